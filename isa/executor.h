@@ -1,0 +1,126 @@
+// Runs one address space under Unicorn, in batches that can be taken back to any instruction.
+// Functions return 0 or a negative errno.
+#pragma once
+
+#include "isa/memory.h"
+#include "isa/record.h"
+
+enum isa {
+    ISA_POWER_LITTLE,
+    ISA_POWER_BIG,
+    ISA_X86_64
+};
+
+enum {
+    MAX_BATCH = 2048,
+    MAX_UNCOMMITTED = 2048, // the most records that executor_commit may be asked to keep
+};
+
+enum stop {
+    STOP_LIMIT,
+    // The last record is of CLASS_SYSTEM and has not been executed: the PC is its address. It touches the
+    // outside or reads simulated state, so the caller gives it its effect and moves the PC, or takes it back.
+    STOP_SYSTEM,
+    // The instruction at the PC, which has no record and has changed nothing, ...
+    STOP_FAULT,      // raises `signal`
+    STOP_REFUSED,    // cannot be executed faithfully
+    STOP_BREAKPOINT, // is at a breakpoint
+};
+
+// What a CLASS_SYSTEM instruction asks for.
+enum system_operation {
+    SYSTEM_CALL,              // sc 0, syscall
+    SYSTEM_HYPERVISOR_CALL,   // sc 1
+    SYSTEM_RETURN,            // rfid
+    SYSTEM_HYPERVISOR_RETURN, // hrfid
+    SYSTEM_EVENT_RETURN,      // rfebb; `number` is its S bit
+    SYSTEM_READ_MSR,          // mfmsr
+    SYSTEM_WRITE_MSR,         // mtmsrd
+    SYSTEM_READ_SPR,          // mfspr and mftb, of any SPR that is not plain user state such as LR or VRSAVE
+    SYSTEM_WRITE_SPR,
+    SYSTEM_READ_BHRB, // mfbhrbe; `number` is the entry
+    SYSTEM_CLEAR_BHRB,
+    SYSTEM_READ_TSC,  // rdtsc
+    SYSTEM_READ_TSCP, // rdtscp
+};
+
+struct batch {
+    const struct record *records; // valid until they are committed or taken back
+    uint32_t count;
+    enum stop stop;
+    struct {
+        enum system_operation operation;
+        uint32_t number; // the SPR, unless said otherwise
+        uint32_t gpr;    // read or written
+    } system;
+    struct {
+        int32_t signal; // SIGSEGV, SIGBUS, SIGILL, SIGTRAP or SIGFPE
+        int32_t code;   // si_code
+        uint64_t address;
+    } fault;
+    const char *refusal; // names the instruction, and the compiler flag that avoids it
+};
+
+// 0 to 31 are the general registers; on x86 in encoding order (rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi,
+// r8...).
+enum guest_register {
+    REGISTER_PC = 32,
+    REGISTER_LR,
+    REGISTER_CTR,
+    REGISTER_CR,
+    REGISTER_XER,
+    REGISTER_FPSCR,
+    REGISTER_VSCR,
+    REGISTER_VRSAVE,
+    REGISTER_RFLAGS,
+    REGISTER_FS_BASE,
+    REGISTER_GS_BASE,
+};
+
+struct executor;
+struct executor_context; // all the registers of one thread
+
+// `x86_signature` is what CPUID leaf 1 gives in EAX.
+int32_t executor_open(enum isa isa, uint32_t x86_signature, struct executor **executor);
+void executor_close(struct executor *executor);
+struct memory *executor_memory(struct executor *executor);
+
+// Executes up to `limit` instructions (1 to MAX_BATCH) from the PC, and stamps their records with
+// `privilege`.
+void executor_run(struct executor *executor, uint32_t limit, enum privilege privilege, struct batch *batch);
+
+// Makes all but the newest `keep` records final. Call it, or executor_rewind, after every executor_run.
+void executor_commit(struct executor *executor, uint32_t keep);
+
+// Takes back the newest `count` records, leaves registers and memory as they were just before the oldest of
+// them, and makes the rest final.
+void executor_rewind(struct executor *executor, uint32_t count);
+
+// Fast-forwards: as executor_run with any limit, but final at once. `count` is exact and includes a system
+// instruction; `records` holds that instruction alone, and otherwise nothing.
+void executor_skip(struct executor *executor, uint32_t limit, struct batch *batch);
+
+// Runs stop before this address, at once if they start there. 0 removes the breakpoint.
+void executor_set_breakpoint(struct executor *executor, uint64_t address);
+
+// The functions below, and changes to memory from the host, need every record to be final.
+uint64_t executor_get(struct executor *executor, uint32_t guest_register);
+void executor_set(struct executor *executor, uint32_t guest_register, uint64_t value);
+
+// POWER's VSR 0 to 63; halves[0] is doubleword 0, which is the FPR in the first 32.
+void executor_get_vsr(struct executor *executor, uint32_t index, uint64_t halves[2]);
+void executor_set_vsr(struct executor *executor, uint32_t index, const uint64_t halves[2]);
+
+// x86's floating-point and SSE state, laid out as by fxsave.
+void executor_get_fxsave(struct executor *executor, uint8_t area[512]);
+void executor_set_fxsave(struct executor *executor, const uint8_t area[512]);
+
+// A context can be loaded into any executor of the same ISA. Loading one drops a larx reservation.
+struct executor_context *executor_context_create(struct executor *executor);
+void executor_context_destroy(struct executor_context *context);
+void executor_context_save(struct executor *executor, struct executor_context *context);
+void executor_context_load(struct executor *executor, const struct executor_context *context);
+
+// Writes the text of the instruction in `bytes`, and returns its length, or 0 if there is none.
+uint32_t disassemble(enum isa isa, uint64_t address, const uint8_t *bytes, size_t size, char *text,
+                     size_t text_size);

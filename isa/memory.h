@@ -1,0 +1,52 @@
+// A guest address space. Every access from the host is checked. Functions return 0 or a negative errno.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The same values as PROT_*.
+enum {
+    MEMORY_READ = 1,
+    MEMORY_WRITE = 2,
+    MEMORY_EXECUTE = 4
+};
+
+// Addresses and sizes of mappings are multiples of this.
+enum {
+    MEMORY_GRAIN = 4096
+};
+
+struct memory;
+
+struct memory_region {
+    uint64_t address;
+    uint64_t size;
+    uint32_t protection;
+    bool shared;
+};
+
+struct memory_source {
+    int32_t file; // a host descriptor, or -1 for zeroes
+    uint64_t offset;
+    bool shared; // stores reach the file, and the copies that memory_copy makes
+};
+
+// Replaces whatever was mapped there. A NULL source means private zeroes, which cost nothing until touched.
+int32_t memory_map(struct memory *memory, uint64_t address, uint64_t size, uint32_t protection,
+                   const struct memory_source *source);
+int32_t memory_unmap(struct memory *memory, uint64_t address, uint64_t size);
+int32_t memory_protect(struct memory *memory, uint64_t address, uint64_t size, uint32_t protection);
+
+// Gives the empty `child` what fork would.
+int32_t memory_copy(struct memory *child, const struct memory *parent);
+
+// The lowest region that ends above `address`.
+bool memory_next_region(const struct memory *memory, uint64_t address, struct memory_region *region);
+
+// These obey the protection, and give -EFAULT where the guest would fault.
+int32_t memory_read(const struct memory *memory, uint64_t address, void *bytes, size_t size);
+int32_t memory_write(struct memory *memory, uint64_t address, const void *bytes, size_t size);
+
+// Writes whatever the protection, as a loader does.
+int32_t memory_load(struct memory *memory, uint64_t address, const void *bytes, size_t size);

@@ -1,0 +1,1 @@
+isa_dep = declare_dependency(include_directories: root)

@@ -1,0 +1,75 @@
+// One executed instruction, in the terms that the timing models and truth need. The same for every ISA.
+#pragma once
+
+#include <stdint.h>
+
+enum privilege {
+    PRIVILEGE_USER,
+    PRIVILEGE_KERNEL,
+    PRIVILEGE_HYPERVISOR,
+    PRIVILEGE_COUNT,
+};
+
+// What an instruction does besides reaching memory. x86's `add rax, [rbx]` is CLASS_FIXED with IS_LOAD.
+enum instruction_class {
+    CLASS_NOP,
+    CLASS_MEMORY, // only a load, a store or a cache operation
+    CLASS_MOVE,   // a register copy that an x86 renamer can eliminate
+    CLASS_FIXED,
+    CLASS_MULTIPLY,
+    CLASS_DIVIDE,
+    CLASS_FLOAT, // scalar or vector arithmetic, comparison and conversion
+    CLASS_FLOAT_DIVIDE,
+    CLASS_VECTOR, // logic, permutes, moves and simple integer work in the vector unit
+    CLASS_VECTOR_COMPLEX,
+    CLASS_BRANCH,
+    CLASS_CONDITION, // logic on POWER's condition register
+    CLASS_SPECIAL,   // moves to and from LR, CTR, TAR, XER, CR and the like
+    CLASS_BARRIER,   // waits for every older instruction, and holds back every younger one
+    CLASS_SYSTEM,    // a barrier that the executor leaves to its caller: see STOP_SYSTEM
+    CLASS_COUNT,
+};
+
+enum instruction_trait {
+    IS_LOAD = 1 << 0,
+    IS_STORE = 1 << 1,
+    IS_ATOMIC = 1 << 2,   // larx, stcx., or a locked x86 instruction
+    IS_PREFETCH = 1 << 3, // has a data address, but is neither a load nor a store
+    IS_CONDITIONAL = 1 << 4,
+    IS_INDIRECT = 1 << 5,   // the target is in a register or in memory
+    IS_CALL = 1 << 6,       // leaves a return address: LK = 1 on POWER
+    IS_RETURN = 1 << 7,     // bclr with LK = 0, or ret
+    IS_FUSIBLE = 1 << 8,    // x86 cmp or test that can share an op with a conditional branch after it
+    IS_MICROCODED = 1 << 9, // dispatches alone
+    IS_REPEAT = 1 << 10,    // an x86 rep string pass that another pass follows; only the last one retires
+};
+
+// Registers are numbered by each decoder, strictly between these two.
+enum {
+    NO_SOURCE = 0,
+    NO_TARGET = 255
+};
+
+// What the encoding alone says.
+struct decoded {
+    uint16_t traits;
+    uint8_t instruction_class;
+    uint8_t length;
+    uint8_t ops;                // dispatch slots taken, at least 1: more if cracked or microcoded
+    uint8_t address_sources[2]; // without a memory access, two more ordinary sources
+    uint8_t sources[3];
+    uint8_t targets[3];
+    uint8_t updated_base; // ready a cycle after the address is: RA of an update form, rsp of push and pop
+    uint8_t reserved[2];
+};
+
+struct record {
+    uint64_t address;
+    uint64_t next;         // the address executed next
+    uint64_t data_address; // first byte accessed; valid if data_size is not 0
+    struct decoded decoded;
+    uint32_t word;      // the POWER instruction; 0 on x86
+    uint16_t data_size; // 0 if nothing was accessed
+    uint8_t taken;      // a branch that was taken, even if to the next instruction
+    uint8_t privilege;
+};

@@ -1,0 +1,34 @@
+project('pmusim', 'c', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0.0',
+  default_options: [
+    'c_std=gnu11', 'cpp_std=c++17', 'warning_level=2', 'werror=true', 'optimization=2', 'debug=true',
+    'libdir=lib',
+  ])
+
+add_project_arguments('-D_GNU_SOURCE', '-DPMUSIM_VERSION="@0@"'.format(meson.project_version()),
+  language: ['c', 'cpp'])
+
+fs = import('fs')
+cc = meson.get_compiler('c')
+root = include_directories('.')
+power_cc = find_program('powerpc64le-linux-gnu-gcc')
+
+# Files read at run time are installed here, laid out as in the build folder.
+resource_dir = get_option('libdir') / 'pmusim'
+resources = []
+
+subdir('isa')
+subdir('models')
+subdir('traces')
+subdir('configs')
+subdir('sim')
+subdir('tests')
+
+pmusim_tests = executable('pmusim-tests', test_sources,
+  c_args: test_args,
+  dependencies: [sim_dep, test_deps])
+foreach source : test_suites
+  test(fs.stem(source), pmusim_tests, args: fs.stem(source), timeout: 600)
+endforeach

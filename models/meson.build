@@ -1,0 +1,1 @@
+models_dep = declare_dependency(include_directories: root)

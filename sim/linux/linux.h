@@ -1,0 +1,94 @@
+// The Linux that a guest program sees: processes, threads, memory, files and signals on one core.
+// It has no clock and runs no instructions; the machine does both, and calls in here.
+#pragma once
+
+#include "isa/executor.h"
+
+struct linux_system;
+
+struct linux_task_id {
+    int32_t pid;
+    int32_t tid;
+};
+
+struct linux_mapping {
+    uint64_t address;
+    uint64_t size;
+    uint64_t offset;
+    uint32_t protection;
+    uint32_t flags;   // MAP_PRIVATE or MAP_SHARED
+    const char *name; // absolute host path of the file, or "//anon", "[heap]", "[stack]", "[vdso]"
+    bool is_file;
+};
+
+// What the machine supplies and is told. All but now_ns may be NULL.
+struct linux_hooks {
+    void *context;
+    uint64_t (*now_ns)(void *context); // since boot
+    // The process has a new, empty address space; `mapped` follows for each part of the program.
+    void (*executed)(void *context, struct linux_task_id task, const char *name);
+    void (*renamed)(void *context, struct linux_task_id task, const char *name);
+    // Also called when mprotect makes a range executable.
+    void (*mapped)(void *context, struct linux_task_id task, const struct linux_mapping *mapping);
+    void (*forked)(void *context, struct linux_task_id parent, struct linux_task_id child);
+    void (*exited)(void *context, struct linux_task_id task);
+    // A tid of 0 is nobody: before the first task, after an exit, or while all sleep.
+    void (*switched)(void *context, struct linux_task_id previous, struct linux_task_id next);
+    // A handler is about to run, and will return to `return_address`; or sigreturn has ended one.
+    void (*signal_entered)(void *context, struct linux_task_id task, uint64_t return_address);
+    void (*signal_returned)(void *context, struct linux_task_id task);
+};
+
+struct linux_options {
+    const char *const *arguments;   // ends with NULL; the first is the program
+    const char *const *environment; // NAME=VALUE, ends with NULL; added to the fixed environment; or NULL
+    const char *sysroot;            // NULL for the ISA's default
+    const char *standard_input;     // NULL to keep pmusim's own
+    bool output_to_error;           // the guest's standard output goes to standard error, as `-o -` needs
+    uint64_t seed;
+    uint32_t x86_signature;
+    const char *platform; // AT_PLATFORM on POWER, such as "power8"
+    uint32_t pvr;
+};
+
+enum linux_state {
+    LINUX_RUNNING,
+    LINUX_IDLE,     // every task sleeps until linux_next_timer_ns
+    LINUX_FINISHED, // the first process has ended
+    LINUX_FAILED,   // see failure(): a deadlock, for one
+};
+
+struct linux_ending {
+    int32_t status; // the exit status, or 128 + signal
+    int32_t signal; // or 0
+    bool faulted;   // the signal came from linux_fault; then the rest is set
+    struct linux_task_id task;
+    uint64_t pc;
+    uint64_t fault_address;
+};
+
+// Says which ISA a program is for, or fails with the reason that it cannot be run.
+int32_t linux_identify_program(const char *path, enum isa *isa);
+
+// Loads the program. Call linux_schedule before running it.
+struct linux_system *linux_start(const struct linux_options *options, const struct linux_hooks *hooks);
+void linux_stop(struct linux_system *system);
+
+// Call on every way back to user code. Fires timers, switches task if the current one cannot go on or if
+// `preempt` and another can, and delivers signals. Cheap when there is nothing to do.
+enum linux_state linux_schedule(struct linux_system *system, bool preempt);
+
+// When linux_schedule next has a timer to fire, or UINT64_MAX.
+uint64_t linux_next_timer_ns(const struct linux_system *system);
+
+// The running task, and the executor that holds its registers. After an exit: tid 0 and NULL.
+struct linux_task_id linux_current_task(const struct linux_system *system);
+struct executor *linux_current_executor(const struct linux_system *system);
+
+// Performs the system call in the current task's registers, whose PC is already past the instruction.
+void linux_system_call(struct linux_system *system);
+
+// The instruction at the current task's PC raised this signal.
+void linux_fault(struct linux_system *system, int32_t signal, int32_t code, uint64_t address);
+
+struct linux_ending linux_ending(const struct linux_system *system);

@@ -1,0 +1,5 @@
+// Finds the files that pmusim reads at run time, in the build folder or in a prefix that may have moved.
+#pragma once
+
+// `name` is relative to the build folder, as in "configs/power8.ini". The caller frees the result.
+char *resource_path(const char *name);

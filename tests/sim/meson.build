@@ -1,0 +1,9 @@
+test_suites += files('error_test.c')
+
+subdir('config')
+
+subdir('driver')
+
+subdir('linux')
+
+subdir('perf')

@@ -1,0 +1,1 @@
+traces_dep = declare_dependency(include_directories: root)
