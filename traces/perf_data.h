@@ -1,0 +1,71 @@
+// Writes and reads perf.data, in file and in pipe layout, in constant memory.
+#pragma once
+
+#include "traces/perf_record.h"
+
+#include <stdio.h>
+
+struct perf_data_event {
+    struct perf_event_attr attr; // `size` is set by the writer
+    const char *name;
+    uint64_t id;         // not 0. With several events, all need PERF_SAMPLE_IDENTIFIER and sample_id_all
+    uint32_t group_size; // on the leader of a group, whose siblings follow it: the number of members; else 0
+};
+
+struct perf_data_pmu {
+    const char *name;
+    uint32_t type;
+    const char *const *capabilities; // name, value, name, value, ..., NULL; or NULL
+};
+
+// Nothing here is about the host. All that it points to must last until the writer is closed.
+struct perf_data_description {
+    const char *architecture; // "ppc64le", "ppc64" or "x86_64"
+    const char *cpu_id;       // "75,513" (PVR version and revision) or "AuthenticAMD,25,1,1"
+    const char *cpu_name;     // for people; may be NULL
+    uint32_t cpu_count;       // 0 means 1
+    const struct perf_data_event *events;
+    size_t event_count;
+    const struct perf_data_pmu *pmus;
+    size_t pmu_count;
+    bool pipe_layout; // needed where the stream cannot seek: output_file's `direct`
+};
+
+struct perf_data_writer;
+
+// The writer keeps its first error, and perf_data_finish() returns it; the other results may be ignored.
+// Returns NULL if memory runs out.
+struct perf_data_writer *perf_data_start(FILE *stream, const struct perf_data_description *description);
+
+// Records must come in the order of their times.
+int32_t perf_data_write(struct perf_data_writer *writer, const union perf_record *record);
+
+// Names the build id of a mapped user file. Naming a path again does nothing, and nor does an empty id.
+int32_t perf_data_add_build_id(struct perf_data_writer *writer, const char *path, const uint8_t *id,
+                               size_t id_size);
+
+struct perf_data_kernel {
+    uint64_t text_address, text_size; // `_text`, and the bytes from there to the end of the code
+    const uint8_t *build_id;
+    size_t build_id_size;
+};
+
+// Writes the guest kernel's mapping and build id as [kernel.kallsyms]. Call it before the first sample.
+int32_t perf_data_add_kernel(struct perf_data_writer *writer, const struct perf_data_kernel *kernel);
+
+// Completes the file and frees the writer, but leaves the stream open. Returns 0 or a negative errno.
+int32_t perf_data_finish(struct perf_data_writer *writer);
+
+// What the reader hands over. It lasts until the callback returns.
+struct perf_data_item {
+    const union perf_record *record;
+    const struct perf_sample *sample;   // NULL unless the record is a sample, as is `attr`
+    const struct perf_event_attr *attr; // of the sample's event
+    size_t event;                       // that event's place in the file's list
+};
+
+typedef int32_t perf_data_visitor(void *context, const struct perf_data_item *item);
+
+// Visits the kernel's records (not perf's own, such as FINISHED_ROUND) in the file's order. Returns 0, the
+// first result of `visit` that is not 0, -EBADMSG for a damaged file, or another negative errno.
+int32_t perf_data_read(FILE *stream, perf_data_visitor *visit, void *context);
