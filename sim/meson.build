@@ -9,6 +9,8 @@ subdir('linux')
 
 subdir('perf')
 
+subdir('symbols')
+
 sim_dep = declare_dependency(
   link_with: static_library('sim', sim_sources, dependencies: sim_deps),
   dependencies: sim_deps)

@@ -1,1 +1,13 @@
-traces_dep = declare_dependency(include_directories: root)
+traces_sources = files(
+  'ibs_sample.c',
+  'output_file.c',
+  'perf_data_features.c',
+  'perf_data_reader.c',
+  'perf_data_writer.c',
+  'perf_record_decode.c',
+  'perf_record_encode.c',
+)
+
+traces_dep = declare_dependency(
+  link_with: static_library('traces', traces_sources, include_directories: root),
+  include_directories: root)

@@ -8,7 +8,7 @@
 struct output_file {
     FILE *stream; // NULL when closed; write to it freely, and let output_file_commit() find any error
     bool direct;  // standard output, a device or a FIFO: written in place, and perhaps not seekable
-    char *path;   // private
+    char *path, *temporary; // private
 };
 
 // "-" is standard output. A symbolic link is followed, and an earlier file keeps its permissions.

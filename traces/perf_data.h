@@ -44,6 +44,8 @@ int32_t perf_data_write(struct perf_data_writer *writer, const union perf_record
 int32_t perf_data_add_build_id(struct perf_data_writer *writer, const char *path, const uint8_t *id,
                                size_t id_size);
 
+#define PERF_DATA_KERNEL_ANCHOR "_pmusim_text"
+
 struct perf_data_kernel {
     uint64_t text_address, text_size; // `_text`, and the bytes from there to the end of the code
     const uint8_t *build_id;

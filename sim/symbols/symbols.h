@@ -20,8 +20,8 @@ void symbols_close(struct symbols *symbols);
 // False if no segment loads that offset of the file.
 bool symbols_address_of_offset(const struct symbols *symbols, uint64_t offset, uint64_t *address);
 
-// NULL if there is none. One function is always the same pointer. Among aliases the name is perf's choice,
-// and as in perf a label without a size reaches to the next symbol.
+// NULL if there is none. One function is always the same pointer. Among aliases the name is perf's choice.
+// A label without a size reaches to the next symbol, unless it lies inside a function that has one.
 const struct function *symbols_function_at(const struct symbols *symbols, uint64_t address);
 
 // Finds a function, alias, label or variable. For an ELFv1 function this is its code, not its descriptor.

@@ -1,0 +1,2 @@
+sim_sources += files('symbols.c')
+sim_deps += [dependency('libelf'), dependency('libdw')]

@@ -1,0 +1,60 @@
+// The parts of perf.data that are perf's own, from tools/perf/Documentation/perf.data-file-format.txt.
+#pragma once
+
+#include "traces/perf_data.h"
+
+#define PERF_DATA_MAGIC "PERFILE2"
+
+enum {
+    // perf refuses an attr that is longer than its own, and this is the size in Linux 5.13 to 6.2.
+    STORED_ATTR_SIZE = 128,
+    PIPE_HEADER_SIZE = 16,
+};
+
+enum tool_record_type {
+    RECORD_FIRST_OF_TOOL = 64,
+    RECORD_ATTR = 64,
+    RECORD_BUILD_ID = 67,
+    RECORD_FINISHED_ROUND = 68,
+    RECORD_FEATURE = 80,
+};
+
+enum feature {
+    FEATURE_BUILD_ID = 2,
+    FEATURE_HOSTNAME = 3,
+    FEATURE_OS_RELEASE = 4,
+    FEATURE_ARCH = 6,
+    FEATURE_CPU_COUNT = 7,
+    FEATURE_CPU_NAME = 8,
+    FEATURE_CPU_ID = 9,
+    FEATURE_EVENTS = 12,
+    FEATURE_BRANCH_STACK = 15,
+    FEATURE_PMU_MAPPINGS = 16,
+    FEATURE_GROUPS = 17,
+    FEATURE_CPU_PMU_CAPS = 28,
+    FEATURE_PMU_CAPS = 31,
+    FEATURE_END = 32,
+};
+
+struct file_section {
+    uint64_t offset, size;
+};
+
+struct file_header {
+    char magic[8];
+    uint64_t size; // a pipe's header ends here
+    uint64_t attr_entry_size;
+    struct file_section attrs, data, unused;
+    uint64_t features[4];
+};
+
+struct attr_entry {
+    uint8_t attr[STORED_ATTR_SIZE];
+    struct file_section ids;
+};
+
+void perf_data_put_attr(FILE *stream, const struct perf_event_attr *attr);
+
+// Writes the body of any feature but the build ids. False if the file should not have that feature.
+bool perf_data_put_feature(FILE *stream, enum feature feature,
+                           const struct perf_data_description *description);

@@ -1,0 +1,256 @@
+#include "traces/perf_data_layout.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/queue.h>
+
+enum {
+    WORD = sizeof(uint64_t),
+    // perf holds back two rounds of records to sort them, so this bounds its memory.
+    BYTES_PER_ROUND = 1 << 19,
+    MISC_BUILD_ID_SIZE = 1 << 15,
+};
+
+struct build_id {
+    STAILQ_ENTRY(build_id) link;
+    struct build_id_record {
+        struct perf_event_header header;
+        int32_t machine; // -1 is the host, as opposed to a KVM guest
+        uint8_t bytes[PERF_BUILD_ID_CAPACITY];
+        uint32_t size;
+    } record;
+    char path[];
+};
+
+struct perf_data_writer {
+    FILE *stream;
+    struct perf_data_description description;
+    struct file_header header;
+    uint64_t round_start;
+    int32_t error;
+    STAILQ_HEAD(, build_id) build_ids;
+};
+
+struct feature_body {
+    char *bytes;
+    size_t size;
+};
+
+static int32_t keep_error(struct perf_data_writer *writer, int32_t error)
+{
+    if (!writer->error)
+        writer->error = error;
+    return writer->error;
+}
+
+static void put(struct perf_data_writer *writer, const void *data, size_t size)
+{
+    if (fwrite_unlocked(data, 1, size, writer->stream) != size)
+        keep_error(writer, -errno);
+}
+
+static void put_header(struct perf_data_writer *writer, enum tool_record_type type, size_t body_size)
+{
+    struct perf_event_header header = {.type = type, .size = (uint16_t)(sizeof header + body_size)};
+    if (sizeof header + body_size > UINT16_MAX)
+        keep_error(writer, -E2BIG);
+    put(writer, &header, sizeof header);
+}
+
+static void put_build_id(FILE *stream, const struct build_id *id)
+{
+    fwrite(&id->record, sizeof id->record, 1, stream);
+    fwrite(id->path, id->record.header.size - sizeof id->record, 1, stream);
+}
+
+// False if the file is not to have the feature. The caller frees the bytes either way.
+static bool render_feature(struct perf_data_writer *writer, enum feature feature, struct feature_body *body)
+{
+    FILE *stream = open_memstream(&body->bytes, &body->size);
+    if (!stream) {
+        keep_error(writer, -ENOMEM);
+        return false;
+    }
+    bool present = perf_data_put_feature(stream, feature, &writer->description);
+    if (feature == FEATURE_BUILD_ID) {
+        for (struct build_id *id = STAILQ_FIRST(&writer->build_ids); id; id = STAILQ_NEXT(id, link))
+            put_build_id(stream, id);
+        present = !STAILQ_EMPTY(&writer->build_ids);
+    }
+    if (fclose(stream))
+        keep_error(writer, -ENOMEM);
+    return present;
+}
+
+static void put_pipe_feature(struct perf_data_writer *writer, uint64_t feature,
+                             const struct feature_body *body)
+{
+    static const uint8_t zeros[WORD];
+    size_t padding = -body->size % WORD;
+    put_header(writer, RECORD_FEATURE, sizeof feature + body->size + padding);
+    put(writer, &feature, sizeof feature);
+    put(writer, body->bytes, body->size);
+    put(writer, zeros, padding);
+}
+
+static void start_pipe(struct perf_data_writer *writer)
+{
+    writer->header.size = PIPE_HEADER_SIZE;
+    put(writer, &writer->header, PIPE_HEADER_SIZE);
+    for (size_t i = 0; i < writer->description.event_count; i++) {
+        const struct perf_data_event *event = &writer->description.events[i];
+        put_header(writer, RECORD_ATTR, STORED_ATTR_SIZE + sizeof event->id);
+        perf_data_put_attr(writer->stream, &event->attr);
+        put(writer, &event->id, sizeof event->id);
+    }
+    for (enum feature feature = 0; feature < FEATURE_END; feature++) {
+        struct feature_body body = {0};
+        if (render_feature(writer, feature, &body))
+            put_pipe_feature(writer, feature, &body);
+        free(body.bytes);
+    }
+}
+
+static void start_file(struct perf_data_writer *writer)
+{
+    const struct perf_data_event *events = writer->description.events;
+    size_t count = writer->description.event_count;
+    struct file_header *header = &writer->header;
+    header->size = sizeof *header;
+    header->attr_entry_size = sizeof(struct attr_entry);
+    header->attrs = (struct file_section){sizeof *header + count * WORD, count * sizeof(struct attr_entry)};
+    header->data.offset = header->attrs.offset + header->attrs.size;
+    put(writer, header, sizeof *header);
+    for (size_t i = 0; i < count; i++)
+        put(writer, &events[i].id, WORD);
+    for (size_t i = 0; i < count; i++) {
+        perf_data_put_attr(writer->stream, &events[i].attr);
+        put(writer, &(struct file_section){sizeof *header + i * WORD, WORD}, sizeof(struct file_section));
+    }
+}
+
+struct perf_data_writer *perf_data_start(FILE *stream, const struct perf_data_description *description)
+{
+    struct perf_data_writer *writer = calloc(1, sizeof *writer);
+    if (!writer)
+        return NULL;
+    writer->stream = stream;
+    writer->description = *description;
+    writer->header = (struct file_header){.magic = PERF_DATA_MAGIC};
+    STAILQ_INIT(&writer->build_ids);
+    if (description->pipe_layout)
+        start_pipe(writer);
+    else
+        start_file(writer);
+    return writer;
+}
+
+static void finish_round(struct perf_data_writer *writer)
+{
+    put_header(writer, RECORD_FINISHED_ROUND, 0);
+    writer->header.data.size += sizeof(struct perf_event_header);
+    writer->round_start = writer->header.data.size;
+}
+
+int32_t perf_data_write(struct perf_data_writer *writer, const union perf_record *record)
+{
+    if (record->header.size < sizeof record->header) // its encoder failed
+        return keep_error(writer, -E2BIG);
+    put(writer, record, record->header.size);
+    writer->header.data.size += record->header.size;
+    if (writer->header.data.size - writer->round_start >= BYTES_PER_ROUND)
+        finish_round(writer);
+    return writer->error;
+}
+
+static int32_t add_build_id(struct perf_data_writer *writer, uint16_t mode, const char *path,
+                            const uint8_t *bytes, size_t size)
+{
+    for (struct build_id *id = STAILQ_FIRST(&writer->build_ids); id; id = STAILQ_NEXT(id, link))
+        if (!strcmp(id->path, path))
+            return writer->error;
+    if (!size)
+        return writer->error;
+    size_t path_size = strlen(path) + 1;
+    size_t record_size = (sizeof(struct build_id_record) + path_size + WORD - 1) / WORD * WORD;
+    struct build_id *id = calloc(1, sizeof *id + path_size + WORD);
+    if (!id)
+        return keep_error(writer, -ENOMEM);
+    id->record.header = (struct perf_event_header){RECORD_BUILD_ID, mode | MISC_BUILD_ID_SIZE, record_size};
+    id->record.machine = -1;
+    id->record.size = size < PERF_BUILD_ID_CAPACITY ? size : PERF_BUILD_ID_CAPACITY; // perf cuts it likewise
+    memcpy(id->record.bytes, bytes, id->record.size);
+    memcpy(id->path, path, path_size);
+    STAILQ_INSERT_TAIL(&writer->build_ids, id, link);
+    if (writer->description.pipe_layout)
+        put_build_id(writer->stream, id);
+    return writer->error;
+}
+
+int32_t perf_data_add_build_id(struct perf_data_writer *writer, const char *path, const uint8_t *id,
+                               size_t id_size)
+{
+    return add_build_id(writer, PERF_RECORD_MISC_USER, path, id, id_size);
+}
+
+int32_t perf_data_add_kernel(struct perf_data_writer *writer, const struct perf_data_kernel *kernel)
+{
+    const struct perf_data_event *event = &writer->description.events[0];
+    struct perf_event_attr attr = event->attr;
+    attr.mmap2 = 0;
+    struct perf_mapping mapping = {
+        .mode = PERF_RECORD_MISC_KERNEL,
+        .address = kernel->text_address,
+        .size = kernel->text_size,
+        .offset = kernel->text_address,
+        .protection = PROT_EXEC,
+        .path = "[kernel.kallsyms]" PERF_DATA_KERNEL_ANCHOR,
+    };
+    union perf_record record;
+    perf_encode_mapping(&record, &attr, &(struct perf_origin){.pid = UINT32_MAX, .id = event->id}, &mapping);
+    add_build_id(writer, PERF_RECORD_MISC_KERNEL, "[kernel.kallsyms]", kernel->build_id,
+                 kernel->build_id_size);
+    return perf_data_write(writer, &record);
+}
+
+// After the data come a table of the features' sections and then the sections. The header is written again.
+static void finish_file(struct perf_data_writer *writer)
+{
+    struct file_header *header = &writer->header;
+    struct feature_body bodies[FEATURE_END] = {0};
+    for (enum feature feature = 0; feature < FEATURE_END; feature++)
+        header->features[0] |= (uint64_t)render_feature(writer, feature, &bodies[feature]) << feature;
+    struct file_section section = {header->data.offset + header->data.size,
+                                   __builtin_popcountll(header->features[0]) * sizeof section};
+    for (uint64_t rest = header->features[0]; rest; rest &= rest - 1) {
+        section = (struct file_section){section.offset + section.size, bodies[__builtin_ctzll(rest)].size};
+        put(writer, &section, sizeof section);
+    }
+    for (enum feature feature = 0; feature < FEATURE_END; feature++) {
+        if (header->features[0] >> feature & 1)
+            put(writer, bodies[feature].bytes, bodies[feature].size);
+        free(bodies[feature].bytes);
+    }
+    if (fseek(writer->stream, 0, SEEK_SET))
+        keep_error(writer, -errno);
+    else
+        put(writer, header, sizeof *header);
+}
+
+int32_t perf_data_finish(struct perf_data_writer *writer)
+{
+    finish_round(writer);
+    if (!writer->description.pipe_layout)
+        finish_file(writer);
+    if (fflush(writer->stream))
+        keep_error(writer, -errno);
+    int32_t error = keep_error(writer, ferror(writer->stream) ? -EIO : 0);
+    for (struct build_id *id = STAILQ_FIRST(&writer->build_ids), *next = NULL; id; id = next) {
+        next = STAILQ_NEXT(id, link);
+        free(id);
+    }
+    free(writer);
+    return error;
+}
