@@ -1,0 +1,1 @@
+test_suites += files('config_test.c')
