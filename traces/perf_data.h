@@ -41,18 +41,23 @@ struct perf_data_writer *perf_data_start(FILE *stream, const struct perf_data_de
 int32_t perf_data_write(struct perf_data_writer *writer, const union perf_record *record);
 
 // Names the build id of a mapped user file. Naming a path again does nothing, and nor does an empty id.
-int32_t perf_data_add_build_id(struct perf_data_writer *writer, const char *path, const uint8_t *id,
-                               size_t id_size);
+int32_t perf_data_add_build_id(struct perf_data_writer *writer, const char *path, const uint8_t *bytes,
+                               size_t size);
 
+// The guest kernel must define this symbol at the same address as _text, or --kallsyms finds nothing.
 #define PERF_DATA_KERNEL_ANCHOR "_pmusim_text"
 
 struct perf_data_kernel {
-    uint64_t text_address, text_size; // `_text`, and the bytes from there to the end of the code
-    const uint8_t *build_id;
-    size_t build_id_size;
+    uint64_t text_address, text_size; // _text, and the bytes from there to the end of the code
 };
 
-// Writes the guest kernel's mapping and build id as [kernel.kallsyms]. Call it before the first sample.
+// Maps the guest kernel as [kernel.kallsyms]. Call it before the first sample, or perf warns of restricted
+// kernel maps. perf then shows bare kernel addresses, and names them given `--vmlinux KERNEL.elf` or
+// `--kallsyms FILE` (the output of nm), with no warning in any of the three cases. That takes two oddities:
+// - The kernel has no build id, since perf complains of every one for which it finds no file.
+// - Without a build id perf turns to the host's /proc/kallsyms, and moves those symbols by the one that the
+//   mapping names. The host has _text but not our anchor, so perf gives up on them in silence.
+// One risk remains: perf takes a ./vmlinux or /boot/vmlinux unasked, unless given --ignore-vmlinux.
 int32_t perf_data_add_kernel(struct perf_data_writer *writer, const struct perf_data_kernel *kernel);
 
 // Completes the file and frees the writer, but leaves the stream open. Returns 0 or a negative errno.

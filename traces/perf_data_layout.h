@@ -16,6 +16,7 @@ enum tool_record_type {
     RECORD_ATTR = 64,
     RECORD_BUILD_ID = 67,
     RECORD_FINISHED_ROUND = 68,
+    RECORD_EVENT_UPDATE = 78,
     RECORD_FEATURE = 80,
 };
 

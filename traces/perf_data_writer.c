@@ -11,6 +11,7 @@ enum {
     // perf holds back two rounds of records to sort them, so this bounds its memory.
     BYTES_PER_ROUND = 1 << 19,
     MISC_BUILD_ID_SIZE = 1 << 15,
+    UPDATE_OF_NAME = 2,
 };
 
 struct build_id {
@@ -84,14 +85,15 @@ static bool render_feature(struct perf_data_writer *writer, enum feature feature
     return present;
 }
 
-static void put_pipe_feature(struct perf_data_writer *writer, uint64_t feature,
-                             const struct feature_body *body)
+// Writes a record of `key_count` words followed by a body that is padded to a whole word.
+static void put_keyed(struct perf_data_writer *writer, enum tool_record_type type, const uint64_t *keys,
+                      size_t key_count, const char *body, size_t size)
 {
     static const uint8_t zeros[WORD];
-    size_t padding = -body->size % WORD;
-    put_header(writer, RECORD_FEATURE, sizeof feature + body->size + padding);
-    put(writer, &feature, sizeof feature);
-    put(writer, body->bytes, body->size);
+    size_t padding = -size % WORD;
+    put_header(writer, type, key_count * WORD + size + padding);
+    put(writer, keys, key_count * WORD);
+    put(writer, body, size);
     put(writer, zeros, padding);
 }
 
@@ -108,8 +110,14 @@ static void start_pipe(struct perf_data_writer *writer)
     for (enum feature feature = 0; feature < FEATURE_END; feature++) {
         struct feature_body body = {0};
         if (render_feature(writer, feature, &body))
-            put_pipe_feature(writer, feature, &body);
+            put_keyed(writer, RECORD_FEATURE, (uint64_t[]){feature}, 1, body.bytes, body.size);
         free(body.bytes);
+    }
+    // In a pipe, perf does not take the events' names from their feature.
+    for (size_t i = 0; i < writer->description.event_count; i++) {
+        const struct perf_data_event *event = &writer->description.events[i];
+        put_keyed(writer, RECORD_EVENT_UPDATE, (uint64_t[]){UPDATE_OF_NAME, event->id}, 2, event->name,
+                  strlen(event->name) + 1);
     }
 }
 
@@ -165,8 +173,8 @@ int32_t perf_data_write(struct perf_data_writer *writer, const union perf_record
     return writer->error;
 }
 
-static int32_t add_build_id(struct perf_data_writer *writer, uint16_t mode, const char *path,
-                            const uint8_t *bytes, size_t size)
+int32_t perf_data_add_build_id(struct perf_data_writer *writer, const char *path, const uint8_t *bytes,
+                               size_t size)
 {
     for (struct build_id *id = STAILQ_FIRST(&writer->build_ids); id; id = STAILQ_NEXT(id, link))
         if (!strcmp(id->path, path))
@@ -178,7 +186,8 @@ static int32_t add_build_id(struct perf_data_writer *writer, uint16_t mode, cons
     struct build_id *id = calloc(1, sizeof *id + path_size + WORD);
     if (!id)
         return keep_error(writer, -ENOMEM);
-    id->record.header = (struct perf_event_header){RECORD_BUILD_ID, mode | MISC_BUILD_ID_SIZE, record_size};
+    id->record.header =
+        (struct perf_event_header){RECORD_BUILD_ID, PERF_RECORD_MISC_USER | MISC_BUILD_ID_SIZE, record_size};
     id->record.machine = -1;
     id->record.size = size < PERF_BUILD_ID_CAPACITY ? size : PERF_BUILD_ID_CAPACITY; // perf cuts it likewise
     memcpy(id->record.bytes, bytes, id->record.size);
@@ -187,12 +196,6 @@ static int32_t add_build_id(struct perf_data_writer *writer, uint16_t mode, cons
     if (writer->description.pipe_layout)
         put_build_id(writer->stream, id);
     return writer->error;
-}
-
-int32_t perf_data_add_build_id(struct perf_data_writer *writer, const char *path, const uint8_t *id,
-                               size_t id_size)
-{
-    return add_build_id(writer, PERF_RECORD_MISC_USER, path, id, id_size);
 }
 
 int32_t perf_data_add_kernel(struct perf_data_writer *writer, const struct perf_data_kernel *kernel)
@@ -210,8 +213,6 @@ int32_t perf_data_add_kernel(struct perf_data_writer *writer, const struct perf_
     };
     union perf_record record;
     perf_encode_mapping(&record, &attr, &(struct perf_origin){.pid = UINT32_MAX, .id = event->id}, &mapping);
-    add_build_id(writer, PERF_RECORD_MISC_KERNEL, "[kernel.kallsyms]", kernel->build_id,
-                 kernel->build_id_size);
     return perf_data_write(writer, &record);
 }
 
