@@ -1,0 +1,2 @@
+test_sources += files('guest.c')
+test_suites += files('rewind_test.c')

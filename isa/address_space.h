@@ -1,0 +1,61 @@
+// The executor's side of guest memory: quick page look-ups, and which bytes have been run as code.
+#pragma once
+
+#include "isa/memory.h"
+
+enum {
+    PAGE_CACHE_ENTRIES = 4096
+};
+
+struct cached_page {
+    uint64_t last_byte; // of the guest page, so that 0 matches none
+    uint8_t *host;
+};
+
+struct memory {
+    struct cached_page readable[PAGE_CACHE_ENTRIES];
+    struct cached_page writable[PAGE_CACHE_ENTRIES]; // never holds a page of code
+    struct mapping *mappings;                        // in order of address
+    size_t mapping_count;
+    struct code_page *code_pages; // in order of address
+    size_t code_page_count;
+    void (*code_changed)(struct memory *memory, uint64_t page);
+};
+
+enum reach {
+    REACHED,
+    NOT_MAPPED,
+    NOT_ALLOWED,
+    PAST_END_OF_FILE,
+};
+
+static inline uint64_t page_of(uint64_t address)
+{
+    return address & ~(uint64_t)(MEMORY_GRAIN - 1);
+}
+
+static inline size_t page_cache_slot(uint64_t address)
+{
+    return address / MEMORY_GRAIN % PAGE_CACHE_ENTRIES;
+}
+
+// An access that crosses into the next page never hits.
+static inline bool page_cache_hit(const struct cached_page *page, uint64_t address, size_t size)
+{
+    return page->last_byte == ((address + size - 1) | (MEMORY_GRAIN - 1));
+}
+
+void memory_release(struct memory *memory);
+
+// Finds the host byte behind `address`. `protection` is one of MEMORY_*, or 0 to ignore the protection.
+enum reach memory_reach(const struct memory *memory, uint64_t address, uint32_t protection, uint8_t **host);
+
+// As memory_reach, for a load or store that stays in one page, and caches the page for the next one.
+enum reach memory_reach_to_load(struct memory *memory, uint64_t address, uint8_t **host);
+enum reach memory_reach_to_store(struct memory *memory, uint64_t address, size_t size, uint8_t **host);
+
+// From now on a change to these bytes, or to their mapping, calls code_changed.
+void memory_mark_code(struct memory *memory, uint64_t address, size_t size);
+
+// Calls code_changed for each page of code that holds one of these bytes.
+void memory_drop_code(struct memory *memory, uint64_t address, uint64_t size);

@@ -1,0 +1,42 @@
+#include "isa/power/decoder.h"
+
+#include <capstone/capstone.h>
+#include <endian.h>
+#include <stdio.h>
+#include <string.h>
+
+static uint32_t disassemble_with_capstone(enum isa isa, uint64_t address, const uint8_t *bytes, size_t size,
+                                          char *text, size_t text_size)
+{
+    csh capstone;
+    cs_insn *instruction;
+    uint32_t length = 0;
+    if (cs_open(isa == ISA_X86_64 ? CS_ARCH_X86 : CS_ARCH_PPC,
+                CS_MODE_64 | (isa == ISA_POWER_BIG ? CS_MODE_BIG_ENDIAN : 0), &capstone))
+        return 0;
+    if (cs_disasm(capstone, bytes, size, address, 1, &instruction)) {
+        snprintf(text, text_size, "%s%s%s", instruction->mnemonic, instruction->op_str[0] ? " " : "",
+                 instruction->op_str);
+        length = instruction->size;
+        cs_free(instruction, 1);
+    }
+    cs_close(&capstone);
+    return length;
+}
+
+uint32_t disassemble(enum isa isa, uint64_t address, const uint8_t *bytes, size_t size, char *text,
+                     size_t text_size)
+{
+    uint32_t length = disassemble_with_capstone(isa, address, bytes, size, text, text_size);
+    uint32_t word;
+    if (length || isa == ISA_X86_64 || size < sizeof(word))
+        return length;
+    // Capstone 4 lacks much of POWER8 and all that came later, for which a name is better than nothing.
+    memcpy(&word, bytes, sizeof(word));
+    word = isa == ISA_POWER_BIG ? be32toh(word) : le32toh(word);
+    const struct opcode *opcode = power_opcode(word);
+    if (!opcode)
+        return 0;
+    snprintf(text, text_size, "%s (0x%08x)", opcode->name, word);
+    return sizeof(word);
+}

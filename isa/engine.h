@@ -1,0 +1,177 @@
+// The inside of an executor, shared by its parts and by the two architectures.
+//
+// Unicorn translates and runs the arithmetic and the branches. It has no memory of its own: its fetches,
+// loads and stores are linked to ours (unicorn/). Any instruction that it must not run is shown to it as a
+// no-op, and is performed, refused or handed to the caller from the hook that comes before each instruction.
+#pragma once
+
+#include "isa/address_space.h"
+#include "isa/executor.h"
+
+#include <unicorn/unicorn.h>
+
+enum {
+    MAX_INSTRUCTION_LENGTH = 15,
+    MAX_STATE_SPANS = 8,
+    MAX_STATE_SIZE = 2048,
+    CHECKPOINT_INTERVAL = 256, // instructions
+    CHECKPOINT_COUNT = 32,
+    NEAR_INSTRUCTIONS = 1 << 16,
+    FAR_INSTRUCTION_BITS = 16,
+    RECORD_RING_SIZE = MAX_UNCOMMITTED + 2 * MAX_BATCH,
+    SCRATCH_RECORDS = CHECKPOINT_INTERVAL,
+};
+
+// What the hook does for an instruction. Each architecture numbers its own from FIRST_OWN_ACTION.
+enum {
+    ACTION_NONE,
+    ACTION_UNFETCHABLE,
+    ACTION_ILLEGAL,
+    FIRST_OWN_ACTION,
+};
+
+// Which access a record describes, when an instruction makes several.
+enum access_rule {
+    ACCESS_SPAN,
+    ACCESS_FIRST,
+    ACCESS_LAST,
+};
+
+struct instruction {
+    uint64_t address;
+    struct decoded decoded;
+    uint32_t word;
+    uint8_t action;
+    bool plain; // needs a record and nothing else
+    bool always_taken;
+    uint8_t access_rule : 2;
+    bool hidden : 1; // Unicorn sees a no-op
+};
+
+// A part of Unicorn's CPU structure that the guest can change.
+struct state_span {
+    uint32_t offset;
+    uint32_t size;
+};
+
+struct executor_context {
+    uint8_t state[MAX_STATE_SIZE];
+    uint64_t pc;
+};
+
+struct checkpoint {
+    struct executor_context context;
+    uint64_t executed;
+    size_t stores_logged;
+};
+
+struct logged_store {
+    uint64_t address;
+    uint64_t old_bytes;
+    uint64_t size;
+};
+
+struct architecture {
+    uc_arch unicorn_architecture;
+    uc_mode unicorn_mode;
+    uint32_t alignment_bits;
+    struct state_span state[MAX_STATE_SPANS];
+    int32_t (*start)(struct executor *executor);
+    void (*finish)(struct executor *executor);
+    // `size` bytes could be fetched. Fills in all but `address` and `plain`.
+    void (*decode)(struct executor *executor, const uint8_t *bytes, size_t size,
+                   struct instruction *instruction);
+    // Optional. Whether this call of the hook is only the tail of the instruction in `previous`.
+    bool (*is_tail)(struct executor *executor, const struct instruction *instruction,
+                    struct record *previous);
+    void (*perform)(struct executor *executor, const struct instruction *instruction, struct record *record);
+    void (*exception)(struct executor *executor, uint32_t number, const struct record *record);
+    uint64_t (*get)(struct executor *executor, uint32_t guest_register);
+    void (*set)(struct executor *executor, uint32_t guest_register, uint64_t value);
+    void (*context_loaded)(struct executor *executor);
+    void (*drop_translations)(struct executor *executor, uint64_t page);
+};
+
+extern const struct architecture power_architecture;
+extern const struct architecture x86_architecture;
+
+struct executor {
+    // The run under way.
+    struct record *cursor;  // the next record to fill
+    struct record *horizon; // at this record the hook has more to do than to fill it
+    struct record *first;
+    struct record *end;
+    struct logged_store *next_store;
+    struct batch *batch;
+    uint8_t alignment_bits;
+    uint8_t privilege;
+    bool leaving;
+    bool abandoned; // the newest record's instruction did not finish
+    bool code_changed;
+    bool replaying;
+
+    enum isa isa;
+    const struct architecture *architecture;
+    uc_engine *unicorn;
+    void *cpu; // Unicorn's own registers
+    void *decoder;
+    uint32_t x86_signature;
+    uint64_t pc;
+    uint64_t breakpoint;
+    char refusal[160];
+
+    // History, counted in records since the executor was opened.
+    uint64_t executed; // before the run under way
+    uint64_t committed;
+    bool system_pending; // the newest record has not been executed
+    size_t ring_position;
+    uint32_t oldest_checkpoint;
+    uint32_t checkpoint_count;
+    struct logged_store *stores;
+
+    struct memory memory;
+    struct instruction near[NEAR_INSTRUCTIONS];        // decoded, by the low bits of the address
+    struct instruction far[1 << FAR_INSTRUCTION_BITS]; // those pushed out of `near`, by a hash
+    struct checkpoint checkpoints[CHECKPOINT_COUNT];
+    // The hook writes to the record before its own, so each array starts with a spare one.
+    struct record ring[1 + RECORD_RING_SIZE];
+    struct record scratch[1 + SCRATCH_RECORDS];
+};
+
+// The executor that is inside Unicorn on this thread.
+extern __thread struct executor *running_executor __attribute__((tls_model("initial-exec")));
+
+// instruction_cache.c
+
+static inline struct instruction *near_instruction(struct executor *executor, uint64_t address)
+{
+    return &executor->near[(address >> executor->alignment_bits) % NEAR_INSTRUCTIONS];
+}
+
+// The result is good until the next call.
+const struct instruction *instruction_at(struct executor *executor, uint64_t address);
+void forget_instructions(struct executor *executor, uint64_t address, uint64_t size);
+
+// Copies the bytes that can be executed, and returns how many there are.
+size_t fetch_code(const struct executor *executor, uint64_t address, uint8_t *bytes, size_t size);
+
+// history.c
+
+int32_t history_open(struct executor *executor);
+void history_close(struct executor *executor);
+void history_restart(struct executor *executor);
+void history_forget_committed(struct executor *executor);
+
+// Takes a checkpoint if one is due, and returns the number of instructions until the next.
+uint32_t history_advance(struct executor *executor, uint64_t executed, uint64_t pc);
+
+// Goes back to the last checkpoint at or before `executed`.
+void history_restore(struct executor *executor, uint64_t executed);
+
+// executor.c: ways for the instruction in the newest record to end the run.
+
+void raise_signal(struct executor *executor, int32_t signal, int32_t code, uint64_t address);
+void raise_memory_fault(struct executor *executor, enum reach reach, uint64_t address);
+void refuse_instruction(struct executor *executor, const char *name, const char *way_out);
+void stop_for_system(struct executor *executor, enum system_operation operation, uint32_t number,
+                     uint32_t gpr);

@@ -1,0 +1,409 @@
+#include "isa/address_space.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// One host mmap. The mappings that are cut from it share this.
+struct backing {
+    uint8_t *host;
+    size_t users;
+    bool shared;
+    bool file;
+    bool read_only;
+    bool written[]; // for each page, so that fork can leave out those that are still zero
+};
+
+struct mapping {
+    uint64_t address;
+    uint64_t size;
+    uint32_t protection;
+    uint8_t *host;
+    struct backing *backing;
+};
+
+struct code_page {
+    uint64_t address;
+    uint8_t *fetched; // a bit for each byte
+};
+
+static size_t bytes_in_page(uint64_t address, size_t size)
+{
+    size_t room = MEMORY_GRAIN - address % MEMORY_GRAIN;
+    return size < room ? size : room;
+}
+
+// Makes room for one more element at `index`. Like Unicorn, gives up if even that little cannot be had.
+static void *insert_element(void *array, size_t *count, size_t index, size_t size)
+{
+    uint8_t *grown = reallocarray(array, *count + 1, size);
+    if (!grown)
+        abort();
+    memmove(grown + (index + 1) * size, grown + index * size, (*count - index) * size);
+    ++*count;
+    return grown;
+}
+
+static size_t first_code_page_from(const struct memory *memory, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = memory->code_page_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (memory->code_pages[middle].address < page_of(address))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static struct code_page *find_code_page(const struct memory *memory, uint64_t address)
+{
+    size_t index = first_code_page_from(memory, address);
+    if (index == memory->code_page_count || memory->code_pages[index].address != page_of(address))
+        return NULL;
+    return &memory->code_pages[index];
+}
+
+static struct code_page *add_code_page(struct memory *memory, uint64_t address)
+{
+    size_t index = first_code_page_from(memory, address);
+    memory->code_pages =
+        insert_element(memory->code_pages, &memory->code_page_count, index, sizeof(struct code_page));
+    memory->code_pages[index] = (struct code_page){page_of(address), calloc(MEMORY_GRAIN / 8, 1)};
+    if (!memory->code_pages[index].fetched)
+        abort();
+    memory->writable[page_cache_slot(address)].last_byte = 0;
+    return &memory->code_pages[index];
+}
+
+void memory_mark_code(struct memory *memory, uint64_t address, size_t size)
+{
+    struct code_page *page = NULL;
+    for (; size; size--, address++) {
+        if (!page || page->address != page_of(address))
+            page = find_code_page(memory, address);
+        if (!page)
+            page = add_code_page(memory, address);
+        page->fetched[address % MEMORY_GRAIN / 8] |= 1 << address % 8;
+    }
+}
+
+void memory_drop_code(struct memory *memory, uint64_t address, uint64_t size)
+{
+    size_t first = first_code_page_from(memory, address);
+    size_t end = first;
+    for (; end < memory->code_page_count && memory->code_pages[end].address <= address + size - 1; end++) {
+        memory->code_changed(memory, memory->code_pages[end].address);
+        free(memory->code_pages[end].fetched);
+    }
+    if (end == first)
+        return;
+    memmove(&memory->code_pages[first], &memory->code_pages[end],
+            (memory->code_page_count - end) * sizeof(struct code_page));
+    memory->code_page_count -= end - first;
+}
+
+static bool holds_code(const struct code_page *page, uint64_t address, size_t size)
+{
+    for (; size; size--, address++)
+        if (page->fetched[address % MEMORY_GRAIN / 8] >> address % 8 & 1)
+            return true;
+    return false;
+}
+
+static size_t first_mapping_above(const struct memory *memory, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = memory->mapping_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (memory->mappings[middle].address + memory->mappings[middle].size <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static const struct mapping *find_mapping(const struct memory *memory, uint64_t address)
+{
+    size_t index = first_mapping_above(memory, address);
+    if (index == memory->mapping_count || memory->mappings[index].address > address)
+        return NULL;
+    return &memory->mappings[index];
+}
+
+// A futex call that moves no waiter has the host's kernel touch the page, and gives EFAULT for SIGBUS.
+static bool file_reaches(const uint8_t *host)
+{
+    uintptr_t page = page_of((uintptr_t)host);
+    return syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, page, 0) == 0 || errno != EFAULT;
+}
+
+static bool *written_flag(const struct mapping *mapping, const uint8_t *host)
+{
+    return &mapping->backing->written[(host - mapping->backing->host) / MEMORY_GRAIN];
+}
+
+enum reach memory_reach(const struct memory *memory, uint64_t address, uint32_t protection, uint8_t **host)
+{
+    const struct mapping *mapping = find_mapping(memory, address);
+    if (!mapping)
+        return NOT_MAPPED;
+    // As on the hardware, a page that allows anything can be read.
+    uint32_t allowed = mapping->protection ? mapping->protection | MEMORY_READ : 0;
+    if ((protection & ~allowed) || (!protection && mapping->backing->read_only))
+        return NOT_ALLOWED;
+    *host = mapping->host + (address - mapping->address);
+    if (mapping->backing->file && !file_reaches(*host))
+        return PAST_END_OF_FILE;
+    if (protection == MEMORY_WRITE || !protection)
+        *written_flag(mapping, *host) = true;
+    return REACHED;
+}
+
+static void cache_page(struct cached_page *cache, uint64_t address, uint8_t *host)
+{
+    cache[page_cache_slot(address)] =
+        (struct cached_page){address | (MEMORY_GRAIN - 1), host - address % MEMORY_GRAIN};
+}
+
+enum reach memory_reach_to_load(struct memory *memory, uint64_t address, uint8_t **host)
+{
+    enum reach reach = memory_reach(memory, address, MEMORY_READ, host);
+    if (reach == REACHED)
+        cache_page(memory->readable, address, *host);
+    return reach;
+}
+
+enum reach memory_reach_to_store(struct memory *memory, uint64_t address, size_t size, uint8_t **host)
+{
+    enum reach reach = memory_reach(memory, address, MEMORY_WRITE, host);
+    if (reach != REACHED)
+        return reach;
+    const struct code_page *page = find_code_page(memory, address);
+    if (!page)
+        cache_page(memory->writable, address, *host);
+    else if (holds_code(page, address, size))
+        memory_drop_code(memory, address, size);
+    return REACHED;
+}
+
+int32_t memory_read(const struct memory *memory, uint64_t address, void *bytes, size_t size)
+{
+    for (size_t done = 0, part; done < size; done += part, address += part) {
+        const struct cached_page *page = &memory->readable[page_cache_slot(address)];
+        uint8_t *host;
+        if (page_cache_hit(page, address, 1))
+            host = page->host + address % MEMORY_GRAIN;
+        else if (memory_reach(memory, address, MEMORY_READ, &host) != REACHED)
+            return -EFAULT;
+        part = bytes_in_page(address, size - done);
+        memcpy((uint8_t *)bytes + done, host, part);
+    }
+    return 0;
+}
+
+static int32_t write_bytes(struct memory *memory, uint64_t address, const uint8_t *bytes, size_t size,
+                           uint32_t protection)
+{
+    for (size_t done = 0, part; done < size; done += part, address += part) {
+        uint8_t *host;
+        if (memory_reach(memory, address, protection, &host) != REACHED)
+            return -EFAULT;
+        part = bytes_in_page(address, size - done);
+        const struct code_page *page = find_code_page(memory, address);
+        if (page && holds_code(page, address, part))
+            memory_drop_code(memory, address, part);
+        memcpy(host, bytes + done, part);
+    }
+    return 0;
+}
+
+int32_t memory_write(struct memory *memory, uint64_t address, const void *bytes, size_t size)
+{
+    return write_bytes(memory, address, bytes, size, MEMORY_WRITE);
+}
+
+int32_t memory_load(struct memory *memory, uint64_t address, const void *bytes, size_t size)
+{
+    return write_bytes(memory, address, bytes, size, 0);
+}
+
+static void forget_pages(struct memory *memory, uint64_t address, uint64_t size)
+{
+    for (uint64_t page = 0; page < size / MEMORY_GRAIN && page < PAGE_CACHE_ENTRIES; page++) {
+        size_t slot = page_cache_slot(address + page * MEMORY_GRAIN);
+        memory->readable[slot].last_byte = 0;
+        memory->writable[slot].last_byte = 0;
+    }
+}
+
+void memory_file_truncated(struct memory *memory)
+{
+    forget_pages(memory, 0, UINT64_MAX);
+}
+
+static void insert_mapping(struct memory *memory, size_t index, struct mapping mapping)
+{
+    memory->mappings = insert_element(memory->mappings, &memory->mapping_count, index, sizeof(mapping));
+    memory->mappings[index] = mapping;
+    mapping.backing->users++;
+}
+
+// Makes `address` a boundary, and returns the index of the first mapping at or above it.
+static size_t split_at(struct memory *memory, uint64_t address)
+{
+    size_t index = first_mapping_above(memory, address);
+    if (index == memory->mapping_count || memory->mappings[index].address >= address)
+        return index;
+    struct mapping upper = memory->mappings[index];
+    uint64_t lower_size = address - upper.address;
+    memory->mappings[index].size = lower_size;
+    upper.address += lower_size;
+    upper.host += lower_size;
+    upper.size -= lower_size;
+    insert_mapping(memory, index + 1, upper);
+    return index + 1;
+}
+
+static bool is_page_range(uint64_t address, uint64_t size)
+{
+    return (address | size) % MEMORY_GRAIN == 0 && address + size > address;
+}
+
+static void release_mapping(const struct mapping *mapping)
+{
+    munmap(mapping->host, mapping->size);
+    if (--mapping->backing->users == 0)
+        free(mapping->backing);
+}
+
+int32_t memory_unmap(struct memory *memory, uint64_t address, uint64_t size)
+{
+    if (!is_page_range(address, size))
+        return -EINVAL;
+    forget_pages(memory, address, size);
+    memory_drop_code(memory, address, size);
+    size_t first = split_at(memory, address);
+    size_t end = split_at(memory, address + size);
+    if (first == end)
+        return 0;
+    for (size_t index = first; index < end; index++)
+        release_mapping(&memory->mappings[index]);
+    memmove(&memory->mappings[first], &memory->mappings[end],
+            (memory->mapping_count - end) * sizeof(struct mapping));
+    memory->mapping_count -= end - first;
+    return 0;
+}
+
+// Takes over the host mapping that `kind` describes.
+static int32_t adopt(struct memory *memory, uint64_t address, uint64_t size, uint32_t protection,
+                     const struct backing *kind)
+{
+    if (kind->host == MAP_FAILED)
+        return -errno;
+    struct backing *backing = calloc(1, sizeof(*backing) + size / MEMORY_GRAIN);
+    if (!backing) {
+        munmap(kind->host, size);
+        return -ENOMEM;
+    }
+    memcpy(backing, kind, offsetof(struct backing, written));
+    memory_unmap(memory, address, size);
+    insert_mapping(memory, first_mapping_above(memory, address),
+                   (struct mapping){address, size, protection, kind->host, backing});
+    return 0;
+}
+
+int32_t memory_map(struct memory *memory, uint64_t address, uint64_t size, uint32_t protection,
+                   const struct memory_source *source)
+{
+    if (!is_page_range(address, size))
+        return -EINVAL;
+    struct backing kind = {.shared = source && source->shared, .file = source && source->file >= 0};
+    int32_t flags =
+        MAP_NORESERVE | (kind.shared ? MAP_SHARED : MAP_PRIVATE) | (kind.file ? 0 : MAP_ANONYMOUS);
+    int32_t file = kind.file ? source->file : -1;
+    off_t offset = kind.file ? (off_t)source->offset : 0;
+    kind.host = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, file, offset);
+    if (kind.host == MAP_FAILED && kind.shared && !(protection & MEMORY_WRITE)) {
+        kind.host = mmap(NULL, size, PROT_READ, flags, file, offset);
+        kind.read_only = true;
+    }
+    return adopt(memory, address, size, protection, &kind);
+}
+
+int32_t memory_protect(struct memory *memory, uint64_t address, uint64_t size, uint32_t protection)
+{
+    if (!is_page_range(address, size))
+        return -EINVAL;
+    for (uint64_t next = address; next < address + size;) {
+        const struct mapping *mapping = find_mapping(memory, next);
+        if (!mapping)
+            return -ENOMEM;
+        if (mapping->backing->read_only && (protection & MEMORY_WRITE))
+            return -EACCES;
+        next = mapping->address + mapping->size;
+    }
+    forget_pages(memory, address, size);
+    memory_drop_code(memory, address, size);
+    size_t first = split_at(memory, address);
+    size_t end = split_at(memory, address + size);
+    for (size_t index = first; index < end; index++)
+        memory->mappings[index].protection = protection;
+    return 0;
+}
+
+static int32_t share_mapping(struct memory *child, const struct mapping *from)
+{
+    struct backing kind = {
+        .shared = true, .file = from->backing->file, .read_only = from->backing->read_only};
+    kind.host = mremap(from->host, 0, from->size, MREMAP_MAYMOVE);
+    return adopt(child, from->address, from->size, from->protection, &kind);
+}
+
+static int32_t copy_mapping(struct memory *child, const struct mapping *from)
+{
+    int32_t error = memory_map(child, from->address, from->size, from->protection, NULL);
+    for (uint64_t offset = 0; !error && offset < from->size; offset += MEMORY_GRAIN) {
+        const uint8_t *host = from->host + offset;
+        if (from->backing->file ? file_reaches(host) : *written_flag(from, host))
+            error = memory_load(child, from->address + offset, host, MEMORY_GRAIN);
+    }
+    return error;
+}
+
+int32_t memory_copy(struct memory *child, const struct memory *parent)
+{
+    int32_t error = 0;
+    for (size_t index = 0; !error && index < parent->mapping_count; index++) {
+        const struct mapping *from = &parent->mappings[index];
+        error = from->backing->shared ? share_mapping(child, from) : copy_mapping(child, from);
+    }
+    return error;
+}
+
+bool memory_next_region(const struct memory *memory, uint64_t address, struct memory_region *region)
+{
+    size_t index = first_mapping_above(memory, address);
+    if (index == memory->mapping_count)
+        return false;
+    const struct mapping *mapping = &memory->mappings[index];
+    *region = (struct memory_region){mapping->address, mapping->size, mapping->protection,
+                                     mapping->backing->shared};
+    return true;
+}
+
+void memory_release(struct memory *memory)
+{
+    for (size_t index = 0; index < memory->mapping_count; index++)
+        release_mapping(&memory->mappings[index]);
+    for (size_t index = 0; index < memory->code_page_count; index++)
+        free(memory->code_pages[index].fetched);
+    free(memory->mappings);
+    free(memory->code_pages);
+}

@@ -1,0 +1,301 @@
+// 64-bit POWER under Unicorn: start-up, registers, and the instructions that Unicorn is not left to run.
+#include "isa/power/cpu.h"
+#include "isa/power/decoder.h"
+#include "isa/unicorn/internals.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#define MSR_64_BIT (1ULL << 63)
+
+enum {
+    MSR_VECTOR = 1 << 25,
+    MSR_VSX = 1 << 23,
+    MSR_FLOAT = 1 << 13,
+    MSR_LITTLE_ENDIAN = 1,
+    SPR_FSCR = 153,
+    FSCR_TAR = 1 << 8,
+    VSCR_SATURATED = 1,
+    VSCR_NON_JAVA = 1 << 16,
+    ALL_FPSCR_FIELDS = 0xffff,
+    EXCEPTION_ALIGNMENT = 5,
+    EXCEPTION_PROGRAM = 6,
+};
+
+enum {
+    XER_SO = 31,
+    XER_OV = 30,
+    XER_CA = 29,
+    XER_OV32 = 19,
+    XER_CA32 = 18,
+    XER_BYTE_COUNT_MASK = 0x7f,
+};
+
+void helper_mtvscr_ppc64(struct power_cpu *cpu, uint32_t value);
+uint32_t helper_mfvscr_ppc64(struct power_cpu *cpu);
+void helper_fcmpu(struct power_cpu *cpu, uint64_t left, uint64_t right, uint32_t cr_field);
+
+static void decode(struct executor *executor, const uint8_t *bytes, size_t size,
+                   struct instruction *instruction)
+{
+    uint32_t word = 0;
+    if (size >= sizeof(word))
+        memcpy(&word, bytes, sizeof(word));
+    power_decode(executor->isa == ISA_POWER_BIG ? be32toh(word) : le32toh(word), instruction);
+    if (size < sizeof(word))
+        instruction->action = ACTION_UNFETCHABLE;
+}
+
+static bool branch_is_taken(const struct power_cpu *cpu, uint32_t word)
+{
+    uint32_t options = field_rt(word);
+    bool cr_bit = cpu->cr[field_ra(word) / 4] & (CR_LT >> field_ra(word) % 4);
+    bool cr_agrees = (options & BO_IGNORE_CR) || cr_bit == !!(options & BO_IF_TRUE);
+    bool ctr_agrees = (options & BO_KEEP_CTR) || (cpu->ctr == 1) == !!(options & BO_IF_CTR_ZERO);
+    return cr_agrees && ctr_agrees;
+}
+
+static void stop_for(struct executor *executor, const struct record *record)
+{
+    enum {
+        PRIMARY_SC = 17,
+        RFID = 18,
+        HRFID = 274,
+        RFEBB = 146,
+        MFMSR = 83,
+        MTMSRD = 178,
+        MFBHRBE = 302,
+    };
+    uint32_t word = record->word;
+    if (field(word, 0, 5) == PRIMARY_SC) {
+        stop_for_system(executor, field(word, 20, 26) == 1 ? SYSTEM_HYPERVISOR_CALL : SYSTEM_CALL, 0, 0);
+        return;
+    }
+    switch (field(word, 21, 30)) {
+    case RFID:
+        stop_for_system(executor, SYSTEM_RETURN, 0, 0);
+        break;
+    case HRFID:
+        stop_for_system(executor, SYSTEM_HYPERVISOR_RETURN, 0, 0);
+        break;
+    case RFEBB:
+        stop_for_system(executor, SYSTEM_EVENT_RETURN, field(word, 20, 20), 0);
+        break;
+    case MFMSR:
+        stop_for_system(executor, SYSTEM_READ_MSR, 0, field_rt(word));
+        break;
+    case MTMSRD:
+        stop_for_system(executor, SYSTEM_WRITE_MSR, field(word, 15, 15), field_rt(word));
+        break;
+    case MFBHRBE:
+        stop_for_system(executor, SYSTEM_READ_BHRB, field(word, 11, 20), field_rt(word));
+        break;
+    default:
+        stop_for_system(executor, SYSTEM_CLEAR_BHRB, 0, 0);
+    }
+}
+
+static void refuse(struct executor *executor, uint32_t word)
+{
+    const struct opcode *opcode = power_opcode(word);
+    const char *way_out = "not simulated; compile with -mcpu=power8 and leave it out of assembly code";
+    if (opcode->action == REFUSE_POWER10)
+        way_out = "Power10 instructions are not simulated; compile with -mcpu=power8";
+    if (opcode->action == REFUSE_DECIMAL)
+        way_out = "decimal floating point is not simulated; compile with -mno-hard-dfp";
+    if (opcode->action == REFUSE_TRANSACTION)
+        way_out = "transactional memory is not simulated; compile with -mno-htm";
+    refuse_instruction(executor, opcode->name, way_out);
+}
+
+static void perform(struct executor *executor, const struct instruction *instruction, struct record *record)
+{
+    uint32_t word = instruction->word;
+    switch (instruction->action) {
+    case BRANCH:
+        record->taken = branch_is_taken(power_cpu(executor), word);
+        break;
+    case SYSTEM:
+        stop_for(executor, record);
+        break;
+    case READ_SPR:
+        stop_for_system(executor, SYSTEM_READ_SPR, field_spr(word), field_rt(word));
+        break;
+    case WRITE_SPR:
+        stop_for_system(executor, SYSTEM_WRITE_SPR, field_spr(word), field_rt(word));
+        break;
+    case LOAD_AND_RESERVE ... FLUSH_CODE_BLOCK:
+        power_perform_storage(executor, instruction, record);
+        break;
+    default:
+        refuse(executor, word);
+    }
+}
+
+static void exception(struct executor *executor, uint32_t number, const struct record *record)
+{
+    if (executor->leaving)
+        return;
+    if (number == EXCEPTION_PROGRAM && power_opcode(record->word)->action == TRAP)
+        raise_signal(executor, SIGTRAP, TRAP_BRKPT, record->address);
+    else if (number == EXCEPTION_ALIGNMENT)
+        refuse_instruction(executor, power_opcode(record->word)->name,
+                           "not simulated in little-endian mode; compile with -mno-multiple");
+    else
+        refuse(executor, record->word);
+}
+
+static uint64_t get_cr(const struct power_cpu *cpu)
+{
+    uint64_t value = 0;
+    for (uint32_t index = 0; index < 8; index++)
+        value = value << 4 | cpu->cr[index];
+    return value;
+}
+
+static uint64_t get(struct executor *executor, uint32_t guest_register)
+{
+    struct power_cpu *cpu = power_cpu(executor);
+    switch (guest_register) {
+    case REGISTER_LR:
+        return cpu->lr;
+    case REGISTER_CTR:
+        return cpu->ctr;
+    case REGISTER_CR:
+        return get_cr(cpu);
+    case REGISTER_XER:
+        return cpu->xer | cpu->so << XER_SO | cpu->ov << XER_OV | cpu->ca << XER_CA | cpu->ov32 << XER_OV32 |
+               cpu->ca32 << XER_CA32;
+    case REGISTER_FPSCR:
+        return cpu->fpscr;
+    case REGISTER_VSCR:
+        return helper_mfvscr_ppc64(cpu);
+    case REGISTER_VRSAVE:
+        return cpu->spr[USER_SPR_VRSAVE];
+    default:
+        return guest_register < 32 ? cpu->gpr[guest_register] : 0;
+    }
+}
+
+static void set_xer(struct power_cpu *cpu, uint64_t value)
+{
+    cpu->xer = value & XER_BYTE_COUNT_MASK;
+    cpu->so = value >> XER_SO & 1;
+    cpu->ov = value >> XER_OV & 1;
+    cpu->ca = value >> XER_CA & 1;
+    cpu->ov32 = value >> XER_OV32 & 1;
+    cpu->ca32 = value >> XER_CA32 & 1;
+}
+
+static void set(struct executor *executor, uint32_t guest_register, uint64_t value)
+{
+    struct power_cpu *cpu = power_cpu(executor);
+    switch (guest_register) {
+    case REGISTER_LR:
+        cpu->lr = value;
+        break;
+    case REGISTER_CTR:
+        cpu->ctr = value;
+        break;
+    case REGISTER_CR:
+        for (uint32_t index = 0; index < 8; index++)
+            cpu->cr[index] = field(value, 4 * index, 4 * index + 3);
+        break;
+    case REGISTER_XER:
+        set_xer(cpu, value);
+        break;
+    case REGISTER_FPSCR:
+        store_fpscr(cpu, value, ALL_FPSCR_FIELDS);
+        break;
+    case REGISTER_VSCR:
+        helper_mtvscr_ppc64(cpu, value);
+        break;
+    case REGISTER_VRSAVE:
+        cpu->spr[USER_SPR_VRSAVE] = value;
+        break;
+    default:
+        if (guest_register < 32)
+            cpu->gpr[guest_register] = value;
+    }
+}
+
+void executor_get_vsr(struct executor *executor, uint32_t index, uint64_t halves[2])
+{
+    halves[0] = power_cpu(executor)->vsr[index].doublewords[1];
+    halves[1] = power_cpu(executor)->vsr[index].doublewords[0];
+}
+
+void executor_set_vsr(struct executor *executor, uint32_t index, const uint64_t halves[2])
+{
+    power_cpu(executor)->vsr[index] = (union vector){.doublewords = {halves[1], halves[0]}};
+}
+
+static void drop_reservation(struct executor *executor)
+{
+    power_cpu(executor)->reserved_size = 0;
+}
+
+static void drop_translations(struct executor *executor, uint64_t page)
+{
+    tb_invalidate_phys_range_ppc64(executor->unicorn, translation_address(page),
+                                   translation_address(page) + MEMORY_GRAIN);
+}
+
+// Fails if the registers are not where we think, or if Unicorn's 32-bit FPU helpers have been linked.
+static bool passes_self_check(struct power_cpu *cpu, uint64_t msr)
+{
+    enum {
+        SPR_PVR = 287
+    };
+    helper_fcmpu(cpu, 1, 2, 0);
+    bool compared = cpu->cr[0] == CR_LT && cpu->fpscr != 0;
+    cpu->cr[0] = 0;
+    cpu->fpscr = 0;
+    return compared && cpu->msr == msr && cpu->spr[SPR_PVR] != 0 && cpu->vscr == VSCR_NON_JAVA;
+}
+
+static int32_t start(struct executor *executor)
+{
+    struct power_cpu *cpu = power_cpu(executor);
+    uint64_t msr = MSR_64_BIT | MSR_VECTOR | MSR_VSX | MSR_FLOAT;
+    if (executor->isa == ISA_POWER_LITTLE)
+        msr |= MSR_LITTLE_ENDIAN;
+    uc_reg_write(executor->unicorn, UC_PPC_REG_MSR, &msr);
+    helper_mtvscr_ppc64(cpu, VSCR_NON_JAVA);
+    if (!passes_self_check(cpu, msr))
+        return -ELIBBAD;
+    cpu->spr[SPR_FSCR] = FSCR_TAR;
+    drop_reservation(executor);
+    return 0;
+}
+
+#define SPAN(first, end)                                                                                     \
+    {                                                                                                        \
+        offsetof(struct power_cpu, first),                                                                   \
+            offsetof(struct power_cpu, end) - offsetof(struct power_cpu, first)                              \
+    }
+
+const struct architecture power_architecture = {
+    .unicorn_architecture = UC_ARCH_PPC,
+    .unicorn_mode =
+        UC_MODE_PPC64 | UC_MODE_BIG_ENDIAN, // the only mode that Unicorn opens; the MSR does the rest
+    .alignment_bits = 2,
+    .state =
+        {
+            SPAN(gpr, unused_gpr_high),
+            SPAN(lr, msr),
+            SPAN(spr[USER_SPR_VRSAVE], spr[USER_SPR_VRSAVE + 1]),
+            SPAN(spr[USER_SPR_TAR], spr[USER_SPR_TAR + 1]),
+            {offsetof(struct power_cpu, vscr), sizeof(struct power_cpu) - offsetof(struct power_cpu, vscr)},
+        },
+    .start = start,
+    .decode = decode,
+    .perform = perform,
+    .exception = exception,
+    .get = get,
+    .set = set,
+    .context_loaded = drop_reservation,
+    .drop_translations = drop_translations,
+};

@@ -1,0 +1,126 @@
+// Reservations and cache blocks. Unicorn 2.0.1 makes a failed stcx. store, gives a prefetch no address, and
+// clears a block behind the back of the store log.
+#include "isa/access.h"
+#include "isa/power/cpu.h"
+#include "isa/power/decoder.h"
+
+#include <signal.h>
+
+enum {
+    BLOCK_SIZE = 128,
+    QUADWORD = 16,
+    MAX_PLAIN_TOUCH = 7, // a higher TH field describes a stream, except for these two
+    TOUCH_TRANSIENT = 16,
+    TOUCH_NOT_NEEDED = 17,
+};
+
+static uint64_t indexed_address(const struct power_cpu *cpu, uint32_t word)
+{
+    return (field_ra(word) ? cpu->gpr[field_ra(word)] : 0) + cpu->gpr[field_rb(word)];
+}
+
+static uint32_t reservation_size(uint32_t word)
+{
+    static const struct {
+        uint16_t load;
+        uint16_t store;
+    } extended_opcodes[] = {{52, 694}, {116, 726}, {20, 150}, {84, 214}, {276, 182}};
+    uint32_t power = 0;
+    while (extended_opcodes[power].load != field(word, 21, 30) &&
+           extended_opcodes[power].store != field(word, 21, 30))
+        power++;
+    return 1U << power;
+}
+
+static uint64_t in_guest_order(const struct executor *executor, uint64_t value, uint32_t size)
+{
+    return executor->isa == ISA_POWER_BIG ? __builtin_bswap64(value) >> (64 - 8 * size) : value;
+}
+
+// The register for the doubleword at `offset`. The even one of a pair is the more significant.
+static uint64_t *data_register(const struct executor *executor, uint32_t word, uint32_t size, uint32_t offset)
+{
+    bool odd = size == QUADWORD && (offset == 0) == (executor->isa == ISA_POWER_LITTLE);
+    return &power_cpu(executor)->gpr[field_rt(word) + odd];
+}
+
+static void load_and_reserve(struct executor *executor, uint32_t word, uint64_t address, uint32_t size)
+{
+    struct power_cpu *cpu = power_cpu(executor);
+    uint32_t part = size < sizeof(uint64_t) ? size : sizeof(uint64_t);
+    for (uint32_t offset = 0; offset < size; offset += part) {
+        cpu->reserved_value = guest_load(executor, address + offset, part);
+        *data_register(executor, word, size, offset) = in_guest_order(executor, cpu->reserved_value, part);
+    }
+    cpu->reserved_address = address;
+    cpu->reserved_size = size;
+}
+
+// Another process may have stored to shared memory since the larx, which shows as a changed value.
+static bool holds_reservation(struct executor *executor, uint64_t address, uint32_t size)
+{
+    const struct power_cpu *cpu = power_cpu(executor);
+    uint32_t part = size < sizeof(uint64_t) ? size : sizeof(uint64_t);
+    return cpu->reserved_size == size && cpu->reserved_address == address &&
+           guest_load(executor, address + size - part, part) == cpu->reserved_value;
+}
+
+static void store_conditional(struct executor *executor, uint32_t word, uint64_t address, uint32_t size)
+{
+    struct power_cpu *cpu = power_cpu(executor);
+    uint32_t part = size < sizeof(uint64_t) ? size : sizeof(uint64_t);
+    bool stored = holds_reservation(executor, address, size);
+    for (uint32_t offset = 0; stored && offset < size; offset += part)
+        guest_store(executor, address + offset,
+                    in_guest_order(executor, *data_register(executor, word, size, offset), part), part);
+    cpu->cr[0] = (stored ? CR_EQ : 0) | cpu->so;
+    cpu->reserved_size = 0;
+}
+
+static void perform_atomic(struct executor *executor, const struct instruction *instruction,
+                           struct record *record)
+{
+    uint32_t word = instruction->word;
+    uint64_t address = indexed_address(power_cpu(executor), word);
+    uint32_t size = reservation_size(word);
+    if (size == QUADWORD && field_rt(word) % 2)
+        raise_signal(executor, SIGILL, ILL_ILLOPC, record->address);
+    else if (address % size)
+        raise_signal(executor, SIGBUS, BUS_ADRALN, address);
+    else if (instruction->action == LOAD_AND_RESERVE)
+        load_and_reserve(executor, word, address, size);
+    else
+        store_conditional(executor, word, address, size);
+    record->data_address = address;
+    record->data_size = size;
+}
+
+void power_perform_storage(struct executor *executor, const struct instruction *instruction,
+                           struct record *record)
+{
+    uint64_t address = indexed_address(power_cpu(executor), instruction->word);
+    uint64_t block = address - address % BLOCK_SIZE;
+    uint32_t hint = field_rt(instruction->word);
+    switch (instruction->action) {
+    case ZERO_BLOCK:
+        for (uint32_t offset = 0; offset < BLOCK_SIZE; offset += sizeof(uint64_t))
+            guest_store(executor, block + offset, 0, sizeof(uint64_t));
+        break;
+    case TOUCH_BLOCK:
+        if (hint <= MAX_PLAIN_TOUCH || hint == TOUCH_TRANSIENT || hint == TOUCH_NOT_NEEDED) {
+            record->data_address = address;
+            record->data_size = 1;
+        }
+        break;
+    case FLUSH_BLOCK:
+        guest_load(executor, address, 1);
+        break;
+    case FLUSH_CODE_BLOCK:
+        // The code may have been written through another mapping of the same page.
+        guest_load(executor, address, 1);
+        memory_drop_code(&executor->memory, block, BLOCK_SIZE);
+        break;
+    default:
+        perform_atomic(executor, instruction, record);
+    }
+}

@@ -1,0 +1,115 @@
+#include "tests/isa/guest.h"
+#include "tests/support/test.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_STEPS = 1 << 20
+};
+
+static const struct {
+    enum isa isa;
+    const char *oracle;
+} targets[] = {{ISA_POWER_LITTLE, "qemu-ppc64le"}};
+
+static struct step {
+    struct record record;
+    uint64_t registers_before;
+} steps[MAX_STEPS];
+
+static void assert_output_is_the_oracles(const char *oracle)
+{
+    shell_ok("%s ./guest | diff - out >&2 && rm out", oracle);
+}
+
+static size_t single_step(enum isa isa)
+{
+    struct executor *executor = open_guest(isa);
+    struct batch batch;
+    size_t count = 0;
+    do {
+        if (count == MAX_STEPS)
+            ck_abort_msg("the guest runs too long");
+        steps[count].registers_before = hash_registers(isa, executor);
+        executor_run(executor, 1, PRIVILEGE_USER, &batch);
+        steps[count++].record = batch.records[0];
+        executor_commit(executor, 0);
+    } while (batch.stop == STOP_LIMIT || serve_guest(isa, executor, &batch));
+    executor_close(executor);
+    return count;
+}
+
+static uint32_t random_below(uint32_t limit)
+{
+    return (uint32_t)lrand48() % limit;
+}
+
+static void assert_stands_at(enum isa isa, struct executor *executor, size_t position)
+{
+    ck_assert_uint_eq(executor_get(executor, REGISTER_PC), steps[position].record.address);
+    ck_assert_uint_eq(hash_registers(isa, executor), steps[position].registers_before);
+}
+
+static void assert_records_from(size_t position, const struct record *const *records, size_t count)
+{
+    for (size_t index = position; index < position + count; index++)
+        if (memcmp(records[index], &steps[index].record, sizeof(struct record)) != 0)
+            ck_abort_msg("record %zu, at %#lx, differs", index, steps[index].record.address);
+}
+
+TEST_EACH(random_batches_and_rewinds_give_the_records_and_registers_of_single_steps, COUNT_OF(targets))
+{
+    static const struct record *records[MAX_STEPS];
+    enum isa isa = targets[_i].isa;
+    compile_guest(isa, "guests/mixed.c", "-lm");
+    size_t total = single_step(isa);
+    assert_output_is_the_oracles(targets[_i].oracle);
+
+    struct executor *executor = open_guest(isa);
+    size_t position = 0;
+    uint32_t kept = 0;
+    for (bool running = true; running;) {
+        struct batch batch;
+        executor_run(executor, 1 + random_below(1U << random_below(12)), PRIVILEGE_USER, &batch);
+        for (uint32_t index = 0; index < batch.count; index++)
+            records[position++] = &batch.records[index];
+        kept += batch.count;
+        assert_records_from(position - kept, records, kept);
+        if (random_below(8) == 0) {
+            uint32_t count = 1 + random_below(kept);
+            executor_rewind(executor, count);
+            position -= count;
+            kept = 0;
+            assert_stands_at(isa, executor, position);
+            continue;
+        }
+        if (batch.stop != STOP_LIMIT)
+            kept = 0;
+        kept = kept < MAX_UNCOMMITTED ? kept - random_below(kept / 8 + 1) : MAX_UNCOMMITTED;
+        executor_commit(executor, kept);
+        running = batch.stop == STOP_LIMIT || serve_guest(isa, executor, &batch);
+    }
+    ck_assert_uint_eq(position, total);
+    assert_output_is_the_oracles(targets[_i].oracle);
+    executor_close(executor);
+}
+
+TEST_EACH(skipping_stops_where_as_many_single_steps_do, COUNT_OF(targets))
+{
+    enum isa isa = targets[_i].isa;
+    compile_guest(isa, "guests/mixed.c", "-lm -DROUNDS=10");
+    size_t total = single_step(isa);
+    struct executor *executor = open_guest(isa);
+    struct batch batch;
+    size_t position = 0;
+    do {
+        assert_stands_at(isa, executor, position);
+        executor_skip(executor, 1 + random_below(5000), &batch);
+        position += batch.count;
+        if (batch.stop == STOP_SYSTEM)
+            ck_assert_uint_eq(batch.records[0].address, steps[position - 1].record.address);
+    } while (batch.stop == STOP_LIMIT || serve_guest(isa, executor, &batch));
+    ck_assert_uint_eq(position, total);
+    executor_close(executor);
+}
