@@ -1,0 +1,1 @@
+test_suites += files('power/power_events_test.c')
