@@ -11,3 +11,5 @@ traces_sources = files(
 traces_dep = declare_dependency(
   link_with: static_library('traces', traces_sources, include_directories: root),
   include_directories: root)
+
+subdir('workloads')
