@@ -7,3 +7,5 @@ subdir('driver')
 subdir('linux')
 
 subdir('perf')
+
+subdir('symbols')

@@ -1,0 +1,1 @@
+test_suites += files('branch_filter_test.c')

@@ -1,0 +1,1 @@
+test_suites += files('symbols_test.c')
