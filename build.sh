@@ -20,6 +20,7 @@ build_packages=(
     libsystemc-dev
     libunicorn-dev
     linux-source-6.12
+    make
     meson
     ninja-build
     pkgconf

@@ -35,7 +35,7 @@ struct driver_machine {
     uint32_t ibs_capabilities; // CPUID 8000_001B, EAX
 
     struct driver_range kernel_text;
-    struct driver_range kernel_stack; // at most 16 KiB, as in Linux
+    struct driver_range kernel_stack;
     bool big_endian;
     enum driver_ip_source ip_source;
 };
@@ -175,10 +175,11 @@ typedef void driver_attribute_visitor(void *context, const char *pmu, const char
 
 // What a module needs from pmusim beyond the machine.
 struct module_services {
-    int64_t *steps_left;                // counted down by the driver's code
-    void (*abandon)(const char *cause); // ends the call; does not return
-    void *(*allocate)(size_t size);     // zeroed; freed with the module at the latest
-    void (*release)(void *memory);
+    void *context;
+    int64_t *steps_left;                           // counted down by the driver's code
+    void (*abandon)(const char *cause);            // ends the call; does not return
+    void *(*allocate)(void *context, size_t size); // zeroed; freed with the module at the latest
+    void (*release)(void *context, void *memory);
 };
 
 struct module_event;
@@ -187,6 +188,8 @@ struct module_task;
 // Functions that return int32_t give 0 or the driver's positive errno.
 struct driver_module {
     uint32_t interface_version;
+    const char *linux_version;
+    const char *source_hash;
     void (*attach)(const struct module_services *services);
     int32_t (*boot)(const struct driver_machine *machine, const struct driver_host *host);
     uint32_t (*list_pmus)(struct driver_pmu pmus[DRIVER_MAX_PMUS]);

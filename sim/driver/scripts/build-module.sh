@@ -1,0 +1,136 @@
+#!/bin/bash
+# Usage: build-module.sh power|ibs TREE FOLDER [SHIM_INCLUDE]
+# Compiles a PMU driver from a Linux tree. FOLDER receives module.so and sources.sha256, the sums of the
+# files that were read. Its links `linux` and `shim` let a debugger find the sources.
+set -euo pipefail
+export LC_ALL=C
+
+kind=$1
+tree=$(realpath -- "$2")
+recipe=$(realpath -- "$(dirname -- "$0")/..")
+shim_include=${4:+$(realpath -- "$4")}
+
+case $kind in
+power)
+    arch=arch/powerpc
+    driver=$arch/perf
+    configuration=(BITS=64 CONFIG_PPC64=y CONFIG_PPC_PERF_CTRS=y)
+    ;;
+ibs)
+    arch=arch/x86
+    driver=$arch/events/amd
+    configuration=(CONFIG_X86_LOCAL_APIC=y)
+    ;;
+esac
+
+for file in Makefile "$driver/Makefile" include/linux/perf_event.h; do
+    if [[ ! -f $tree/$file ]]; then
+        echo "it has no $file, so it is not the top of a Linux source tree" >&2
+        exit 1
+    fi
+done
+
+# Working through links keeps every path short, relative and free of odd characters.
+mkdir -p -- "$3"
+cd -- "$3"
+rm -rf objects overlay
+mkdir objects overlay
+ln -sfn -- "$tree" linux
+ln -sfn -- "$recipe/shim" shim
+ln -sf -- "$recipe/module.h" overlay/module.h
+sed 's|^|overlay/|' shim/empty-headers.txt >objects/empty
+xargs dirname <objects/empty | xargs mkdir -p
+xargs touch <objects/empty
+
+makefile_value() {
+    sed -n "s/^$1 *= *\([-+.[:alnum:]_]*\).*/\1/p" linux/Makefile | head -n 1
+}
+
+# Prints 1 if the tree's perf_event.h has the second pattern within five lines after the first.
+core_has() {
+    grep -A 5 -e "$1" linux/include/linux/perf_event.h | grep -c -m 1 -e "$2" || true
+}
+
+major=$(makefile_value VERSION)
+minor=$(makefile_value PATCHLEVEL)
+release=$major.$minor.$(makefile_value SUBLEVEL)$(makefile_value EXTRAVERSION)
+
+flags=(
+    -std=gnu11 -O2 -g -fPIC -fvisibility=hidden -MMD -Wall -Wno-pointer-sign -Wno-maybe-uninitialized
+    -Werror=implicit-function-declaration -Werror=incompatible-pointer-types -Werror=int-conversion
+    -fmax-errors=5 -fdiagnostics-plain-output
+    # The dialect that Linux is written in.
+    -fno-strict-aliasing -fno-strict-overflow -fno-delete-null-pointer-checks -funsigned-char
+    -ftrivial-auto-var-init=zero
+    # The calls that are hidden in inline assembly keep only the general registers, and use the stack.
+    -mgeneral-regs-only -mno-red-zone
+    # A crash must be traceable to the driver's functions.
+    -fno-omit-frame-pointer -fno-optimize-sibling-calls
+    -fdebug-prefix-map=overlay/linux/=linux/ -fmacro-prefix-map=linux/= -fmacro-prefix-map=overlay/linux/=
+    -ffreestanding -fbuiltin -nostdinc -isystem "$(gcc -print-file-name=include)"
+    -I "shim/$kind" -I overlay -iquote shim -I "linux/$arch/include" -I "linux/$arch/include/uapi"
+    -I linux/include -I linux/include/uapi -include shim/shim.h
+    "-DLINUX_VERSION=$((major * 100 + minor))"
+    "-DLINUX_SCHED_TASK_NAMES_TASK=$(core_has '(\*sched_task)' 'struct task_struct.*bool')"
+    "-DLINUX_MEM_NA_HAS_LEVEL_NUMBER=$(core_has 'define PERF_MEM_NA' LVLNUM)"
+)
+driver_flags=(-fsanitize-coverage=trace-pc -fstack-protector-strong ${shim_include:+-include "$shim_include"})
+
+# The tree's own Makefile names the files. Those in assembly have stand-ins in the shim.
+sources=()
+# shellcheck disable=SC2016
+objects=$(MAKEFLAGS='' make -s -f "linux/$driver/Makefile" --eval 'list: ; @echo $(obj-y)' "${configuration[@]}" list)
+for object in $objects; do
+    [[ -f linux/$driver/${object%.o}.S ]] || sources+=("linux/$driver/${object%.o}.c")
+done
+
+if [[ $kind == power ]]; then
+    # The branch decoders are the second half of this file. The first half writes to the kernel's text.
+    decoders=$arch/lib/code-patching.c
+    mkdir -p "overlay/linux/$arch/lib"
+    awk '/^bool is_conditional_branch/ { wanted = 1 } { print (wanted || /^#include/ ? $0 : "") }' \
+        "linux/$decoders" >"overlay/linux/$decoders"
+    sources+=("overlay/linux/$decoders")
+else
+    # Seen through the overlay, the driver's "../perf_event.h" is empty.
+    mkdir -p "overlay/linux/$driver"
+    ln -s -- "$tree/$driver"/* "overlay/linux/$driver"
+    touch "overlay/linux/$arch/events/perf_event.h"
+    sources=("${sources[@]/#/overlay/}")
+fi
+
+# Usage: compile FILE... -- FLAG...
+compile() {
+    local files=()
+    while [[ $1 != -- ]]; do
+        files+=("$1")
+        shift
+    done
+    shift
+    # shellcheck disable=SC2016
+    printf '%s\n' "${files[@]}" | xargs -P "$(nproc)" -I '{file}' sh -c \
+        'object=objects/$(echo "$0" | tr / -).o
+         gcc "$@" -c "$0" -o "$object" 2>"$object.log" || { mv "$object.log" objects/error; exit 255; }' \
+        '{file}' "${flags[@]}" "$@" 2>/dev/null && return
+    cat objects/error >&2
+    return 1
+}
+
+compile "${sources[@]}" -- "${driver_flags[@]}"
+
+# Only the tree's files count as the driver's source.
+cat objects/*.d | tr -s ' ' '\n' | grep -v -x -F -f objects/empty | sed -n 's|^\(overlay/\)\?linux/||p' |
+    grep -v 'events/amd/\.\./perf_event\.h$' | sort -u | (cd linux && xargs sha256sum) >objects/sums
+source_hash=$(sha256sum <objects/sums | cut -d ' ' -f 1)
+
+compile shim/core/*.c "shim/$kind"/*.c -- -fno-stack-protector \
+    "-DLINUX_RELEASE=\"$release\"" "-DSOURCE_HASH=\"$source_hash\""
+gcc -shared -Wl,-z,defs -o module.so objects/*.o
+
+# So that the cache notices a change, add the headers that the extra shim file brought in.
+if [[ $shim_include ]]; then
+    gcc "${flags[@]/-MMD/-H}" -fsyntax-only -x c "$shim_include" 2>&1 | sed -n 's|^\.\+ \(/.*\)|\1|p' |
+        xargs -r -d '\n' sha256sum >>objects/sums
+fi
+mv objects/sums sources.sha256
+rm -rf objects overlay

@@ -1,0 +1,73 @@
+#!/bin/bash
+# Usage: cached-module.sh power|ibs TREE_OR_TARBALL [SHIM_INCLUDE]
+# Prints a folder that holds module.so and pmu-events/, and builds it first unless the cache has one that was
+# made from the same files.
+set -euo pipefail
+shopt -s nullglob
+export LC_ALL=C
+unset CDPATH
+
+kind=$1
+tree=$(realpath -- "$2")
+shim_include=${3:+$(realpath -- "$3")}
+scripts=$(realpath -- "$(dirname -- "$0")")
+cache=$(realpath -m -- "${XDG_CACHE_HOME:-${HOME:?set XDG_CACHE_HOME or HOME}/.cache}/pmusim")
+events=tools/perf/pmu-events/arch/powerpc
+mkdir -p -- "$cache"
+
+digest() {
+    sha256sum | cut -c 1-32
+}
+
+# The sums of all files at or below the named paths, relative to the first argument.
+sum_files() (
+    cd -- "$1"
+    shift
+    { find -L "$@" -type f -print0 2>/dev/null || true; } | sort -z | xargs -0 -r sha256sum
+)
+
+# Another run that wants the same thing waits here, and then finds it made.
+lock() {
+    exec 9>"$1.lock"
+    flock 9
+}
+
+if [[ ! -d $tree ]]; then
+    # A tarball is known by its inode and times, as reading all of it would take longer than most runs.
+    unpacked=$cache/tree-$({ stat -c '%d %i %s %y %z' -- "$tree" && cat "$scripts/extract-tree.sh"; } | digest)
+    lock "$unpacked"
+    [[ -d $unpacked ]] || bash "$scripts/extract-tree.sh" "$tree" "$unpacked"
+    tree=$unpacked
+fi
+
+# The key covers what decides which files are read. Each entry under it lists the files that it did read.
+describe_inputs() {
+    gcc --version
+    sum_files "$scripts/.." scripts shim module.h
+    sum_files "$tree" Makefile include/linux/perf_event.h
+    if [[ $kind == power ]]; then
+        sum_files "$tree" arch/powerpc/perf "$events"
+    else
+        sum_files "$tree" arch/x86/events/amd
+    fi
+    [[ -z $shim_include ]] || sha256sum -- "$shim_include"
+}
+key=$cache/$kind-$(describe_inputs | digest)
+mkdir -p -- "$key"
+lock "$key"
+
+for sums in "$key"/*/sources.sha256; do
+    entry=${sums%/*}
+    if [[ -f $entry/module.so ]] && (cd -- "$tree" && sha256sum --check --status "$sums" 2>/dev/null); then
+        ln -sfn -- "$tree" "$entry/linux"
+        echo "$entry"
+        exit 0
+    fi
+done
+
+entry=$(mktemp -d -- "$key/XXXXXX")
+trap 'rm -rf -- "$entry"' EXIT
+[[ $kind != power || ! -d $tree/$events ]] || cp -rL -- "$tree/$events" "$entry/pmu-events"
+bash "$scripts/build-module.sh" "$kind" "$tree" "$entry" "$shim_include"
+trap - EXIT
+echo "$entry"

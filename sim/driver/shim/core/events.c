@@ -1,0 +1,204 @@
+// The life of an event: choosing its PMU, the checks that Linux makes around event_init, and its methods.
+#include "core/core.h"
+
+static_assert(DRIVER_FLAG_START == PERF_EF_START && DRIVER_FLAG_RELOAD == PERF_EF_RELOAD &&
+              DRIVER_FLAG_UPDATE == PERF_EF_UPDATE);
+
+static struct perf_event_context cpu_context;
+
+static int check_sample_request(const struct perf_event_attr *attr)
+{
+    if ((attr->sample_type & PERF_SAMPLE_REGS_USER && perf_reg_validate(attr->sample_regs_user)) ||
+        (attr->sample_type & PERF_SAMPLE_REGS_INTR && perf_reg_validate(attr->sample_regs_intr)))
+        return -EINVAL;
+    return attr->sample_max_stack > MAX_CHAIN_ADDRESSES ? -EOVERFLOW : 0;
+}
+
+static int check_capabilities(const struct perf_event_attr *attr, int capabilities)
+{
+    bool extended_registers = (attr->sample_regs_user | attr->sample_regs_intr) & PERF_REG_EXTENDED_MASK;
+    if (extended_registers && !(capabilities & PERF_PMU_CAP_EXTENDED_REGS))
+        return -EOPNOTSUPP;
+    bool excludes = attr->exclude_user || attr->exclude_kernel || attr->exclude_hv || attr->exclude_idle ||
+                    attr->exclude_host || attr->exclude_guest;
+    if (excludes && capabilities & PERF_PMU_CAP_NO_EXCLUDE)
+        return -EINVAL;
+    return attr->sample_period && capabilities & PERF_PMU_CAP_NO_INTERRUPT ? -EOPNOTSUPP : 0;
+}
+
+static int offer_to_pmu(struct perf_event *event, struct pmu *pmu)
+{
+    event->pmu = event->ctx->pmu = pmu;
+    int error = pmu->event_init(event);
+    if (error)
+        return error;
+    error = check_capabilities(&event->attr, pmu->capabilities);
+    if (error && event->destroy)
+        event->destroy(event);
+    return error;
+}
+
+static int offer_by_type(struct perf_event *event)
+{
+    u32 type = event->attr.type;
+    if (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE) {
+        // A generic event belongs to the core's PMU, which the top of its config may name.
+        u32 named = event->attr.config >> PERF_PMU_TYPE_SHIFT;
+        if (named && named != PERF_TYPE_RAW)
+            return -ENOENT;
+        event->attr.config &= PERF_HW_EVENT_MASK;
+        type = PERF_TYPE_RAW;
+    }
+    struct pmu *pmu = shim_pmu_of_type(type);
+    return pmu ? offer_to_pmu(event, pmu) : arch_forward_event(event);
+}
+
+static int initialise(struct perf_event *event)
+{
+    int error = check_sample_request(&event->attr);
+    if (error)
+        return error;
+    event->state = event->attr.disabled ? PERF_EVENT_STATE_OFF : PERF_EVENT_STATE_INACTIVE;
+    event->hw.sample_period = event->attr.freq && event->attr.sample_freq ? 1 : event->attr.sample_period;
+    event->hw.last_period = event->hw.sample_period;
+    local64_set(&event->hw.period_left, event->hw.sample_period);
+
+    u32 asked = event->attr.type;
+    error = offer_by_type(event);
+    return error == -ENOENT && event->attr.type != asked ? offer_by_type(event) : error;
+}
+
+// The link in the group's list that points to `member`; for NULL, the list's end.
+static struct perf_event **link_to(struct perf_event *leader, const struct perf_event *member)
+{
+    struct perf_event **link = &leader->next_sibling;
+    while (*link != member)
+        link = &(*link)->next_sibling;
+    return link;
+}
+
+int32_t shim_create_event(void *attr, size_t attr_size, struct module_event *leader, struct module_task *task,
+                          void *cookie, struct module_event **created)
+{
+    struct module_event *handle = shim_allocate(sizeof *handle);
+    struct perf_event *event = &handle->event;
+    size_t shared_size = min(attr_size, sizeof event->attr);
+    memcpy(&event->attr, attr, shared_size);
+    handle->cookie = cookie;
+    event->group_leader = leader ? &leader->event : event;
+    event->ctx = task ? &task->context : &cpu_context;
+    event->hw.target = event->ctx->task;
+    event->attach_state = task ? PERF_ATTACH_TASK : 0;
+    event->cpu = task ? -1 : 0;
+
+    int error = initialise(event);
+    if (error) {
+        kfree(handle);
+        return -error;
+    }
+    if (leader)
+        *link_to(&leader->event, NULL) = event;
+    memcpy(attr, &event->attr, shared_size);
+    *created = handle;
+    return 0;
+}
+
+static void leave_group(struct perf_event *event)
+{
+    if (event->group_leader != event) {
+        *link_to(event->group_leader, event) = event->next_sibling;
+        return;
+    }
+    while (event->next_sibling) {
+        struct perf_event *sibling = event->next_sibling;
+        event->next_sibling = sibling->next_sibling;
+        sibling->group_leader = sibling;
+        sibling->next_sibling = NULL;
+    }
+}
+
+void shim_destroy_event(struct module_event *handle)
+{
+    leave_group(&handle->event);
+    if (handle->event.destroy)
+        handle->event.destroy(&handle->event);
+    kfree(handle);
+}
+
+int32_t shim_call_event(struct module_event *handle, enum driver_event_call call, uint32_t flags)
+{
+    struct perf_event *event = &handle->event;
+    switch (call) {
+    case DRIVER_EVENT_ADD:
+        return -event->pmu->add(event, flags);
+    case DRIVER_EVENT_DEL:
+        event->pmu->del(event, flags);
+        break;
+    case DRIVER_EVENT_START:
+        event->pmu->start(event, flags);
+        break;
+    case DRIVER_EVENT_STOP:
+        event->pmu->stop(event, flags);
+        break;
+    case DRIVER_EVENT_READ:
+        event->pmu->read(event);
+        break;
+    }
+    return 0;
+}
+
+uint64_t shim_get_field(struct module_event *handle, enum driver_event_field field)
+{
+    struct perf_event *event = &handle->event;
+    switch (field) {
+    case DRIVER_FIELD_STATE:
+        return DRIVER_STATE_OFF + (event->state - PERF_EVENT_STATE_OFF);
+    case DRIVER_FIELD_COUNT:
+        return local64_read(&event->count);
+    case DRIVER_FIELD_SAMPLE_PERIOD:
+        return event->hw.sample_period;
+    case DRIVER_FIELD_LAST_PERIOD:
+        return event->hw.last_period;
+    case DRIVER_FIELD_PERIOD_LEFT:
+        return local64_read(&event->hw.period_left);
+    case DRIVER_FIELD_LOST_SAMPLES:
+        return atomic64_read(&event->lost_samples);
+    case DRIVER_FIELD_PMU:
+        return shim_pmu_index(event->pmu);
+    case DRIVER_FIELD_COUNTER:
+        return event->hw.idx;
+    case DRIVER_FIELD_CODE:
+        return event->hw.config;
+    case DRIVER_FIELD_USER_INDEX: {
+        bool counting = event->state == PERF_EVENT_STATE_ACTIVE && !(event->hw.state & PERF_HES_STOPPED);
+        return counting && event->pmu->event_idx ? event->pmu->event_idx(event) : 0;
+    }
+    case DRIVER_FIELD_PREVIOUS:
+        return local64_read(&event->hw.prev_count);
+    }
+    return 0;
+}
+
+void shim_set_field(struct module_event *handle, enum driver_event_field field, uint64_t value)
+{
+    struct perf_event *event = &handle->event;
+    switch (field) {
+    case DRIVER_FIELD_STATE:
+        event->state = PERF_EVENT_STATE_OFF + (int)(value - DRIVER_STATE_OFF);
+        break;
+    case DRIVER_FIELD_COUNT:
+        local64_set(&event->count, value);
+        break;
+    case DRIVER_FIELD_SAMPLE_PERIOD:
+        event->hw.sample_period = value;
+        break;
+    case DRIVER_FIELD_LAST_PERIOD:
+        event->hw.last_period = value;
+        break;
+    case DRIVER_FIELD_PERIOD_LEFT:
+        local64_set(&event->hw.period_left, value);
+        break;
+    default:
+        shim_abandon("was told to change a field that is its own");
+    }
+}

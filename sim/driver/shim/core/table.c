@@ -1,0 +1,83 @@
+// The module's table of functions, with boot, tasks and the entry for interrupts.
+#include "core/core.h"
+
+struct driver_machine shim_machine;
+struct driver_host shim_host;
+
+static struct mm_struct address_space; // the host knows whose memory is current
+static struct task_struct idle_task = {.mm = &address_space};
+struct task_struct *shim_current_task = &idle_task;
+
+static int32_t boot(const struct driver_machine *machine, const struct driver_host *host)
+{
+    extern const initcall_t __start_shim_initcalls[], __stop_shim_initcalls[];
+    shim_machine = *machine;
+    shim_host = *host;
+    int error = arch_boot();
+    for (const initcall_t *call = __start_shim_initcalls; !error && call < __stop_shim_initcalls; call++)
+        error = (*call)();
+    return -error;
+}
+
+static struct module_task *create_task(void)
+{
+    struct module_task *handle = shim_allocate(sizeof *handle);
+    handle->task.mm = &address_space;
+    handle->context.task = &handle->task;
+    return handle;
+}
+
+static void set_current_task(struct module_task *handle)
+{
+    current = handle ? &handle->task : &idle_task;
+}
+
+// The memory is kept until the module is unloaded. The POWER driver recognises a task's context by its
+// address, so reuse by the host's allocator would make its register accesses differ from run to run.
+static void destroy_task(struct module_task *handle)
+{
+    if (current == &handle->task)
+        set_current_task(NULL);
+}
+
+static uint64_t *task_bescr(struct module_task *handle)
+{
+    return &handle->task.thread.bescr;
+}
+
+static bool interrupt(const struct driver_registers *interrupted, const struct driver_registers *user)
+{
+    static struct pt_regs regs, user_regs;
+    arch_fill_regs(&regs, interrupted);
+    if (user_mode(&regs)) {
+        task_pt_regs(current) = &regs;
+    } else if (user) {
+        arch_fill_regs(&user_regs, user);
+        task_pt_regs(current) = &user_regs;
+    } else {
+        task_pt_regs(current) = NULL;
+    }
+    return arch_handle_interrupt(&regs);
+}
+
+__attribute__((visibility("default"))) const struct driver_module pmusim_driver_module = {
+    .interface_version = DRIVER_INTERFACE_VERSION,
+    .linux_version = LINUX_RELEASE,
+    .source_hash = SOURCE_HASH,
+    .attach = shim_attach,
+    .boot = boot,
+    .list_pmus = shim_list_pmus,
+    .list_attributes = shim_list_attributes,
+    .create_task = create_task,
+    .destroy_task = destroy_task,
+    .set_current_task = set_current_task,
+    .task_bescr = task_bescr,
+    .create_event = shim_create_event,
+    .destroy_event = shim_destroy_event,
+    .call_pmu = shim_call_pmu,
+    .call_event = shim_call_event,
+    .get_field = shim_get_field,
+    .set_field = shim_set_field,
+    .take_pending_interrupt = arch_take_pending_interrupt,
+    .interrupt = interrupt,
+};

@@ -1,0 +1,105 @@
+// An x86-64 kernel on an AMD CPU.
+#pragma once
+
+#define CONFIG_X86 1
+#define CONFIG_X86_64 1
+#define CONFIG_X86_LOCAL_APIC 1
+#define CONFIG_CPU_SUP_AMD 1
+
+// ---- Registers and tasks
+
+#define __KERNEL_CS 0x10
+#define __KERNEL_DS 0x18
+#define __USER_DS 0x2b
+#define __USER_CS 0x33
+
+struct pt_regs {
+    unsigned long ax, cx, dx, bx, sp, bp, si, di, r8, r9, r10, r11, r12, r13, r14, r15; // in encoding order
+    unsigned long ip, flags, cs, ss;
+};
+
+#define user_mode(regs) ((regs)->cs == __USER_CS)
+#define instruction_pointer(regs) ((regs)->ip)
+#define kernel_ip(address) ((long)(address) < 0)
+#define shim_is_kernel_address kernel_ip
+
+static inline void set_linear_ip(struct pt_regs *regs, unsigned long address)
+{
+    regs->ip = address;
+    regs->cs = kernel_ip(address) ? __KERNEL_CS : __USER_CS;
+}
+
+struct mm_struct {
+};
+
+struct task_struct {
+    struct mm_struct *mm;
+    struct {
+        struct pt_regs *regs;
+        unsigned long bescr; // POWER's, but part of every module's table
+    } thread;
+};
+
+// ---- The CPU
+
+extern struct cpuinfo_x86 {
+    u8 x86, x86_model, x86_stepping;
+} boot_cpu_data;
+
+enum {
+    X86_FEATURE_IBS,
+    X86_FEATURE_ZEN,
+    X86_FEATURE_ZEN2,
+    X86_FEATURE_ZEN3,
+    X86_FEATURE_ZEN4,
+    X86_FEATURE_ZEN5,
+    X86_FEATURE_ZEN6,
+};
+
+bool boot_cpu_has(int feature);
+#define cpu_feature_enabled boot_cpu_has
+u32 cpuid_eax(u32 leaf);
+
+u64 shim_read_msr(u32 number);
+void shim_write_msr(u32 number, u64 value);
+#define rdmsrl(number, variable) ((variable) = shim_read_msr(number))
+#define wrmsrl shim_write_msr
+#define rdmsrq rdmsrl
+#define wrmsrq wrmsrl
+
+// ---- Interrupts
+
+enum {
+    APIC_EILVT_MSG_FIX = 0,
+    APIC_EILVT_MSG_NMI = 4,
+    APIC_EILVT_NR_MAX = 4,
+};
+
+enum {
+    NMI_DONE,
+    NMI_HANDLED,
+};
+
+// The APIC is not modelled: every slot is free, and IBS always raises an NMI.
+static inline int setup_APIC_eilvt(u8 slot, u8 vector, u8 message, u8 masked)
+{
+    return 0;
+}
+
+int shim_register_nmi_handler(int (*handler)(unsigned int type, struct pt_regs *regs));
+#define register_nmi_handler(type, handler, flags, name) shim_register_nmi_handler(handler)
+#define NMI_LOCAL 0
+#define inc_irq_stat(counter) ((void)0)
+
+// Only family 10h sets IBS up over PCI, and the machine has no devices.
+struct pci_dev;
+#define pci_get_device(vendor, device, after) ((struct pci_dev *)NULL)
+#define pci_read_config_dword(device, offset, value) ((void)(value))
+#define pci_write_config_dword(device, offset, value) ((void)(value))
+#define pci_dev_put(device) ((void)(device))
+
+// The driver's bit in hw.flags, since 6.15.
+#define PERF_X86_EVENT_UNPRIVILEGED BIT(0)
+
+#include <asm/msr-index.h>
+#include <uapi/asm/perf_regs.h>

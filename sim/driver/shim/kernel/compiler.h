@@ -1,0 +1,51 @@
+// Annotations, compile-time checks and the ways that a driver announces itself.
+#pragma once
+
+#include <linux/compiler_attributes.h>
+#include <linux/kconfig.h>
+#include <linux/stringify.h>
+
+// These guide Linux's linker and checkers, and mean nothing here.
+#define __user
+#define __force
+#define __percpu
+#define __init
+#define __initdata
+#define __initconst
+#define __read_mostly
+#define __ro_after_init
+#define __no_sanitize_address
+#define notrace
+#define noinstr
+#define nokprobe_inline inline
+#define EXPORT_SYMBOL(symbol)
+#define EXPORT_SYMBOL_GPL(symbol)
+#define NOKPROBE_SYMBOL(symbol)
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define barrier() __asm__ volatile("" ::: "memory")
+#define READ_ONCE(place) (*(const volatile typeof(place) *)&(place))
+#define WRITE_ONCE(place, value) (*(volatile typeof(place) *)&(place) = (value))
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define sizeof_field(type, member) sizeof(((type *)0)->member)
+#define array_index_nospec(index, size) (index)
+
+#define static_assert(condition, ...) _Static_assert(condition, #condition)
+void shim_build_bug(void) __attribute__((error("BUILD_BUG_ON failed")));
+#define BUILD_BUG_ON(condition) ((condition) ? shim_build_bug() : (void)0)
+#define BUILD_BUG_ON_MSG(condition, message) BUILD_BUG_ON(condition)
+
+// The linker gathers these into one array, which boot runs through.
+typedef int (*initcall_t)(void);
+#define early_initcall(function)                                                                             \
+    static const initcall_t initcall_##function __used __section("shim_initcalls") = function
+#define core_initcall early_initcall
+#define arch_initcall early_initcall
+#define device_initcall early_initcall
+#define late_initcall early_initcall
+
+// The simulated kernel has an empty command line.
+#define __setup(option, function) static int (*const setup_##function)(char *) __maybe_unused = function

@@ -1,0 +1,84 @@
+// The parts of arch/powerpc around the driver: CPU features and the performance monitor interrupt.
+#include "core/core.h"
+
+#include <asm/pmc.h>
+
+static const struct {
+    u16 version;
+    unsigned long features;
+} chips[] = {
+    {PVR_970, CPU_FTRS_PPC970},      {PVR_970FX, CPU_FTRS_PPC970},     {PVR_970MP, CPU_FTRS_PPC970},
+    {PVR_970GX, CPU_FTRS_PPC970},    {PVR_POWER5, CPU_FTRS_POWER5},    {PVR_POWER5p, CPU_FTRS_POWER5},
+    {PVR_POWER6, CPU_FTRS_POWER6},   {PVR_POWER7, CPU_FTRS_POWER7},    {PVR_POWER7p, CPU_FTRS_POWER7},
+    {PVR_POWER8E, CPU_FTRS_POWER8E}, {PVR_POWER8NVL, CPU_FTRS_POWER8}, {PVR_POWER8, CPU_FTRS_POWER8},
+    {PVR_POWER9, CPU_FTRS_POWER9},   {PVR_POWER10, CPU_FTRS_POWER10},
+};
+
+static struct cpu_spec cpu;
+struct cpu_spec *cur_cpu_spec = &cpu;
+unsigned long powerpc_firmware_features = FW_FEATURE_LPAR;
+struct paca_struct shim_paca;
+perf_irq_t perf_irq;
+
+int arch_boot(void)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(chips); i++) {
+        if (chips[i].version == PVR_VER(shim_machine.pvr)) {
+            cpu.cpu_features = chips[i].features & ~CPU_FTR_HVMODE;
+            return 0;
+        }
+    }
+    return -ENODEV;
+}
+
+int arch_forward_event(struct perf_event *event)
+{
+    return -ENOENT;
+}
+
+int reserve_pmc_hardware(perf_irq_t handler)
+{
+    perf_irq = handler;
+    return 0;
+}
+
+void release_pmc_hardware(void)
+{
+    perf_irq = NULL;
+}
+
+// The hypervisor has already given the partition its counters.
+void ppc_enable_pmcs(void) {}
+
+void arch_fill_regs(struct pt_regs *regs, const struct driver_registers *registers)
+{
+    *regs = (struct pt_regs){0};
+    memcpy(regs->gpr, registers->gpr, sizeof regs->gpr);
+    regs->nip = registers->ip;
+    regs->msr = (registers->status & ~MSR_PR) | (registers->privilege == DRIVER_USER ? MSR_PR : 0);
+    regs->link = registers->lr;
+    regs->ctr = registers->ctr;
+    regs->xer = registers->xer;
+    regs->ccr = registers->cr;
+    regs->softe = registers->interrupts_off ? IRQS_DISABLED : 0;
+    regs->trap = INTERRUPT_SYSCALL; // anything but the interrupt, which sets its own
+}
+
+bool arch_handle_interrupt(struct pt_regs *regs)
+{
+    regs->trap = INTERRUPT_PERFMON;
+    shim_forget_copied_branches();
+    // With no event left, Linux only silences the monitor.
+    if (perf_irq)
+        perf_irq(regs);
+    else
+        mtspr(SPRN_MMCR0, mfspr(SPRN_MMCR0) & ~(MMCR0_PMXE | MMCR0_PMAO));
+    return true;
+}
+
+bool arch_take_pending_interrupt(void)
+{
+    bool pending = pmi_irq_pending();
+    clear_pmi_irq_pending();
+    return pending;
+}
