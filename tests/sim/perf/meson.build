@@ -1,1 +1,2 @@
 test_suites += files('branch_filter_test.c')
+test_suites += files('event_syntax_test.c')

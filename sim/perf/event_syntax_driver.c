@@ -1,0 +1,152 @@
+// The catalog of a booted driver.
+#include "models/power/events.h"
+#include "sim/driver/driver.h"
+#include "sim/error.h"
+#include "sim/perf/event_syntax.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct entries {
+    struct entry {
+        const char *name;
+        char *text;
+    } * items;
+    size_t count;
+};
+
+struct pmu_names {
+    struct entries formats, events;
+    bool has_tree_names;
+};
+
+struct driver_catalog {
+    struct driver *driver;
+    enum pmu_generation generation;
+    const struct driver_pmu *pmus;
+    size_t pmu_count;
+    struct pmu_names names[DRIVER_MAX_PMUS];
+    char *failure; // of reading the tree's names
+};
+
+static void add_entry(struct entries *entries, const char *name, char *text)
+{
+    entries->items = reallocate(entries->items, entries->count + 1, sizeof(*entries->items));
+    entries->items[entries->count].name = name;
+    entries->items[entries->count++].text = text;
+}
+
+static void free_entries(struct entries *entries)
+{
+    for (size_t i = 0; i < entries->count; i++)
+        free(entries->items[i].text);
+    free(entries->items);
+}
+
+static bool give_entry(const struct entries *entries, size_t index, const char **name, const char **text)
+{
+    if (index >= entries->count)
+        return false;
+    *name = entries->items[index].name;
+    *text = entries->items[index].text;
+    return true;
+}
+
+// The context is const only to the parser.
+static struct driver_catalog *catalog_of(const void *context)
+{
+    return (struct driver_catalog *)context;
+}
+
+// `pmu` is one of the driver's.
+static size_t index_of_pmu(const struct driver_catalog *catalog, const char *pmu)
+{
+    size_t index = 0;
+    while (index + 1 < catalog->pmu_count && strcmp(catalog->pmus[index].name, pmu) != 0)
+        index++;
+    return index;
+}
+
+static bool give_pmu(const void *context, size_t index, const char **name, uint32_t *type)
+{
+    const struct driver_catalog *catalog = context;
+    if (index >= catalog->pmu_count)
+        return false;
+    *name = catalog->pmus[index].name;
+    *type = catalog->pmus[index].type;
+    return true;
+}
+
+static bool give_format(const void *context, const char *pmu, size_t index, const char **name,
+                        const char **bits)
+{
+    const struct driver_catalog *catalog = context;
+    return give_entry(&catalog->names[index_of_pmu(catalog, pmu)].formats, index, name, bits);
+}
+
+static void add_tree_names(struct driver_catalog *catalog, struct entries *events)
+{
+    size_t count = 0;
+    const struct driver_named_event *named = driver_named_events(catalog->driver, &count);
+    if (!named) {
+        catalog->failure = format_text("%s", failure());
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        add_entry(events, named[i].name, format_text("config=0x%" PRIx64, named[i].code));
+    const struct power_event *modelled = power_events(catalog->generation, &count);
+    for (size_t i = 0; i < count; i++)
+        add_entry(events, modelled[i].name, format_text("config=0x%" PRIx64, modelled[i].code));
+}
+
+// The tree's JSON files are read only when sysfs does not have the name.
+static bool give_event(const void *context, const char *pmu, size_t index, const char **name,
+                       const char **terms)
+{
+    struct driver_catalog *catalog = catalog_of(context);
+    struct pmu_names *names = &catalog->names[index_of_pmu(catalog, pmu)];
+    if (index >= names->events.count && !names->has_tree_names && catalog->generation != PMU_AMD_IBS) {
+        names->has_tree_names = true;
+        add_tree_names(catalog, &names->events);
+    }
+    return give_entry(&names->events, index, name, terms);
+}
+
+static int32_t add_sysfs_names(struct driver_catalog *catalog)
+{
+    size_t count = 0;
+    const struct driver_attribute *attributes = driver_attributes(catalog->driver, &count);
+    if (!attributes)
+        return -1;
+    for (const struct driver_attribute *attribute = attributes; attribute < attributes + count; attribute++) {
+        struct pmu_names *names = &catalog->names[index_of_pmu(catalog, attribute->pmu)];
+        if (strcmp(attribute->group, "format") == 0)
+            add_entry(&names->formats, attribute->name, format_text("%s", attribute->text));
+        else if (strcmp(attribute->group, "events") == 0)
+            add_entry(&names->events, attribute->name, format_text("%s", attribute->text));
+    }
+    // The drivers before POWER7 publish no formats.
+    if (catalog->generation != PMU_AMD_IBS && catalog->names[0].formats.count == 0)
+        add_entry(&catalog->names[0].formats, "event", format_text("config:0-63"));
+    return 0;
+}
+
+int32_t event_list_parse_for_driver(struct event_list *list, const char *text, struct driver *driver,
+                                    enum pmu_generation generation)
+{
+    struct driver_catalog catalog = {.driver = driver, .generation = generation};
+    catalog.pmus = driver_pmus(driver, &catalog.pmu_count);
+    int32_t status = add_sysfs_names(&catalog);
+    if (status == 0)
+        status = event_list_parse(list, text,
+                                  &(struct event_catalog){&catalog, give_pmu, give_format, give_event});
+    if (status < 0 && catalog.failure)
+        fail("-e %.200s: %s", text, catalog.failure);
+    for (size_t i = 0; i < DRIVER_MAX_PMUS; i++) {
+        free_entries(&catalog.names[i].formats);
+        free_entries(&catalog.names[i].events);
+    }
+    free(catalog.failure);
+    return status;
+}
