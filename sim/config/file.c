@@ -12,6 +12,9 @@ enum {
     MAX_FILE_SIZE = 64 * 1024
 };
 
+static const char byte_order_mark[] = "\xef\xbb\xbf";
+static const char no_break_space[] = "\xc2\xa0";
+
 struct reader {
     struct config *config;
     const char *label;
@@ -55,6 +58,9 @@ static char *cut_line(struct reader *reader)
     reader->rest = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
     *end = '\0';
     reader->line++;
+    // Text that is pasted from a web page often has no-break spaces.
+    for (char *space = line; (space = strstr(space, no_break_space));)
+        memset(space, ' ', strlen(no_break_space));
     return line;
 }
 
@@ -146,12 +152,22 @@ static int32_t take_value(struct reader *reader, const char *name, const char *t
     return 0;
 }
 
+// The caller frees the result.
+static char *without_quotes(const char *text)
+{
+    size_t length = strlen(text);
+    bool quoted = length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0];
+    return quoted ? format_text("%.*s", (int)length - 2, text + 1) : format_text("%s", text);
+}
+
 static int take_pair(void *context, const char *section, const char *key, const char *text)
 {
     struct reader *reader = context;
     char *padded = format_text("%s", section);
     char *name = format_text("%s.%s", trim_spaces(padded), key);
-    int32_t status = *section ? take_value(reader, name, text) : fail("%s comes before any [SECTION]", key);
+    char *value = without_quotes(text);
+    int32_t status = *section ? take_value(reader, name, value) : fail("%s comes before any [SECTION]", key);
+    free(value);
     free(name);
     free(padded);
     reader->failed = status < 0;
@@ -161,7 +177,6 @@ static int take_pair(void *context, const char *section, const char *key, const 
 int32_t config_read_file(struct config *config, const char *path, const char *label, uint32_t layer,
                          const char **base)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     char *text = read_text(path, label);
     if (!text)
         return -1;

@@ -182,6 +182,7 @@ TEST(settings_are_checked_together_and_the_last_one_wins)
 static const char *const same_files[] = {
     "[cpu]\nbase = power7+\n[l2]\nsize = 1M ; measured: a chase\nways = 4\n",
     "\xef\xbb\xbf[cpu]\r\nbase = power7+\r\n\r\n[l2]\r\nsize = 1M ; measured: a chase\r\nways = 4",
+    "[cpu]\nbase =\xc2\xa0\"power7+\"\n[l2]\nsize\xc2\xa0= '1M' ; measured: a chase\nways = 4\n",
     "[cpu]\rbase = power7+\r[l2]\rsize = 1M ; measured: a chase\rways = 4\r",
     "# mine\n [ L2 ] ; big\n\tSIZE=1048576#Measured : a chase \n    Ways : 4 # few\n[CPU]\n Base = POWER7+\n",
 };
