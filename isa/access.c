@@ -8,7 +8,8 @@ static void note_access(struct executor *executor, uint64_t address, uint32_t si
     uint64_t start = address;
     uint64_t end = address + size;
     if (record->data_size) {
-        enum access_rule rule = near_instruction(executor, record->address)->access_rule;
+        enum access_rule rule =
+            record->address == executor->ruled_address ? executor->access_rule : ACCESS_SPAN;
         if (rule == ACCESS_FIRST)
             return;
         if (rule == ACCESS_SPAN) {
@@ -21,7 +22,6 @@ static void note_access(struct executor *executor, uint64_t address, uint32_t si
     record->data_size = end - start;
 }
 
-// Returns NULL after a fault.
 static uint8_t *reach_part(struct executor *executor, uint64_t address, uint32_t size, bool store)
 {
     struct memory *memory = &executor->memory;
@@ -31,50 +31,44 @@ static uint8_t *reach_part(struct executor *executor, uint64_t address, uint32_t
     uint8_t *host;
     enum reach reach = store ? memory_reach_to_store(memory, address, size, &host)
                              : memory_reach_to_load(memory, address, &host);
-    if (reach == REACHED)
-        return host;
-    raise_memory_fault(executor, reach, address);
-    return NULL;
+    if (reach != REACHED)
+        raise_memory_fault(executor, reach, address);
+    return host;
 }
 
-// Goes by the doubleword where it can, because a copy of unknown size is a slow call.
-static uint32_t part_size(uint64_t address, uint32_t size)
+static uint32_t part_in_page(uint64_t address, uint32_t size)
 {
-    return size == sizeof(uint64_t) && page_of(address) == page_of(address + size - 1) ? size : 1;
+    uint32_t room = MEMORY_GRAIN - address % MEMORY_GRAIN;
+    return size < room ? size : room;
 }
 
 uint64_t guest_load_slowly(struct executor *executor, uint64_t address, uint32_t size)
 {
     note_access(executor, address, size);
+    uint32_t first = part_in_page(address, size);
+    const uint8_t *host = reach_part(executor, address, first, false);
     uint64_t value = 0;
-    if (part_size(address, size) == sizeof(value)) {
-        const uint8_t *host = reach_part(executor, address, size, false);
-        if (host)
-            memcpy(&value, host, sizeof(value));
-        return value;
-    }
-    for (uint32_t index = 0; index < size; index++) {
-        const uint8_t *host = reach_part(executor, address + index, 1, false);
-        value |= host ? (uint64_t)*host << 8 * index : 0;
-    }
+    // The halves of a vector come this way, and a copy of a known size is much quicker.
+    if (first == sizeof(value))
+        memcpy(&value, host, sizeof(value));
+    else
+        memcpy(&value, host, first);
+    if (first < size)
+        memcpy((uint8_t *)&value + first, reach_part(executor, address + first, size - first, false),
+               size - first);
     return value;
 }
 
 void guest_store_slowly(struct executor *executor, uint64_t address, uint64_t value, uint32_t size)
 {
     note_access(executor, address, size);
-    uint32_t room = MEMORY_GRAIN - address % MEMORY_GRAIN;
-    uint32_t first = size < room ? size : room;
+    uint32_t first = part_in_page(address, size);
     uint8_t *host = reach_part(executor, address, first, true);
-    if (host && first == sizeof(uint64_t))
-        store_and_log(executor, address, host, value, sizeof(uint64_t));
-    else if (host && first == sizeof(uint32_t))
-        store_and_log(executor, address, host, value, sizeof(uint32_t));
-    else if (host)
+    if (first == sizeof(value))
+        store_and_log(executor, address, host, value, sizeof(value));
+    else
         store_and_log(executor, address, host, value, first);
-    if (first == size)
-        return;
-    host = reach_part(executor, address + first, size - first, true);
-    if (host)
-        store_and_log(executor, address + first, host, value >> 8 * first, size - first);
+    if (first < size)
+        store_and_log(executor, address + first, reach_part(executor, address + first, size - first, true),
+                      value >> 8 * first, size - first);
 }

@@ -1,5 +1,5 @@
 // Loads and stores by the instruction in the newest record. Values are in little-endian order.
-// A fault ends the run; until then a load gives 0 and a store does nothing.
+// A fault ends the run and does not return.
 #pragma once
 
 #include "isa/engine.h"

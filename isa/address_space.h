@@ -12,6 +12,12 @@ struct cached_page {
     uint8_t *host;
 };
 
+struct code_page {
+    uint64_t address;
+    uint8_t *fetched;                      // a bit for each byte
+    struct instruction_page *instructions; // the executor's
+};
+
 struct memory {
     struct cached_page readable[PAGE_CACHE_ENTRIES];
     struct cached_page writable[PAGE_CACHE_ENTRIES]; // never holds a page of code
@@ -19,7 +25,7 @@ struct memory {
     size_t mapping_count;
     struct code_page *code_pages; // in order of address
     size_t code_page_count;
-    void (*code_changed)(struct memory *memory, uint64_t page);
+    void (*code_changed)(struct memory *memory, struct code_page *page);
 };
 
 enum reach {
@@ -53,6 +59,9 @@ enum reach memory_reach(const struct memory *memory, uint64_t address, uint32_t 
 // As memory_reach, for a load or store that stays in one page, and caches the page for the next one.
 enum reach memory_reach_to_load(struct memory *memory, uint64_t address, uint8_t **host);
 enum reach memory_reach_to_store(struct memory *memory, uint64_t address, size_t size, uint8_t **host);
+
+// Adds the page if it is new. The result is good until the next page is added or dropped.
+struct code_page *memory_code_page(struct memory *memory, uint64_t address);
 
 // From now on a change to these bytes, or to their mapping, calls code_changed.
 void memory_mark_code(struct memory *memory, uint64_t address, size_t size);

@@ -1,14 +1,14 @@
 // The inside of an executor, shared by its parts and by the two architectures.
 //
 // Unicorn translates and runs the arithmetic and the branches. It has no memory of its own: its fetches,
-// loads and stores are linked to ours (unicorn/). Any instruction that it must not run is shown to it as a
-// no-op, and is performed, refused or handed to the caller from the hook that comes before each instruction.
+// loads and stores are linked to ours. Before each instruction it calls a hook, which writes the record. An
+// instruction that Unicorn must not run is hidden from it, and the hook performs it, refuses it or hands it
+// to the caller.
 #pragma once
 
 #include "isa/address_space.h"
 #include "isa/executor.h"
-
-#include <unicorn/unicorn.h>
+#include "isa/unicorn/internals.h"
 
 enum {
     MAX_INSTRUCTION_LENGTH = 15,
@@ -16,8 +16,6 @@ enum {
     MAX_STATE_SIZE = 2048,
     CHECKPOINT_INTERVAL = 256, // instructions
     CHECKPOINT_COUNT = 32,
-    NEAR_INSTRUCTIONS = 1 << 16,
-    FAR_INSTRUCTION_BITS = 16,
     RECORD_RING_SIZE = MAX_UNCOMMITTED + 2 * MAX_BATCH,
     SCRATCH_RECORDS = CHECKPOINT_INTERVAL,
 };
@@ -37,15 +35,12 @@ enum access_rule {
     ACCESS_LAST,
 };
 
+// An architecture may put this at the start of a larger structure.
 struct instruction {
-    uint64_t address;
-    struct decoded decoded;
-    uint32_t word;
+    struct record record; // as it starts out each time
     uint8_t action;
-    bool plain; // needs a record and nothing else
-    bool always_taken;
-    uint8_t access_rule : 2;
-    bool hidden : 1; // Unicorn sees a no-op
+    uint8_t access_rule;
+    bool hidden; // from Unicorn
 };
 
 // A part of Unicorn's CPU structure that the guest can change.
@@ -75,21 +70,25 @@ struct architecture {
     uc_arch unicorn_architecture;
     uc_mode unicorn_mode;
     uint32_t alignment_bits;
+    size_t instruction_size;
+    struct translator translator;
     struct state_span state[MAX_STATE_SPANS];
     int32_t (*start)(struct executor *executor);
     void (*finish)(struct executor *executor);
-    // `size` bytes could be fetched. Fills in all but `address` and `plain`.
+    // `size` bytes could be fetched. `instruction` comes as one op that uses no register.
     void (*decode)(struct executor *executor, const uint8_t *bytes, size_t size,
                    struct instruction *instruction);
     // Optional. Whether this call of the hook is only the tail of the instruction in `previous`.
     bool (*is_tail)(struct executor *executor, const struct instruction *instruction,
                     struct record *previous);
     void (*perform)(struct executor *executor, const struct instruction *instruction, struct record *record);
+    // Ends the run.
     void (*exception)(struct executor *executor, uint32_t number, const struct record *record);
     uint64_t (*get)(struct executor *executor, uint32_t guest_register);
     void (*set)(struct executor *executor, uint32_t guest_register, uint64_t value);
+    // Optional, as is the next. Brings the registers up to date inside a hook.
+    void (*settle)(struct executor *executor, uint32_t pending_flags);
     void (*context_loaded)(struct executor *executor);
-    void (*drop_translations)(struct executor *executor, uint64_t page);
 };
 
 extern const struct architecture power_architecture;
@@ -103,12 +102,12 @@ struct executor {
     struct record *end;
     struct logged_store *next_store;
     struct batch *batch;
-    uint8_t alignment_bits;
     uint8_t privilege;
-    bool leaving;
     bool abandoned; // the newest record's instruction did not finish
     bool code_changed;
     bool replaying;
+    uint8_t access_rule; // of the instruction at `ruled_address`
+    uint64_t ruled_address;
 
     enum isa isa;
     const struct architecture *architecture;
@@ -118,6 +117,7 @@ struct executor {
     uint32_t x86_signature;
     uint64_t pc;
     uint64_t breakpoint;
+    struct instruction_page *retired_pages; // dropped, but a running block may still point into them
     char refusal[160];
 
     // History, counted in records since the executor was opened.
@@ -130,8 +130,6 @@ struct executor {
     struct logged_store *stores;
 
     struct memory memory;
-    struct instruction near[NEAR_INSTRUCTIONS];        // decoded, by the low bits of the address
-    struct instruction far[1 << FAR_INSTRUCTION_BITS]; // those pushed out of `near`, by a hash
     struct checkpoint checkpoints[CHECKPOINT_COUNT];
     // The hook writes to the record before its own, so each array starts with a spare one.
     struct record ring[1 + RECORD_RING_SIZE];
@@ -141,16 +139,12 @@ struct executor {
 // The executor that is inside Unicorn on this thread.
 extern __thread struct executor *running_executor __attribute__((tls_model("initial-exec")));
 
-// instruction_cache.c
+// instructions.c
 
-static inline struct instruction *near_instruction(struct executor *executor, uint64_t address)
-{
-    return &executor->near[(address >> executor->alignment_bits) % NEAR_INSTRUCTIONS];
-}
-
-// The result is good until the next call.
+// The result lasts until its code changes.
 const struct instruction *instruction_at(struct executor *executor, uint64_t address);
-void forget_instructions(struct executor *executor, uint64_t address, uint64_t size);
+void retire_instructions(struct executor *executor, struct code_page *page);
+void free_retired_instructions(struct executor *executor);
 
 // Copies the bytes that can be executed, and returns how many there are.
 size_t fetch_code(const struct executor *executor, uint64_t address, uint8_t *bytes, size_t size);
@@ -168,10 +162,23 @@ uint32_t history_advance(struct executor *executor, uint64_t executed, uint64_t 
 // Goes back to the last checkpoint at or before `executed`.
 void history_restore(struct executor *executor, uint64_t executed);
 
-// executor.c: ways for the instruction in the newest record to end the run.
+// hooks.c: called by translated code before each instruction. `pending_flags` is the way to work out x86's
+// flags, if Unicorn has not stored it yet.
 
-void raise_signal(struct executor *executor, int32_t signal, int32_t code, uint64_t address);
-void raise_memory_fault(struct executor *executor, enum reach reach, uint64_t address);
-void refuse_instruction(struct executor *executor, const char *name, const char *way_out);
-void stop_for_system(struct executor *executor, enum system_operation operation, uint32_t number,
-                     uint32_t gpr);
+void before_plain_instruction(struct executor *executor, const struct instruction *instruction,
+                              uint32_t pending_flags);
+void before_first_of_block(struct executor *executor, const struct instruction *instruction,
+                           uint32_t pending_flags);
+void before_any_instruction(struct executor *executor, const struct instruction *instruction,
+                            uint32_t pending_flags);
+
+// Ways for the instruction in the newest record to end the run. They jump out of the translated code.
+_Noreturn void raise_signal(struct executor *executor, int32_t signal, int32_t code, uint64_t address);
+_Noreturn void raise_memory_fault(struct executor *executor, enum reach reach, uint64_t address);
+_Noreturn void refuse_instruction(struct executor *executor, const char *name, const char *way_out);
+_Noreturn void stop_for_system(struct executor *executor, enum system_operation operation, uint32_t number,
+                               uint32_t gpr);
+
+// unicorn/translation.c
+
+void register_hooks(struct executor *executor);

@@ -26,11 +26,6 @@ struct mapping {
     struct backing *backing;
 };
 
-struct code_page {
-    uint64_t address;
-    uint8_t *fetched; // a bit for each byte
-};
-
 static size_t bytes_in_page(uint64_t address, size_t size)
 {
     size_t room = MEMORY_GRAIN - address % MEMORY_GRAIN;
@@ -69,12 +64,15 @@ static struct code_page *find_code_page(const struct memory *memory, uint64_t ad
     return &memory->code_pages[index];
 }
 
-static struct code_page *add_code_page(struct memory *memory, uint64_t address)
+struct code_page *memory_code_page(struct memory *memory, uint64_t address)
 {
+    struct code_page *page = find_code_page(memory, address);
+    if (page)
+        return page;
     size_t index = first_code_page_from(memory, address);
     memory->code_pages =
         insert_element(memory->code_pages, &memory->code_page_count, index, sizeof(struct code_page));
-    memory->code_pages[index] = (struct code_page){page_of(address), calloc(MEMORY_GRAIN / 8, 1)};
+    memory->code_pages[index] = (struct code_page){page_of(address), calloc(MEMORY_GRAIN / 8, 1), NULL};
     if (!memory->code_pages[index].fetched)
         abort();
     memory->writable[page_cache_slot(address)].last_byte = 0;
@@ -86,9 +84,7 @@ void memory_mark_code(struct memory *memory, uint64_t address, size_t size)
     struct code_page *page = NULL;
     for (; size; size--, address++) {
         if (!page || page->address != page_of(address))
-            page = find_code_page(memory, address);
-        if (!page)
-            page = add_code_page(memory, address);
+            page = memory_code_page(memory, address);
         page->fetched[address % MEMORY_GRAIN / 8] |= 1 << address % 8;
     }
 }
@@ -98,7 +94,7 @@ void memory_drop_code(struct memory *memory, uint64_t address, uint64_t size)
     size_t first = first_code_page_from(memory, address);
     size_t end = first;
     for (; end < memory->code_page_count && memory->code_pages[end].address <= address + size - 1; end++) {
-        memory->code_changed(memory, memory->code_pages[end].address);
+        memory->code_changed(memory, &memory->code_pages[end]);
         free(memory->code_pages[end].fetched);
     }
     if (end == first)
@@ -402,8 +398,7 @@ void memory_release(struct memory *memory)
 {
     for (size_t index = 0; index < memory->mapping_count; index++)
         release_mapping(&memory->mappings[index]);
-    for (size_t index = 0; index < memory->code_page_count; index++)
-        free(memory->code_pages[index].fetched);
+    memory_drop_code(memory, 0, UINT64_MAX);
     free(memory->mappings);
     free(memory->code_pages);
 }

@@ -3,7 +3,7 @@ unicorn = dependency('unicorn', version: '==2.0.1')
 unicorn_headers = unicorn.partial_dependency(compile_args: true, includes: true)
 isa_deps = [unicorn_headers, dependency('capstone'), dependency('threads'), cc.find_library('m')]
 
-unicorn_stand_ins = static_library('unicorn-stand-ins', 'unicorn/memory_calls.c',
+unicorn_stand_ins = static_library('unicorn-stand-ins', 'unicorn/memory_calls.c', 'unicorn/translation.c',
   include_directories: root,
   dependencies: isa_deps,
   override_options: ['b_lto=false'])
@@ -22,7 +22,8 @@ isa_library = static_library('isa',
   'disassemble.c',
   'executor.c',
   'history.c',
-  'instruction_cache.c',
+  'hooks.c',
+  'instructions.c',
   'memory.c',
   'power/decoder.c',
   'power/opcodes_fixed.c',
@@ -31,6 +32,9 @@ isa_library = static_library('isa',
   'power/opcodes_vector.c',
   'power/power.c',
   'power/storage.c',
+  'x86/decoder.c',
+  'x86/emulation.c',
+  'x86/mnemonics.c',
   'x86/x86.c',
   unicorn_object,
   link_whole: unicorn_stand_ins,

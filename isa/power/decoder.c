@@ -172,7 +172,7 @@ static void decode_condition(uint32_t word, struct decoded *decoded)
 
 static void decode_branch(uint32_t word, struct instruction *instruction)
 {
-    struct decoded *decoded = &instruction->decoded;
+    struct decoded *decoded = &instruction->record.decoded;
     bool link = field(word, 31, 31);
     if (decoded->sources[0] != NO_SOURCE)
         decoded->traits |= IS_INDIRECT;
@@ -184,16 +184,16 @@ static void decode_branch(uint32_t word, struct instruction *instruction)
     }
     if (field(word, 0, 5) != PRIMARY_B)
         decode_condition(word, decoded);
-    instruction->always_taken = !(decoded->traits & IS_CONDITIONAL);
+    instruction->record.taken = !(decoded->traits & IS_CONDITIONAL);
     // The next address shows whether a branch was taken, unless its target can be the next instruction.
     bool may_target_next = (decoded->traits & IS_INDIRECT) || field(word, 30, 30) || field(word, 16, 29) == 1;
-    if (instruction->always_taken || !may_target_next)
+    if (instruction->record.taken || !may_target_next)
         instruction->action = RUN;
 }
 
 static void decode_spr_move(uint32_t word, struct instruction *instruction)
 {
-    struct decoded *decoded = &instruction->decoded;
+    struct decoded *decoded = &instruction->record.decoded;
     bool write = instruction->action == WRITE_SPR;
     switch (field_spr(word)) {
     case USER_SPR_XER:
@@ -232,24 +232,18 @@ static bool is_no_op(const struct opcode *opcode, uint32_t word)
 void power_decode(uint32_t word, struct instruction *instruction)
 {
     const struct opcode *opcode = power_opcode(word);
-    *instruction = (struct instruction){
-        .address = instruction->address,
-        .decoded = {.length = 4,
-                    .ops = 1,
-                    .targets = {NO_TARGET, NO_TARGET, NO_TARGET},
-                    .updated_base = NO_TARGET},
-        .word = word,
-        .action = ACTION_ILLEGAL,
-        .hidden = true,
-    };
+    instruction->record.decoded.length = sizeof(word);
+    instruction->record.word = word;
+    instruction->action = ACTION_ILLEGAL;
+    instruction->hidden = true;
     if (!opcode)
         return;
     instruction->action = RUN;
     if (is_no_op(opcode, word))
         return;
     instruction->action = opcode->action == TRAP ? RUN : opcode->action;
-    instruction->decoded.instruction_class = opcode->instruction_class;
-    read_operands(&instruction->decoded, opcode->operands, word);
+    instruction->record.decoded.instruction_class = opcode->instruction_class;
+    read_operands(&instruction->record.decoded, opcode->operands, word);
     if (opcode->action == BRANCH)
         decode_branch(word, instruction);
     if (opcode->action == READ_SPR || opcode->action == WRITE_SPR)

@@ -69,5 +69,4 @@ static inline uint32_t field_spr(uint32_t word)
 // NULL if the word is illegal or privileged.
 const struct opcode *power_opcode(uint32_t word);
 
-// Fills in all of `instruction` but `address` and `plain`.
 void power_decode(uint32_t word, struct instruction *instruction);

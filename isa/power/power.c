@@ -69,29 +69,21 @@ static void stop_for(struct executor *executor, const struct record *record)
         MFBHRBE = 302,
     };
     uint32_t word = record->word;
-    if (field(word, 0, 5) == PRIMARY_SC) {
+    if (field(word, 0, 5) == PRIMARY_SC)
         stop_for_system(executor, field(word, 20, 26) == 1 ? SYSTEM_HYPERVISOR_CALL : SYSTEM_CALL, 0, 0);
-        return;
-    }
     switch (field(word, 21, 30)) {
     case RFID:
         stop_for_system(executor, SYSTEM_RETURN, 0, 0);
-        break;
     case HRFID:
         stop_for_system(executor, SYSTEM_HYPERVISOR_RETURN, 0, 0);
-        break;
     case RFEBB:
         stop_for_system(executor, SYSTEM_EVENT_RETURN, field(word, 20, 20), 0);
-        break;
     case MFMSR:
         stop_for_system(executor, SYSTEM_READ_MSR, 0, field_rt(word));
-        break;
     case MTMSRD:
         stop_for_system(executor, SYSTEM_WRITE_MSR, field(word, 15, 15), field_rt(word));
-        break;
     case MFBHRBE:
         stop_for_system(executor, SYSTEM_READ_BHRB, field(word, 11, 20), field_rt(word));
-        break;
     default:
         stop_for_system(executor, SYSTEM_CLEAR_BHRB, 0, 0);
     }
@@ -112,7 +104,7 @@ static void refuse(struct executor *executor, uint32_t word)
 
 static void perform(struct executor *executor, const struct instruction *instruction, struct record *record)
 {
-    uint32_t word = instruction->word;
+    uint32_t word = instruction->record.word;
     switch (instruction->action) {
     case BRANCH:
         record->taken = branch_is_taken(power_cpu(executor), word);
@@ -122,10 +114,8 @@ static void perform(struct executor *executor, const struct instruction *instruc
         break;
     case READ_SPR:
         stop_for_system(executor, SYSTEM_READ_SPR, field_spr(word), field_rt(word));
-        break;
     case WRITE_SPR:
         stop_for_system(executor, SYSTEM_WRITE_SPR, field_spr(word), field_rt(word));
-        break;
     case LOAD_AND_RESERVE ... FLUSH_CODE_BLOCK:
         power_perform_storage(executor, instruction, record);
         break;
@@ -136,8 +126,6 @@ static void perform(struct executor *executor, const struct instruction *instruc
 
 static void exception(struct executor *executor, uint32_t number, const struct record *record)
 {
-    if (executor->leaving)
-        return;
     if (number == EXCEPTION_PROGRAM && power_opcode(record->word)->action == TRAP)
         raise_signal(executor, SIGTRAP, TRAP_BRKPT, record->address);
     else if (number == EXCEPTION_ALIGNMENT)
@@ -237,12 +225,6 @@ static void drop_reservation(struct executor *executor)
     power_cpu(executor)->reserved_size = 0;
 }
 
-static void drop_translations(struct executor *executor, uint64_t page)
-{
-    tb_invalidate_phys_range_ppc64(executor->unicorn, translation_address(page),
-                                   translation_address(page) + MEMORY_GRAIN);
-}
-
 // Fails if the registers are not where we think, or if Unicorn's 32-bit FPU helpers have been linked.
 static bool passes_self_check(struct power_cpu *cpu, uint64_t msr)
 {
@@ -282,6 +264,8 @@ const struct architecture power_architecture = {
     .unicorn_mode =
         UC_MODE_PPC64 | UC_MODE_BIG_ENDIAN, // the only mode that Unicorn opens; the MSR does the rest
     .alignment_bits = 2,
+    .instruction_size = sizeof(struct instruction),
+    .translator = TRANSLATOR(ppc64),
     .state =
         {
             SPAN(gpr, unused_gpr_high),
@@ -297,5 +281,4 @@ const struct architecture power_architecture = {
     .get = get,
     .set = set,
     .context_loaded = drop_reservation,
-    .drop_translations = drop_translations,
 };

@@ -80,7 +80,7 @@ static void store_conditional(struct executor *executor, uint32_t word, uint64_t
 static void perform_atomic(struct executor *executor, const struct instruction *instruction,
                            struct record *record)
 {
-    uint32_t word = instruction->word;
+    uint32_t word = instruction->record.word;
     uint64_t address = indexed_address(power_cpu(executor), word);
     uint32_t size = reservation_size(word);
     if (size == QUADWORD && field_rt(word) % 2)
@@ -98,9 +98,9 @@ static void perform_atomic(struct executor *executor, const struct instruction *
 void power_perform_storage(struct executor *executor, const struct instruction *instruction,
                            struct record *record)
 {
-    uint64_t address = indexed_address(power_cpu(executor), instruction->word);
+    uint64_t address = indexed_address(power_cpu(executor), instruction->record.word);
     uint64_t block = address - address % BLOCK_SIZE;
-    uint32_t hint = field_rt(instruction->word);
+    uint32_t hint = field_rt(instruction->record.word);
     switch (instruction->action) {
     case ZERO_BLOCK:
         for (uint32_t offset = 0; offset < BLOCK_SIZE; offset += sizeof(uint64_t))

@@ -9,19 +9,64 @@
 // Ours, for when Unicorn stops at an instruction without raising an exception.
 #define EXCEPTION_UNKNOWN_INSTRUCTION UINT32_MAX
 
+// Offsets in Unicorn's structures.
+enum {
+    CPU_IN_ENGINE = 0x180,
+    GENERATOR_IN_ENGINE = 0x2c0,
+    NO_EXIT_CHECKS_IN_ENGINE = 0x78a,
+    REGISTERS_IN_CPU = 0x128,
+    HELPERS_IN_GENERATOR_ppc64 = 0x88e0,
+    HELPERS_IN_GENERATOR_x86_64 = 0x98e0,
+};
+
+static inline void *pointer_at(const void *structure, size_t offset)
+{
+    return *(void *const *)((const uint8_t *)structure + offset);
+}
+
 // Unicorn's public calls lose state (POWER's carry), and a saved context is 80 KB, so we go to the source.
 static inline void *unicorn_registers(uc_engine *unicorn)
 {
-    enum {
-        CPU_IN_ENGINE = 0x180,
-        REGISTERS_IN_CPU = 0x128
-    };
-    uint8_t *cpu = *(uint8_t **)((uint8_t *)unicorn + CPU_IN_ENGINE);
-    return *(void **)(cpu + REGISTERS_IN_CPU);
+    return pointer_at(pointer_at(unicorn, CPU_IN_ENGINE), REGISTERS_IN_CPU);
 }
 
-void tb_invalidate_phys_range_ppc64(uc_engine *unicorn, uint64_t start, uint64_t end);
-void tb_invalidate_phys_range_x86_64(uc_engine *unicorn, uint64_t start, uint64_t end);
+struct translation_steps;
+struct translation;
+
+// Unicorn has a copy of these for each target.
+struct translator {
+    void (*translate_block)(const struct translation_steps *steps, struct translation *translation, void *cpu,
+                            void *block, int32_t max_instructions);
+    uintptr_t (*constant)(void *generator, uint64_t value);
+    void (*free_temporary)(void *generator, void *temporary);
+    void (*call)(void *generator, void *function, void *result, int32_t count, void **arguments);
+    void (*invalidate)(uc_engine *unicorn, uint64_t start, uint64_t end);
+    void (*jump_out)(void *cpu);
+    size_t helpers_in_generator;
+};
+
+#define DECLARE_TRANSLATOR(target)                                                                           \
+    extern __typeof__(*((struct translator *)0)->translate_block) translator_loop_##target;                  \
+    extern __typeof__(*((struct translator *)0)->constant) tcg_const_i64_##target;                           \
+    extern __typeof__(*((struct translator *)0)->free_temporary) tcg_temp_free_internal_##target;            \
+    extern __typeof__(*((struct translator *)0)->call) tcg_gen_callN_##target;                               \
+    extern __typeof__(*((struct translator *)0)->invalidate) tb_invalidate_phys_range_##target;              \
+    extern __typeof__(*((struct translator *)0)->jump_out) cpu_loop_exit_##target
+
+#define TRANSLATOR(target)                                                                                   \
+    {                                                                                                        \
+        translator_loop_##target, tcg_const_i64_##target, tcg_temp_free_internal_##target,                   \
+            tcg_gen_callN_##target, tb_invalidate_phys_range_##target, cpu_loop_exit_##target,               \
+            HELPERS_IN_GENERATOR_##target                                                                    \
+    }
+
+DECLARE_TRANSLATOR(ppc64);
+DECLARE_TRANSLATOR(x86_64);
+
+// Defines the function that Unicorn calls in place of its own `name`: see extract.sh.
+#define STAND_IN(type, name, ...)                                                                            \
+    type stand_in_##name(__VA_ARGS__) __asm__("__wrap_" #name);                                              \
+    type stand_in_##name(__VA_ARGS__)
 
 // POWER's. Also sets the rounding mode; each bit of `fields` selects four bits of the value.
 void store_fpscr(void *registers, uint64_t value, uint32_t fields);

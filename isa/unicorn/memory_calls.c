@@ -6,10 +6,6 @@
 
 #include <endian.h>
 
-#define STAND_IN(type, name, ...)                                                                            \
-    type stand_in_##name(__VA_ARGS__) __asm__("__wrap_" #name);                                              \
-    type stand_in_##name(__VA_ARGS__)
-
 #define UNCHANGED(value) (value)
 
 #define LOAD(name, size, convert)                                                                            \
@@ -78,10 +74,22 @@ STAND_IN(uint64_t, get_page_addr_code_ppc64, __attribute__((unused)) void *cpu, 
     return translation_address(address);
 }
 
-STAND_IN(uint32_t, cpu_ldl_code_ppc64, __attribute__((unused)) void *cpu, uint64_t address)
+STAND_IN(uint64_t, get_page_addr_code_x86_64, __attribute__((unused)) void *cpu, uint64_t address)
 {
-    const uint32_t no_op = 0x60000000;
-    const struct instruction *instruction = instruction_at(running_executor, address);
-    uint32_t word = instruction->hidden ? no_op : instruction->word;
-    return running_executor->isa == ISA_POWER_BIG ? word : __builtin_bswap32(word);
+    return translation_address(address);
 }
+
+// Bytes that cannot be fetched are 0. The decoder has seen to it that they are never run.
+#define FETCH(name, size, convert)                                                                           \
+    STAND_IN(uint64_t, name, __attribute__((unused)) void *cpu, uint64_t address)                            \
+    {                                                                                                        \
+        uint64_t value = 0;                                                                                  \
+        fetch_code(running_executor, address, (uint8_t *)&value, size);                                      \
+        return convert(value);                                                                               \
+    }
+
+FETCH(cpu_ldl_code_ppc64, 4, be32toh)
+FETCH(cpu_ldub_code_x86_64, 1, UNCHANGED)
+FETCH(cpu_lduw_code_x86_64, 2, UNCHANGED)
+FETCH(cpu_ldl_code_x86_64, 4, UNCHANGED)
+FETCH(cpu_ldq_code_x86_64, 8, UNCHANGED)

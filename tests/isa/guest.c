@@ -16,6 +16,8 @@ enum {
     RSP = 4,
 };
 
+static uint64_t heap_end;
+
 static uint8_t *read_bytes(const char *path, size_t *size)
 {
     static uint8_t bytes[1 << 22];
@@ -78,6 +80,7 @@ struct executor *open_guest(enum isa isa)
     struct memory *memory = executor_memory(executor);
     ck_assert_int_eq(memory_map(memory, IMAGE, STACK_TOP - IMAGE, EVERYTHING, NULL), 0);
     load_segments(memory, file);
+    heap_end = HEAP;
 
     const uint64_t stack = STACK_TOP - MEMORY_GRAIN;
     const uint64_t power8_features[] = {0xdc0065c2, 0xbe000000};
@@ -130,8 +133,10 @@ bool serve_guest(enum isa isa, struct executor *executor, const struct batch *ba
     int64_t result = number == convention->mprotect || number == convention->arch_prctl ? 0 : -ENOSYS;
     if (number == convention->write)
         result = write_output(executor, arguments[1], arguments[2]);
+    if (number == convention->brk && arguments[0])
+        heap_end = arguments[0];
     if (number == convention->brk)
-        result = arguments[0] ? (int64_t)arguments[0] : HEAP;
+        result = (int64_t)heap_end;
     if (number == convention->arch_prctl)
         executor_set(executor, REGISTER_FS_BASE, arguments[1]);
     if (isa != ISA_X86_64) {
@@ -150,6 +155,8 @@ uint64_t hash_registers(enum isa isa, struct executor *executor)
     uint64_t values[128] = {0};
     for (size_t index = 0; isa != ISA_X86_64 && index < 64; index++)
         executor_get_vsr(executor, index, &values[2 * index]);
+    if (isa == ISA_X86_64)
+        executor_get_fxsave(executor, (uint8_t *)values);
     uint64_t hash = 0;
     for (int32_t index = 0; index < COUNT_OF(values); index++)
         hash = hash * multiplier + values[index];

@@ -1,0 +1,86 @@
+// Decodes each instruction once, and keeps it where translated code can point to it.
+#include "isa/engine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct instruction_page {
+    struct instruction_page *next_retired;
+    struct instruction *at[];
+};
+
+static void *allocate(size_t size)
+{
+    void *block = calloc(1, size);
+    if (!block)
+        abort(); // as Unicorn, which is translating, would
+    return block;
+}
+
+size_t fetch_code(const struct executor *executor, uint64_t address, uint8_t *bytes, size_t size)
+{
+    size_t done = 0;
+    uint8_t *host;
+    while (done < size && memory_reach(&executor->memory, address + done, MEMORY_EXECUTE, &host) == REACHED) {
+        size_t room = MEMORY_GRAIN - (address + done) % MEMORY_GRAIN;
+        size_t part = size - done < room ? size - done : room;
+        memcpy(bytes + done, host, part);
+        done += part;
+    }
+    return done;
+}
+
+static void decode(struct executor *executor, uint64_t address, struct instruction *instruction)
+{
+    uint8_t bytes[MAX_INSTRUCTION_LENGTH];
+    size_t size = fetch_code(executor, address, bytes, sizeof(bytes));
+    struct record *record = &instruction->record;
+    memset(instruction, 0, executor->architecture->instruction_size);
+    record->address = address;
+    record->decoded =
+        (struct decoded){.ops = 1, .targets = {NO_TARGET, NO_TARGET, NO_TARGET}, .updated_base = NO_TARGET};
+    executor->architecture->decode(executor, bytes, size, instruction);
+    record->next = address + record->decoded.length;
+    memory_mark_code(&executor->memory, address, record->decoded.length);
+}
+
+static size_t slots_in_page(const struct executor *executor)
+{
+    return MEMORY_GRAIN >> executor->architecture->alignment_bits;
+}
+
+const struct instruction *instruction_at(struct executor *executor, uint64_t address)
+{
+    struct code_page *page = memory_code_page(&executor->memory, address);
+    if (!page->instructions)
+        page->instructions =
+            allocate(sizeof(struct instruction_page) + slots_in_page(executor) * sizeof(void *));
+    struct instruction **slot =
+        &page->instructions->at[address % MEMORY_GRAIN >> executor->architecture->alignment_bits];
+    // One that runs into the next page is read again, as that page may have changed.
+    if (*slot && page_of((*slot)->record.next - 1) == page_of(address))
+        return *slot;
+    if (!*slot)
+        *slot = allocate(executor->architecture->instruction_size);
+    decode(executor, address, *slot);
+    return *slot;
+}
+
+void retire_instructions(struct executor *executor, struct code_page *page)
+{
+    if (!page->instructions)
+        return;
+    page->instructions->next_retired = executor->retired_pages;
+    executor->retired_pages = page->instructions;
+}
+
+void free_retired_instructions(struct executor *executor)
+{
+    while (executor->retired_pages) {
+        struct instruction_page *page = executor->retired_pages;
+        executor->retired_pages = page->next_retired;
+        for (size_t slot = 0; slot < slots_in_page(executor); slot++)
+            free(page->at[slot]);
+        free(page);
+    }
+}
