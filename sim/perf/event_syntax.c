@@ -71,14 +71,17 @@ static int32_t split_event(char *text, char **terms, char **modifiers)
 {
     *terms = NULL;
     *modifiers = text;
-    if (text[strcspn(text, ":/")] != '/') {
+    char after_name = text[strcspn(text, ":/'")];
+    if (after_name == '\'')
+        return fail("quotes belong only around the value of name=");
+    if (after_name != '/') {
         cut_at(modifiers, ':');
         return 0;
     }
     cut_at(modifiers, '/');
     *terms = cut_at(modifiers, '/');
     if (!*modifiers)
-        return fail("the terms need a closing '/'");
+        return fail("the terms need a closing '/', after any closing quote");
     if (!**modifiers)
         *modifiers = NULL;
     else if (**modifiers == ':')

@@ -147,6 +147,8 @@ static const char *const refusals[][2] = {
     {"cycles:u{branches}", "a comma is missing"},
     {"{cycles,{branches}}", "cannot hold a group"},
     {"cpu/event=1", "closing '/'"},
+    {"cpu/name='a/", "closing quote"},
+    {"cpu'/event=1/", "quotes belong only"},
     {"cpu/evnet=1/", "did you mean event?"},
     {"cpu/event=1e/", "decimal or with 0x"},
     {"cpu/event=1,,mark/", "is empty"},
