@@ -6,6 +6,9 @@
 
 struct linux_system;
 
+// Where a POWER signal handler returns to: the kernel's sigtramp_rt64, at the start of "[vdso]".
+#define LINUX_SIGNAL_TRAMPOLINE UINT64_C(0x7ffff8000000)
+
 struct linux_task_id {
     int32_t pid;
     int32_t tid;
@@ -92,3 +95,22 @@ void linux_system_call(struct linux_system *system);
 void linux_fault(struct linux_system *system, int32_t signal, int32_t code, uint64_t address);
 
 struct linux_ending linux_ending(const struct linux_system *system);
+
+bool linux_task_exists(const struct linux_system *system, int32_t tid);
+bool linux_process_exists(const struct linux_system *system, int32_t pid);
+
+struct task;
+
+// What the perf core adds to this Linux; any member may be NULL. Its calls reach guest memory through
+// abi/layouts.h, make descriptors with files/files.h, and return a value or a negative errno.
+struct linux_extension {
+    void *context;
+    int64_t (*perf_event_open)(void *context, struct task *task, const uint64_t *arguments);
+    // PR_TASK_PERF_EVENTS_ENABLE and PR_TASK_PERF_EVENTS_DISABLE.
+    int64_t (*enable_perf_events)(void *context, struct task *task, bool enable);
+};
+
+void linux_extend(struct linux_system *system, const struct linux_extension *extension);
+
+// Adds or replaces a read-only file under /proc or /sys, and the folders above it. Copies both strings.
+void linux_add_file(struct linux_system *system, const char *path, const char *text);

@@ -1,0 +1,255 @@
+#include "sim/linux/files/paths.h"
+
+#include "sim/linux/abi/abi.h"
+#include "sim/linux/abi/layouts.h"
+#include "sim/linux/files/files.h"
+#include "sim/linux/files/virtual.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    MAX_LINKS = 40,
+    LEVEL_COUNT = (sizeof ALIAS_LEVELS - 1) / 2
+};
+
+struct alias {
+    const char *name;
+    char *folder; // on the host; the root is ""
+};
+
+struct path_roots {
+    char *sysroot; // "" for none
+    struct alias aliases[2];
+};
+
+static char *real_folder(const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (real && strcmp(real, "/") == 0)
+        *real = 0;
+    return real;
+}
+
+int32_t paths_start(struct linux_system *system, const char *sysroot)
+{
+    struct stat status;
+    struct path_roots *roots = system->roots = allocate(1, sizeof *roots);
+    roots->aliases[0] = (struct alias){"/.start", real_folder(".")};
+    if (!roots->aliases[0].folder)
+        return fail("cannot find the current folder: %s; change to one that exists", strerror(errno));
+    if (sysroot && (stat(sysroot, &status) < 0 || !S_ISDIR(status.st_mode)))
+        return fail("the sysroot %s is not a folder; name the one that holds the program's lib folder", sysroot);
+    roots->sysroot = real_folder(sysroot ? sysroot : system->abi->sysroot);
+    if (!roots->sysroot)
+        roots->sysroot = copy_text(system->abi->sysroot);
+    return 0;
+}
+
+void paths_stop(struct linux_system *system)
+{
+    free(system->roots->sysroot);
+    for (size_t i = 0; i < LENGTH_OF(system->roots->aliases); i++)
+        free(system->roots->aliases[i].folder);
+    free(system->roots);
+}
+
+const char *paths_sysroot(const struct linux_system *system)
+{
+    return *system->roots->sysroot ? system->roots->sysroot : "/";
+}
+
+char *paths_name_program(struct linux_system *system, const char *host_path)
+{
+    if (*host_path != '/')
+        return copy_text(host_path);
+    const char *name = basename(host_path);
+    char *folder = format_text("%.*s", (int32_t)(name - host_path), host_path);
+    system->roots->aliases[1] = (struct alias){"/.program", real_folder(folder)};
+    free(folder);
+    return format_text("/.program" ALIAS_LEVELS "/%s", name);
+}
+
+// What follows `folder` in `path`, or NULL if the path is not in it.
+static const char *below(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]) ? path + length : NULL;
+}
+
+static bool is_simulated(const char *path)
+{
+    return below(path, "/proc") || below(path, "/sys");
+}
+
+static void drop_last_part(char *path)
+{
+    char *slash = strrchr(path, '/');
+    if (slash)
+        *slash = 0;
+}
+
+static int32_t join(char joined[PATH_MAX], const char *first, const char *second)
+{
+    return snprintf(joined, PATH_MAX, "%s%s", first, second) < PATH_MAX ? 0 : -ENAMETOOLONG;
+}
+
+static int32_t expand_alias(const struct alias *alias, const char *rest, char host[PATH_MAX])
+{
+    char folder[PATH_MAX];
+    size_t level = 0;
+    for (; level < LEVEL_COUNT && below(rest, "/_"); level++)
+        rest += 2;
+    join(folder, alias->folder, "");
+    for (; level < LEVEL_COUNT; level++)
+        drop_last_part(folder);
+    return join(host, folder, rest);
+}
+
+// The host's loader settings would make a program with a sysroot run differently from host to host.
+static bool belongs_to_sysroot(const char *guest, const char *in_sysroot)
+{
+    struct stat status;
+    return *guest && (strncmp(guest, "/etc/ld.so.", strlen("/etc/ld.so.")) == 0 || lstat(in_sysroot, &status) == 0);
+}
+
+// While a name is followed, the root is "" in both spellings.
+static int32_t find_on_host(const struct path_roots *roots, struct path *path)
+{
+    for (size_t i = 0; i < LENGTH_OF(roots->aliases); i++) {
+        const char *rest = roots->aliases[i].folder ? below(path->guest, roots->aliases[i].name) : NULL;
+        if (rest) {
+            int32_t result = expand_alias(&roots->aliases[i], rest, path->host);
+            return is_simulated(path->host) ? -ENOENT : result;
+        }
+    }
+    if (is_simulated(path->guest))
+        return join(path->host, "", "");
+    if (*roots->sysroot && join(path->host, roots->sysroot, path->guest) == 0 && belongs_to_sysroot(path->guest, path->host))
+        return 0;
+    return join(path->host, path->guest, "");
+}
+
+int32_t path_read_link(struct task *task, const struct path *path, char target[PATH_MAX])
+{
+    if (!*path->host)
+        return virtual_read_link(task, path->guest, target);
+    ssize_t length = readlink(path->host, target, PATH_MAX - 1);
+    if (length >= 0)
+        target[length] = 0;
+    return (int32_t)host_result(length);
+}
+
+static int32_t go_up(const struct path_roots *roots, struct path *path)
+{
+    for (size_t i = 0; i < LENGTH_OF(roots->aliases); i++)
+        if (roots->aliases[i].folder && strcmp(path->guest, roots->aliases[i].name) == 0)
+            expand_alias(&roots->aliases[i], "", path->guest);
+    drop_last_part(path->guest);
+    return 0;
+}
+
+struct walk {
+    char remaining[PATH_MAX];
+    const char *next;
+    bool follows_last;
+    uint32_t links;
+};
+
+static int32_t follow_link(struct path *path, struct walk *walk, const char *target)
+{
+    char joined[PATH_MAX];
+    if (++walk->links > MAX_LINKS)
+        return -ELOOP;
+    if (join(joined, target, walk->next) < 0)
+        return -ENAMETOOLONG;
+    walk->next = memcpy(walk->remaining, joined, sizeof joined);
+    drop_last_part(path->guest);
+    if (*target == '/')
+        *path->guest = 0;
+    return 0;
+}
+
+static int32_t require_folder(const struct path *path)
+{
+    struct stat status;
+    return *path->host && stat(path->host, &status) == 0 && !S_ISDIR(status.st_mode) ? -ENOTDIR : 0;
+}
+
+// Links are followed here and not by the host, so that none leads into the host's /proc.
+static int32_t step(struct task *task, struct path *path, struct walk *walk)
+{
+    char target[PATH_MAX];
+    const char *part = walk->next;
+    size_t length = strcspn(part, "/");
+    size_t used = strlen(path->guest);
+    walk->next += length;
+    if (length <= 2 && strncmp(part, "..", length) == 0)
+        return length == 2 ? go_up(task->system->roots, path) : 0;
+    if (used + 1 + length >= PATH_MAX)
+        return -ENAMETOOLONG;
+    snprintf(path->guest + used, PATH_MAX - used, "/%.*s", (int32_t)length, part);
+    int32_t result = find_on_host(task->system->roots, path);
+    if (result < 0 || (!*walk->next && !walk->follows_last))
+        return result;
+    if (!*path->host && !is_simulated(path->guest)) // an alias of the root
+        return 0;
+    if (!*walk->next && (path->file = virtual_descriptor(task, path->guest)))
+        return 0;
+    result = path_read_link(task, path, target);
+    if (result >= 0)
+        return follow_link(path, walk, target);
+    if (result == -EINVAL)
+        return *walk->next ? require_folder(path) : 0;
+    return result == -ENOENT && !walk->next[strspn(walk->next, "/")] ? 0 : result;
+}
+
+static int32_t find_start(struct task *task, int32_t folder, const char *name, struct path *path)
+{
+    const char *start = *name == '/' ? "" : task->process->folder;
+    if (*name != '/' && folder != AT_FDCWD) {
+        struct open_file *file = descriptor_file(task, (uint32_t)folder);
+        if (!file)
+            return -EBADF;
+        if (*name && !S_ISDIR(file->type))
+            return -ENOTDIR;
+        path->file = *name ? NULL : file;
+        start = file->path ? file->path : "";
+    }
+    return join(path->guest, strcmp(start, "/") == 0 ? "" : start, "");
+}
+
+int32_t path_resolve(struct task *task, int32_t folder, const char *name, uint64_t flags, struct path *path)
+{
+    struct walk walk;
+    walk.next = walk.remaining;
+    walk.follows_last = !(flags & AT_SYMLINK_NOFOLLOW);
+    walk.links = 0;
+    path->file = NULL;
+    if (!*name && !(flags & AT_EMPTY_PATH))
+        return -ENOENT;
+    int32_t result = join(walk.remaining, name, "");
+    if (result == 0)
+        result = find_start(task, folder, name, path);
+    while (result == 0 && *(walk.next += strspn(walk.next, "/")))
+        result = step(task, path, &walk);
+    if (result == 0 && path->file) {
+        join(path->guest, path->file->path ? path->file->path : "", "");
+        return join(path->host, path->file->host_path ? path->file->host_path : "", "");
+    }
+    if (result == 0)
+        result = find_on_host(task->system->roots, path);
+    if (result == 0 && !*path->host && !is_simulated(path->guest))
+        join(path->host, "/", "");
+    if (result == 0 && !*path->guest)
+        join(path->guest, "/", "");
+    return result;
+}
+
+int32_t path_resolve_argument(struct task *task, uint64_t folder, uint64_t address, uint64_t flags, struct path *path)
+{
+    char name[PATH_MAX];
+    int32_t result = read_string(task, address, name, sizeof name);
+    return result < 0 ? result : path_resolve(task, (int32_t)folder, name, flags, path);
+}

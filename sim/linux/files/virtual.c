@@ -1,0 +1,190 @@
+#include "sim/linux/files/virtual.h"
+
+#include "sim/linux/abi/abi.h"
+#include "sim/linux/tasks/tasks.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+struct virtual_file {
+    struct virtual_file *next;
+    char *path;
+    char *text;
+};
+
+void linux_add_file(struct linux_system *system, const char *path, const char *text)
+{
+    struct virtual_file *file = allocate(1, sizeof *file);
+    *file = (struct virtual_file){system->virtual_files, copy_text(path), copy_text(text)};
+    system->virtual_files = file; // the newest is found first
+}
+
+void virtual_start(struct linux_system *system)
+{
+    static const char *const constant_files[][2] = {
+        {"/sys/devices/system/cpu/possible", "0\n"},
+        {"/sys/devices/system/cpu/present", "0\n"},
+        {"/sys/devices/system/cpu/online", "0\n"},
+        {"/sys/devices/system/cpu/cpu0/online", "1\n"},
+        {"/proc/sys/kernel/osrelease", KERNEL_RELEASE "\n"},
+        {"/proc/sys/kernel/ngroups_max", "65536\n"},
+        {"/proc/sys/vm/overcommit_memory", "0\n"},
+        {"/proc/filesystems", "nodev\tproc\nnodev\tsysfs\n"},
+        {"/proc/mounts", "rootfs / rootfs rw 0 0\nproc /proc proc ro 0 0\nsysfs /sys sysfs ro 0 0\n"},
+        {"/proc/loadavg", "0.00 0.00 0.00 1/1 1000\n"},
+    };
+    for (size_t i = 0; i < LENGTH_OF(constant_files); i++)
+        linux_add_file(system, constant_files[i][0], constant_files[i][1]);
+    uint64_t kib = MAX_MAPPED_BYTES >> 10;
+    char *memory = format_text("MemTotal: %" PRIu64 " kB\nMemFree: %" PRIu64 " kB\nMemAvailable: %" PRIu64 " kB\n", kib, kib, kib);
+    char *cpu = system->abi->is_power ? format_text("processor\t: 0\ncpu\t\t: %s\nrevision\t: pvr %04x %04x\n\nplatform\t: pSeries\n",
+                                                    system->platform, system->pvr >> 16, (uint16_t)system->pvr)
+                                      : copy_text("processor\t: 0\nvendor_id\t: AuthenticAMD\n\n");
+    linux_add_file(system, "/proc/meminfo", memory);
+    linux_add_file(system, "/proc/cpuinfo", cpu);
+    free(memory);
+    free(cpu);
+}
+
+void virtual_stop(struct linux_system *system)
+{
+    while (system->virtual_files) {
+        struct virtual_file *file = system->virtual_files;
+        system->virtual_files = file->next;
+        free(file->path);
+        free(file->text);
+        free(file);
+    }
+}
+
+static void visit_all(struct task *task, virtual_visitor *visit, void *context)
+{
+    char pid[NAME_BYTES];
+    snprintf(pid, sizeof pid, "%d", task->process->pid);
+    visit(&(struct virtual_node){.path = "/proc/self", .type = S_IFLNK, .text = pid}, context);
+    for (const struct virtual_file *file = task->system->virtual_files; file; file = file->next)
+        visit(&(struct virtual_node){.path = file->path, .type = S_IFREG, .text = file->text}, context);
+    FOR_EACH_TASK (other, task->system)
+        if (other == process_task(task->system, other->process))
+            virtual_visit_process(other, visit, context);
+}
+
+struct search {
+    const char *path;
+    struct virtual_node found; // type 0 if there is none
+    char *text;
+};
+
+// A folder exists because something is in it.
+static void match(const struct virtual_node *node, void *context)
+{
+    struct search *search = context;
+    size_t length = strlen(search->path);
+    if (search->found.type || strncmp(node->path, search->path, length) != 0)
+        return;
+    if (node->path[length] == '/') {
+        search->found.type = S_IFDIR;
+    } else if (!node->path[length]) {
+        search->found = *node;
+        search->text = node->text ? copy_text(node->text) : NULL;
+    }
+}
+
+// The caller frees `text`.
+static struct search find(struct task *task, const char *path)
+{
+    struct search search = {.path = path};
+    visit_all(task, match, &search);
+    return search;
+}
+
+struct listing {
+    const char *folder;
+    virtual_visitor *visit;
+    void *context;
+};
+
+static void list_child(const struct virtual_node *node, void *context)
+{
+    const struct listing *listing = context;
+    size_t length = strlen(listing->folder);
+    if (strncmp(node->path, listing->folder, length) != 0 || node->path[length] != '/')
+        return;
+    const char *name = node->path + length + 1;
+    char *child = format_text("%.*s", (int32_t)strcspn(name, "/"), name);
+    listing->visit(&(struct virtual_node){.path = child, .type = strchr(name, '/') ? S_IFDIR : node->type}, listing->context);
+    free(child);
+}
+
+void virtual_list(struct task *task, const char *folder, virtual_visitor *visit, void *context)
+{
+    visit_all(task, list_child, &(struct listing){folder, visit, context});
+}
+
+int32_t virtual_status(struct task *task, const char *path, struct stat *status)
+{
+    struct search search = find(task, path);
+    free(search.text);
+    *status = simulated_status(search.found.type, path_number(path));
+    return search.found.type ? 0 : -ENOENT;
+}
+
+int32_t virtual_read_link(struct task *task, const char *path, char target[PATH_MAX])
+{
+    struct search search = find(task, path);
+    int32_t result = search.found.type ? -EINVAL : -ENOENT;
+    if (S_ISLNK(search.found.type))
+        result = snprintf(target, PATH_MAX, "%s", search.text);
+    free(search.text);
+    return result;
+}
+
+struct open_file *virtual_descriptor(struct task *task, const char *path)
+{
+    if (strncmp(path, "/proc/", strlen("/proc/")) != 0)
+        return NULL;
+    struct search search = find(task, path);
+    free(search.text);
+    return search.found.file;
+}
+
+// The contents are fixed when the file is opened.
+static int32_t open_text(struct task *task, const struct search *search, struct open_file **file)
+{
+    int32_t result = memory_file_create(task->system, 0, file);
+    if (result < 0)
+        return result;
+    FILE *stream = fdopen(dup((*file)->host), "w");
+    if (!stream) {
+        file_release(*file);
+        *file = NULL;
+        return -EMFILE;
+    }
+    if (search->text)
+        fputs(search->text, stream);
+    else
+        search->found.print(search->found.task, stream);
+    fclose(stream);
+    lseek((*file)->host, 0, SEEK_SET);
+    (*file)->flags = O_RDONLY;
+    return 0;
+}
+
+int32_t virtual_open(struct task *task, const char *path, int32_t flags, struct open_file **file)
+{
+    struct search search = find(task, path);
+    int32_t result = 0;
+    if (!search.found.type)
+        result = -ENOENT;
+    else if (S_ISLNK(search.found.type))
+        result = -ELOOP;
+    else if ((flags & O_ACCMODE) != O_RDONLY)
+        result = -EACCES;
+    else if (S_ISDIR(search.found.type))
+        *file = folder_open(task->system, flags);
+    else
+        result = flags & O_DIRECTORY ? -ENOTDIR : open_text(task, &search, file);
+    free(search.text);
+    return result;
+}

@@ -1,0 +1,32 @@
+// The simulated /proc and /sys. Paths are canonical.
+#pragma once
+
+#include "sim/linux/files/files.h"
+
+#include <stdio.h>
+
+void virtual_start(struct linux_system *system);
+void virtual_stop(struct linux_system *system);
+
+int32_t virtual_status(struct task *task, const char *path, struct stat *status);
+int32_t virtual_open(struct task *task, const char *path, int32_t flags, struct open_file **file);
+int32_t virtual_read_link(struct task *task, const char *path, char target[PATH_MAX]);
+
+// The file behind /proc/PID/fd/N, or NULL for any other path.
+struct open_file *virtual_descriptor(struct task *task, const char *path);
+
+// One entry. Whoever lists a folder gets each of its children, perhaps more than once.
+struct virtual_node {
+    const char *path;
+    mode_t type;
+    const char *text;                                    // the contents, or a link's target
+    void (*print)(const struct task *task, FILE *stream); // or else what makes them
+    const struct task *task;
+    struct open_file *file;
+};
+typedef void virtual_visitor(const struct virtual_node *node, void *context);
+
+void virtual_list(struct task *task, const char *folder, virtual_visitor *visit, void *context);
+
+// Visits all that is under /proc/PID.
+void virtual_visit_process(const struct task *task, virtual_visitor *visit, void *context);

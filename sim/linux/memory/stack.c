@@ -1,0 +1,147 @@
+// The stack that a program starts with: arguments, environment and auxiliary vector.
+#include "sim/linux/abi/abi.h"
+#include "sim/linux/abi/layouts.h"
+#include "sim/linux/memory/program.h"
+
+#include <elf.h>
+#include <sys/mman.h>
+
+// The bits of AT_HWCAP2 on POWER.
+#define HAS_ARCH_2_07 UINT64_C(0x80000000)
+#define HAS_DSCR UINT64_C(0x20000000)
+#define HAS_EBB UINT64_C(0x10000000)
+#define HAS_ISEL UINT64_C(0x08000000)
+#define HAS_TAR UINT64_C(0x04000000)
+#define HAS_VECTOR_CRYPTO UINT64_C(0x02000000)
+#define HAS_ARCH_3_00 UINT64_C(0x00800000)
+#define HAS_ARCH_3_1 UINT64_C(0x00040000)
+
+// What Unicorn can execute, whichever chip is modelled: the C library picks its routines by these.
+#define POWER8_HWCAP UINT64_C(0xdc0065c2)
+#define POWER8_HWCAP2 (HAS_ARCH_2_07 | HAS_DSCR | HAS_EBB | HAS_ISEL | HAS_TAR | HAS_VECTOR_CRYPTO)
+#define X86_HWCAP UINT64_C(0x078bfbff)
+
+enum {
+    RANDOM_BYTES = 16,
+    STACK_ALIGNMENT = 16,
+    POWER_CACHE_BLOCK = 128,
+    CLOCK_TICKS = 100
+};
+
+uint64_t modelled_hwcap2(const struct linux_system *system)
+{
+    static const struct {
+        const char *platform;
+        uint64_t hwcap2;
+    } chips[] = {
+        {"power7", HAS_DSCR},
+        {"power7+", HAS_DSCR},
+        {"power8", POWER8_HWCAP2},
+        {"power9", POWER8_HWCAP2 | HAS_ARCH_3_00},
+        {"power10", POWER8_HWCAP2 | HAS_ARCH_3_00 | HAS_ARCH_3_1},
+    };
+    for (size_t i = 0; i < LENGTH_OF(chips); i++)
+        if (strcmp(chips[i].platform, system->platform) == 0)
+            return chips[i].hwcap2;
+    return 0;
+}
+
+static uint64_t push(struct task *task, uint64_t *top, const void *bytes, size_t size)
+{
+    *top -= size;
+    write_bytes(task, *top, bytes, size);
+    return *top;
+}
+
+static uint64_t push_text(struct task *task, uint64_t *top, const char *text)
+{
+    return push(task, top, text, strlen(text) + 1);
+}
+
+static void push_strings(struct task *task, uint64_t *top, const struct strings *strings, uint64_t *pointers)
+{
+    for (size_t i = strings->count; i-- > 0;)
+        pointers[i] = push_text(task, top, strings->items[i]);
+}
+
+static void add_auxv(struct address_space *space, uint64_t type, uint64_t value)
+{
+    space->auxv[space->auxv_words++] = type;
+    space->auxv[space->auxv_words++] = value;
+}
+
+static void describe_processor(struct task *task, uint64_t *top)
+{
+    struct address_space *space = task->process->space;
+    bool is_power = task->system->abi->is_power;
+    uint64_t platform = push_text(task, top, task->system->platform);
+    add_auxv(space, AT_HWCAP, is_power ? POWER8_HWCAP : X86_HWCAP);
+    add_auxv(space, AT_HWCAP2, is_power ? POWER8_HWCAP2 : 0);
+    add_auxv(space, AT_PLATFORM, platform);
+    if (is_power) {
+        add_auxv(space, AT_BASE_PLATFORM, platform);
+        add_auxv(space, AT_DCACHEBSIZE, POWER_CACHE_BLOCK);
+        add_auxv(space, AT_ICACHEBSIZE, POWER_CACHE_BLOCK);
+        add_auxv(space, AT_UCACHEBSIZE, 0);
+    }
+}
+
+static void describe_process(struct task *task, uint64_t *top, const struct image *program, uint64_t interpreter_base)
+{
+    struct address_space *space = task->process->space;
+    uint8_t random[RANDOM_BYTES];
+    random_bytes(task->system, random, sizeof random);
+    add_auxv(space, AT_PAGESZ, PAGE_BYTES);
+    add_auxv(space, AT_CLKTCK, CLOCK_TICKS);
+    add_auxv(space, AT_PHDR, program->headers_address + program->bias);
+    add_auxv(space, AT_PHENT, sizeof(Elf64_Phdr));
+    add_auxv(space, AT_PHNUM, program->header_count);
+    add_auxv(space, AT_BASE, interpreter_base);
+    add_auxv(space, AT_FLAGS, 0);
+    add_auxv(space, AT_ENTRY, program->entry + program->bias);
+    for (uint64_t type = AT_UID; type <= AT_EGID; type++)
+        add_auxv(space, type, GUEST_USER);
+    add_auxv(space, AT_SECURE, 0);
+    add_auxv(space, AT_RANDOM, push(task, top, random, sizeof random));
+}
+
+int32_t stack_build(struct task *task, const char *path, const struct command *command, const struct image *program,
+                    uint64_t interpreter_base)
+{
+    struct address_space *space = task->process->space;
+    uint64_t size = smaller(page_up(task->process->limits[RLIMIT_STACK].rlim_cur), MAX_STACK_BYTES);
+    size = size < STACK_BYTES ? STACK_BYTES : size;
+    struct mapping stack = {.address = STACK_TOP - size,
+                            .size = size,
+                            .protection = PROT_READ | PROT_WRITE | (program->executable_stack ? PROT_EXEC : 0),
+                            .label = "[stack]"};
+    if (command->arguments.bytes + command->environment.bytes > MAX_COMMAND_BYTES)
+        return -E2BIG;
+    int32_t result = space_map(space, &stack);
+    if (result < 0)
+        return result;
+
+    size_t environment_index = 1 + command->arguments.count + 1;
+    size_t auxv_index = environment_index + command->environment.count + 1;
+    uint64_t *words = allocate(auxv_index + AUXV_WORDS, sizeof *words);
+    uint64_t top = STACK_TOP - sizeof(uint64_t);
+    uint64_t name = push_text(task, &top, path);
+    words[0] = command->arguments.count;
+    space->environment_end = top;
+    push_strings(task, &top, &command->environment, &words[environment_index]);
+    space->arguments_end = top;
+    push_strings(task, &top, &command->arguments, &words[1]);
+    space->arguments_start = top;
+    describe_processor(task, &top);
+    describe_process(task, &top, program, interpreter_base);
+    add_auxv(space, AT_EXECFN, name);
+    add_auxv(space, AT_NULL, 0);
+    memcpy(&words[auxv_index], space->auxv, sizeof space->auxv);
+
+    size_t count = auxv_index + space->auxv_words;
+    top = (top - count * sizeof *words) / STACK_ALIGNMENT * STACK_ALIGNMENT;
+    result = write_words(task, top, words, count);
+    executor_set(space->executor, task->system->abi->stack_register, top);
+    free(words);
+    return result;
+}
