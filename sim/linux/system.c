@@ -12,8 +12,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static const char *const fixed_environment[] = {
-    "PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/nonexistent", "LANG=C", "TZ=UTC0", NULL};
+static const char *const fixed_environment[] = {"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/nonexistent",
+                                                "LANG=C", "TZ=UTC0", NULL};
 
 // SplitMix64.
 void random_bytes(struct linux_system *system, void *bytes, size_t size)

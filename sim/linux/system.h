@@ -65,7 +65,7 @@ struct call {
     int32_t terminal; // the host descriptor, if so
     uint64_t deadline_ns;
     uint64_t recheck_ns; // when time alone changes a file that this try looked at
-    uint64_t progress; // the handler's own, kept between tries
+    uint64_t progress;   // the handler's own, kept between tries
     struct {
         const void *object;
         uint64_t offset;
@@ -78,9 +78,9 @@ struct call {
 struct signal_info {
     int32_t number;
     int32_t code;
-    int32_t sender;   // a pid, or a timer's id
-    int32_t detail;   // a child's status, a timer's overruns, or a descriptor
-    uint64_t value;   // a sigval, a fault's address, or a poll band
+    int32_t sender; // a pid, or a timer's id
+    int32_t detail; // a child's status, a timer's overruns, or a descriptor
+    uint64_t value; // a sigval, a fault's address, or a poll band
     struct signal_info *next;
 };
 
@@ -127,7 +127,7 @@ struct process {
     bool holds_parent; // in vfork
     struct address_space *space;
     struct descriptor descriptors[MAX_DESCRIPTORS];
-    char *folder;  // canonical guest paths
+    char *folder; // canonical guest paths
     char *program;
     uint32_t umask;
     struct rlimit limits[RLIM_NLIMITS];
@@ -194,10 +194,10 @@ struct linux_system {
     size_t warning_count;
 };
 
-#define NOTIFY(system, hook, ...) \
-    do { \
-        if ((system)->hooks.hook) \
-            (system)->hooks.hook((system)->hooks.context, __VA_ARGS__); \
+#define NOTIFY(system, hook, ...)                                                                            \
+    do {                                                                                                     \
+        if ((system)->hooks.hook)                                                                            \
+            (system)->hooks.hook((system)->hooks.context, __VA_ARGS__);                                      \
     } while (0)
 
 static inline uint64_t smaller(uint64_t left, uint64_t right)

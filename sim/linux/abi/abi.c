@@ -4,18 +4,18 @@
 #include "sim/linux/memory/space.h"
 
 static const char *const power_call_names[MAX_CALL_NUMBER] = {
-#include "power_call_names.inc"
+#include "sim/linux/power_call_names.inc"
 };
 
 static const char *const x86_call_names[MAX_CALL_NUMBER] = {
-#include "x86_call_names.inc"
+#include "sim/linux/x86_call_names.inc"
 };
 
-#define POWER_ABI \
-    .platform = "power8", .is_power = true, .call_names = power_call_names, .call_length = 4, \
-    .number_register = 0, .result_register = POWER_ARGUMENT, .argument_registers = {3, 4, 5, 6, 7, 8}, \
-    .stack_register = POWER_SP, .tls_register = POWER_TLS, .clone_tls_argument = 3, \
-    .clone_child_tid_argument = 4, .red_zone = 512, .pie_base = UINT64_C(0x100000000), \
+#define POWER_ABI                                                                                            \
+    .platform = "power8", .is_power = true, .call_names = power_call_names, .call_length = 4,                \
+    .number_register = 0, .result_register = POWER_ARGUMENT, .argument_registers = {3, 4, 5, 6, 7, 8},       \
+    .stack_register = POWER_SP, .tls_register = POWER_TLS, .clone_tls_argument = 3,                          \
+    .clone_child_tid_argument = 4, .red_zone = 512, .pie_base = UINT64_C(0x100000000),                       \
     .push_frame = power_push_frame, .pop_frame = power_pop_frame
 
 static const struct abi power_little = {
@@ -89,6 +89,7 @@ int32_t abi_enter_function(struct task *task, uint64_t function, uint64_t bias)
     } else if (task->system->abi->is_power) {
         executor_set(space->executor, POWER_ENTRY, function);
     }
-    executor_set(space->executor, REGISTER_PC, task->system->abi->is_power ? function & ~UINT64_C(3) : function);
+    executor_set(space->executor, REGISTER_PC,
+                 task->system->abi->is_power ? function & ~UINT64_C(3) : function);
     return 0;
 }

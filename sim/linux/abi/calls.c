@@ -61,13 +61,15 @@ static const struct call_entry other_calls[] = {
 };
 
 static const struct call_entry *const tables[] = {
-    transfer_calls, descriptor_calls, status_calls, path_calls, folder_calls, lock_calls, pipe_calls, poll_calls, epoll_calls, event_calls,
-    memory_calls, process_calls, identity_calls, futex_calls, signal_calls, clock_calls, timer_calls, other_calls,
+    transfer_calls, descriptor_calls, status_calls, path_calls,  folder_calls, lock_calls,
+    pipe_calls,     poll_calls,       epoll_calls,  event_calls, memory_calls, process_calls,
+    identity_calls, futex_calls,      signal_calls, clock_calls, timer_calls,  other_calls,
 };
 
 const char *call_name(const struct task *task)
 {
-    const char *name = task->call.number < MAX_CALL_NUMBER ? task->system->abi->call_names[task->call.number] : NULL;
+    const char *name =
+        task->call.number < MAX_CALL_NUMBER ? task->system->abi->call_names[task->call.number] : NULL;
     return name ? name : "unknown";
 }
 
@@ -155,7 +157,8 @@ void linux_system_call(struct linux_system *system)
         call_return(task);
 }
 
-int64_t call_succeeds(__attribute__((unused)) struct task *task, __attribute__((unused)) const uint64_t *arguments)
+int64_t call_succeeds(__attribute__((unused)) struct task *task,
+                      __attribute__((unused)) const uint64_t *arguments)
 {
     return 0;
 }

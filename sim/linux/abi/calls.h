@@ -9,13 +9,13 @@ struct call_entry {
     call_handler *handler;
 };
 
-#define SYSTEM_CALL_HANDLER(name) \
-    static int64_t name(__attribute__((unused)) struct task *task, \
+#define SYSTEM_CALL_HANDLER(name)                                                                            \
+    static int64_t name(__attribute__((unused)) struct task *task,                                           \
                         __attribute__((unused)) const uint64_t *arguments)
 
-extern const struct call_entry descriptor_calls[], transfer_calls[], status_calls[], path_calls[], lock_calls[], folder_calls[],
-    pipe_calls[], poll_calls[], epoll_calls[], event_calls[], memory_calls[], process_calls[],
-    identity_calls[], futex_calls[], signal_calls[], clock_calls[], timer_calls[];
+extern const struct call_entry descriptor_calls[], transfer_calls[], status_calls[], path_calls[],
+    lock_calls[], folder_calls[], pipe_calls[], poll_calls[], epoll_calls[], event_calls[], memory_calls[],
+    process_calls[], identity_calls[], futex_calls[], signal_calls[], clock_calls[], timer_calls[];
 
 // Runs the handler of the task's call, which then is waiting or finished.
 void call_try(struct task *task);

@@ -16,14 +16,16 @@ int32_t read_bytes(const struct task *task, uint64_t address, void *bytes, size_
 {
     if (size == 0)
         return 0;
-    return is_user_range(address, size) ? memory_read(task->process->space->memory, address, bytes, size) : -EFAULT;
+    return is_user_range(address, size) ? memory_read(task->process->space->memory, address, bytes, size)
+                                        : -EFAULT;
 }
 
 int32_t write_bytes(struct task *task, uint64_t address, const void *bytes, size_t size)
 {
     if (size == 0)
         return 0;
-    return is_user_range(address, size) ? memory_write(task->process->space->memory, address, bytes, size) : -EFAULT;
+    return is_user_range(address, size) ? memory_write(task->process->space->memory, address, bytes, size)
+                                        : -EFAULT;
 }
 
 int32_t read_words(const struct task *task, uint64_t address, uint64_t *words, size_t count)
@@ -137,7 +139,8 @@ int32_t write_stat(struct task *task, uint64_t address, const struct stat *statu
 
 int32_t write_statx(struct task *task, uint64_t address, const struct stat *status)
 {
-    struct statx_timestamp time = {.tv_sec = status->st_mtim.tv_sec, .tv_nsec = (uint32_t)status->st_mtim.tv_nsec};
+    struct statx_timestamp time = {.tv_sec = status->st_mtim.tv_sec,
+                                   .tv_nsec = (uint32_t)status->st_mtim.tv_nsec};
     struct statx extended = {
         .stx_mask = STATX_BASIC_STATS,
         .stx_blksize = (uint32_t)status->st_blksize,
@@ -167,7 +170,6 @@ int32_t write_rusage(struct task *task, uint64_t address, uint64_t cpu_ns)
         return -EFAULT;
     return write_time(task, address, TIMEVAL, cpu_ns);
 }
-
 
 int32_t write_siginfo(struct task *task, uint64_t address, const struct signal_info *info)
 {
@@ -265,7 +267,8 @@ enum request request_from_guest(const struct task *task, uint32_t request)
         [REQUEST_SET_GROUP] = {0x80047476, TIOCSPGRP},
     };
     enum request known = 0;
-    while (known < REQUEST_OTHER && request != (task->system->abi->is_power ? numbers[known].power : numbers[known].x86))
+    while (known < REQUEST_OTHER &&
+           request != (task->system->abi->is_power ? numbers[known].power : numbers[known].x86))
         known++;
     return known;
 }

@@ -52,7 +52,7 @@ static const struct {
 // The register part of a frame, in host order.
 struct saved_registers {
     uint64_t general[PT_COUNT];
-    uint64_t floating[33]; // and FPSCR
+    uint64_t floating[33];   // and FPSCR
     uint64_t vectors[33][2]; // and VSCR; in memory order
     uint64_t vsx_halves[32];
     int32_t vrsave;
@@ -73,7 +73,8 @@ static void capture(struct task *task, struct saved_registers *saved)
         saved->vectors[i][!little] = halves[1];
     }
     for (size_t i = 0; i < LENGTH_OF(special_registers); i++)
-        saved->general[special_registers[i].slot] = executor_get(executor, special_registers[i].guest_register);
+        saved->general[special_registers[i].slot] =
+            executor_get(executor, special_registers[i].guest_register);
     saved->general[PT_MSR] = USER_MSR | little;
     saved->floating[32] = executor_get(executor, REGISTER_FPSCR);
     saved->vectors[32][!little] = executor_get(executor, REGISTER_VSCR);
@@ -87,10 +88,12 @@ static void restore(struct task *task, const struct saved_registers *saved)
     for (uint32_t i = 0; i < 32; i++) {
         executor_set(executor, i, saved->general[i]);
         executor_set_vsr(executor, i, (uint64_t[]){saved->floating[i], saved->vsx_halves[i]});
-        executor_set_vsr(executor, 32 + i, (uint64_t[]){saved->vectors[i][little], saved->vectors[i][!little]});
+        executor_set_vsr(executor, 32 + i,
+                         (uint64_t[]){saved->vectors[i][little], saved->vectors[i][!little]});
     }
     for (size_t i = 0; i < LENGTH_OF(special_registers); i++)
-        executor_set(executor, special_registers[i].guest_register, saved->general[special_registers[i].slot]);
+        executor_set(executor, special_registers[i].guest_register,
+                     saved->general[special_registers[i].slot]);
     executor_set(executor, REGISTER_PC, saved->general[PT_NIP] & ~UINT64_C(3));
     executor_set(executor, REGISTER_FPSCR, saved->floating[32]);
     executor_set(executor, REGISTER_VSCR, (uint32_t)saved->vectors[32][!little]);
@@ -104,23 +107,23 @@ static int32_t write_frame(struct task *task, uint64_t frame, const struct signa
     capture(task, &saved);
     if (delivery->info->number == SIGSEGV || delivery->info->number == SIGBUS)
         saved.general[PT_DAR] = delivery->info->value;
-    bool failed = write_bytes(task, frame, zeroes, sizeof zeroes) ||
-                  signal_stack_write(task, frame + UC_STACK) ||
-                  write_word(task, frame + UC_SIGMASK, delivery->blocked) ||
-                  write_int(task, frame + SC_SIGNAL, delivery->info->number) ||
-                  write_word(task, frame + SC_HANDLER, delivery->action->handler) ||
-                  write_word(task, frame + SC_OLDMASK, delivery->blocked) ||
-                  write_word(task, frame + SC_REGS, frame + SC_GP_REGS) ||
-                  write_words(task, frame + SC_GP_REGS, saved.general, LENGTH_OF(saved.general)) ||
-                  write_words(task, frame + SC_FP_REGS, saved.floating, LENGTH_OF(saved.floating)) ||
-                  write_word(task, frame + SC_V_REGS, frame + SC_VECTORS) ||
-                  write_words(task, frame + SC_VECTORS, (uint64_t *)saved.vectors, 2 * LENGTH_OF(saved.vectors)) ||
-                  write_int(task, frame + SC_VRSAVE, saved.vrsave) ||
-                  write_words(task, frame + SC_VSX_HALVES, saved.vsx_halves, LENGTH_OF(saved.vsx_halves)) ||
-                  write_word(task, frame + FRAME_PINFO, frame + FRAME_INFO) ||
-                  write_word(task, frame + FRAME_PUC, frame) ||
-                  write_siginfo(task, frame + FRAME_INFO, delivery->info) ||
-                  write_word(task, frame - CALLER_FRAME_BYTES, saved.general[POWER_SP]);
+    bool failed =
+        write_bytes(task, frame, zeroes, sizeof zeroes) || signal_stack_write(task, frame + UC_STACK) ||
+        write_word(task, frame + UC_SIGMASK, delivery->blocked) ||
+        write_int(task, frame + SC_SIGNAL, delivery->info->number) ||
+        write_word(task, frame + SC_HANDLER, delivery->action->handler) ||
+        write_word(task, frame + SC_OLDMASK, delivery->blocked) ||
+        write_word(task, frame + SC_REGS, frame + SC_GP_REGS) ||
+        write_words(task, frame + SC_GP_REGS, saved.general, LENGTH_OF(saved.general)) ||
+        write_words(task, frame + SC_FP_REGS, saved.floating, LENGTH_OF(saved.floating)) ||
+        write_word(task, frame + SC_V_REGS, frame + SC_VECTORS) ||
+        write_words(task, frame + SC_VECTORS, (uint64_t *)saved.vectors, 2 * LENGTH_OF(saved.vectors)) ||
+        write_int(task, frame + SC_VRSAVE, saved.vrsave) ||
+        write_words(task, frame + SC_VSX_HALVES, saved.vsx_halves, LENGTH_OF(saved.vsx_halves)) ||
+        write_word(task, frame + FRAME_PINFO, frame + FRAME_INFO) ||
+        write_word(task, frame + FRAME_PUC, frame) ||
+        write_siginfo(task, frame + FRAME_INFO, delivery->info) ||
+        write_word(task, frame - CALLER_FRAME_BYTES, saved.general[POWER_SP]);
     return failed ? -EFAULT : 0;
 }
 

@@ -26,8 +26,9 @@ enum {
 };
 
 // In the order of REG_R8 to REG_RIP.
-static const uint8_t saved_registers[] = {
-    8, 9, 10, 11, 12, 13, 14, 15, X86_RDI, X86_RSI, X86_RBP, X86_RBX, X86_RDX, X86_RAX, X86_RCX, X86_RSP, REGISTER_PC};
+static const uint8_t saved_registers[] = {8,       9,       10,      11,      12,         13,
+                                          14,      15,      X86_RDI, X86_RSI, X86_RBP,    X86_RBX,
+                                          X86_RDX, X86_RAX, X86_RCX, X86_RSP, REGISTER_PC};
 
 static int32_t write_context(struct task *task, uint64_t context, uint64_t floats,
                              const struct signal_delivery *delivery)
@@ -42,7 +43,8 @@ static int32_t write_context(struct task *task, uint64_t context, uint64_t float
     registers[REG_OLDMASK] = delivery->blocked;
     registers[REG_CR2] = delivery->info->number == SIGSEGV ? delivery->info->value : 0;
     executor_get_fxsave(executor, area);
-    bool failed = write_bytes(task, floats, area, sizeof area) || write_bytes(task, context, zeroes, sizeof zeroes) ||
+    bool failed = write_bytes(task, floats, area, sizeof area) ||
+                  write_bytes(task, context, zeroes, sizeof zeroes) ||
                   signal_stack_write(task, context + UC_STACK) ||
                   write_words(task, context + UC_REGISTERS, registers, NGREG) ||
                   write_word(task, context + UC_FLOAT_POINTER, floats) ||
@@ -62,7 +64,8 @@ int32_t x86_push_frame(struct task *task, struct signal_delivery *delivery)
         write_word(task, context - sizeof(uint64_t), delivery->return_address) < 0)
         return -EFAULT;
     executor_set_fxsave(executor, (const uint8_t *)&initial);
-    executor_set(executor, REGISTER_RFLAGS, executor_get(executor, REGISTER_RFLAGS) & ~(uint64_t)DIRECTION_FLAG);
+    executor_set(executor, REGISTER_RFLAGS,
+                 executor_get(executor, REGISTER_RFLAGS) & ~(uint64_t)DIRECTION_FLAG);
     executor_set(executor, X86_RSP, context - sizeof(uint64_t));
     executor_set(executor, X86_RDI, (uint64_t)delivery->info->number);
     executor_set(executor, X86_RSI, context + UC_BYTES);
@@ -80,7 +83,8 @@ int32_t x86_pop_frame(struct task *task, uint64_t *blocked)
     uint8_t area[sizeof(struct _libc_fpstate)];
     if (read_words(task, context + UC_REGISTERS, registers, NGREG) ||
         read_words(task, context + UC_FLOAT_POINTER, &floats, 1) ||
-        read_words(task, context + UC_SIGMASK, blocked, 1) || (floats && read_bytes(task, floats, area, sizeof area)))
+        read_words(task, context + UC_SIGMASK, blocked, 1) ||
+        (floats && read_bytes(task, floats, area, sizeof area)))
         return -EFAULT;
     for (size_t i = 0; i < LENGTH_OF(saved_registers); i++)
         executor_set(executor, saved_registers[i], registers[i]);

@@ -9,7 +9,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-struct open_file *file_create(struct linux_system *system, const struct file_operations *operations, int32_t flags, void *state)
+struct open_file *file_create(struct linux_system *system, const struct file_operations *operations,
+                              int32_t flags, void *state)
 {
     struct open_file *file = allocate(1, sizeof *file);
     *file = (struct open_file){.operations = operations,
@@ -81,7 +82,8 @@ void file_free_state(struct open_file *file)
 
 struct open_file *descriptor_file(const struct task *task, uint64_t descriptor)
 {
-    return (uint32_t)descriptor < MAX_DESCRIPTORS ? task->process->descriptors[(uint32_t)descriptor].file : NULL;
+    return (uint32_t)descriptor < MAX_DESCRIPTORS ? task->process->descriptors[(uint32_t)descriptor].file
+                                                  : NULL;
 }
 
 int32_t descriptor_install(struct task *task, struct open_file *file, uint32_t lowest, bool close_on_exec)
@@ -239,10 +241,13 @@ SYSTEM_CALL_HANDLER(sys_ioctl)
         file->flags = value ? file->flags | O_NONBLOCK : file->flags & ~O_NONBLOCK;
         return 0;
     }
-    return file->operations->ioctl ? file->operations->ioctl(file, task, (uint32_t)arguments[1], arguments[2]) : -ENOTTY;
+    return file->operations->ioctl ? file->operations->ioctl(file, task, (uint32_t)arguments[1], arguments[2])
+                                   : -ENOTTY;
 }
 
 const struct call_entry descriptor_calls[] = {
-    {"close", sys_close}, {"close_range", sys_close_range}, {"dup", sys_dup},     {"dup2", sys_dup2},
-    {"dup3", sys_dup3},   {"fcntl", sys_fcntl},             {"ioctl", sys_ioctl}, {0},
+    {"close", sys_close}, {"close_range", sys_close_range},
+    {"dup", sys_dup},     {"dup2", sys_dup2},
+    {"dup3", sys_dup3},   {"fcntl", sys_fcntl},
+    {"ioctl", sys_ioctl}, {0},
 };

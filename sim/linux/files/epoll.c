@@ -45,11 +45,13 @@ static uint32_t epoll_poll(struct open_file *file, struct task *task)
     return ready ? EPOLLIN : 0;
 }
 
-static const struct file_operations epoll_operations = {.name = "anon_inode:[eventpoll]", .poll = epoll_poll, .close = file_free_state};
+static const struct file_operations epoll_operations = {
+    .name = "anon_inode:[eventpoll]", .poll = epoll_poll, .close = file_free_state};
 
 SYSTEM_CALL_HANDLER(sys_epoll_create1)
 {
-    struct open_file *file = file_create(task->system, &epoll_operations, O_RDWR, allocate(1, sizeof(struct epoll)));
+    struct open_file *file =
+        file_create(task->system, &epoll_operations, O_RDWR, allocate(1, sizeof(struct epoll)));
     return descriptor_install(task, file, 0, arguments[0] & EPOLL_CLOEXEC);
 }
 
@@ -65,7 +67,8 @@ SYSTEM_CALL_HANDLER(sys_epoll_ctl)
     int32_t operation = (int32_t)arguments[1];
     if (!file || !watched)
         return -EBADF;
-    if (file->operations != &epoll_operations || file == watched || operation < EPOLL_CTL_ADD || operation > EPOLL_CTL_MOD)
+    if (file->operations != &epoll_operations || file == watched || operation < EPOLL_CTL_ADD ||
+        operation > EPOLL_CTL_MOD)
         return -EINVAL;
     if (S_ISREG(watched->type) || S_ISDIR(watched->type))
         return -EPERM;
@@ -113,5 +116,5 @@ SYSTEM_CALL_HANDLER(sys_epoll_pwait)
 
 const struct call_entry epoll_calls[] = {
     {"epoll_create1", sys_epoll_create1}, {"epoll_create", sys_epoll_create}, {"epoll_ctl", sys_epoll_ctl},
-    {"epoll_wait", sys_epoll_wait}, {"epoll_pwait", sys_epoll_pwait}, {0},
+    {"epoll_wait", sys_epoll_wait},       {"epoll_pwait", sys_epoll_pwait},   {0},
 };

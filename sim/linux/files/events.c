@@ -23,7 +23,8 @@ static uint32_t counter_poll(struct open_file *file, struct task *task)
         file_notify(file, POLL_IN);
     if (counter->timer.expiry_ns && !counter->count)
         task->call.recheck_ns = smaller(task->call.recheck_ns, counter->timer.expiry_ns);
-    return (counter->count ? POLLIN : 0) | (file->operations->write && counter->count < UINT64_MAX - 1 ? POLLOUT : 0);
+    return (counter->count ? POLLIN : 0) |
+           (file->operations->write && counter->count < UINT64_MAX - 1 ? POLLOUT : 0);
 }
 
 static int64_t counter_read(struct open_file *file, struct task *task, void *bytes, size_t size)
@@ -55,23 +56,31 @@ static int64_t counter_write(struct open_file *file, struct task *task, const vo
     return sizeof added;
 }
 
-static const struct file_operations event_operations = {
-    .name = "anon_inode:[eventfd]", .read = counter_read, .write = counter_write, .poll = counter_poll, .close = file_free_state};
+static const struct file_operations event_operations = {.name = "anon_inode:[eventfd]",
+                                                        .read = counter_read,
+                                                        .write = counter_write,
+                                                        .poll = counter_poll,
+                                                        .close = file_free_state};
 
 static const struct file_operations timer_operations = {
     .name = "anon_inode:[timerfd]", .read = counter_read, .poll = counter_poll, .close = file_free_state};
 
-static int64_t install(struct task *task, const struct file_operations *operations, struct counter initial, uint64_t flags)
+static int64_t install(struct task *task, const struct file_operations *operations, struct counter initial,
+                       uint64_t flags)
 {
     struct counter *counter = allocate(1, sizeof *counter);
     *counter = initial;
-    struct open_file *file = file_create(task->system, operations, O_RDWR | (int32_t)(flags & O_NONBLOCK), counter);
+    struct open_file *file =
+        file_create(task->system, operations, O_RDWR | (int32_t)(flags & O_NONBLOCK), counter);
     return descriptor_install(task, file, 0, flags & O_CLOEXEC);
 }
 
 SYSTEM_CALL_HANDLER(sys_eventfd2)
 {
-    return install(task, &event_operations, (struct counter){.count = (uint32_t)arguments[0], .is_semaphore = arguments[1] & EFD_SEMAPHORE}, arguments[1]);
+    return install(
+        task, &event_operations,
+        (struct counter){.count = (uint32_t)arguments[0], .is_semaphore = arguments[1] & EFD_SEMAPHORE},
+        arguments[1]);
 }
 
 SYSTEM_CALL_HANDLER(sys_timerfd_create)
@@ -90,7 +99,8 @@ SYSTEM_CALL_HANDLER(sys_timerfd_settime)
     struct counter *counter = file->state;
     counter_poll(file, task);
     counter->count = 0;
-    return timer_exchange(task, &counter->timer, TIMESPEC, arguments[1] & TIMER_ABSTIME, arguments[2], arguments[3]);
+    return timer_exchange(task, &counter->timer, TIMESPEC, arguments[1] & TIMER_ABSTIME, arguments[2],
+                          arguments[3]);
 }
 
 SYSTEM_CALL_HANDLER(sys_timerfd_gettime)
@@ -103,6 +113,9 @@ SYSTEM_CALL_HANDLER(sys_timerfd_gettime)
 }
 
 const struct call_entry event_calls[] = {
-    {"eventfd2", sys_eventfd2}, {"timerfd_create", sys_timerfd_create}, {"timerfd_settime", sys_timerfd_settime},
-    {"timerfd_gettime", sys_timerfd_gettime}, {0},
+    {"eventfd2", sys_eventfd2},
+    {"timerfd_create", sys_timerfd_create},
+    {"timerfd_settime", sys_timerfd_settime},
+    {"timerfd_gettime", sys_timerfd_gettime},
+    {0},
 };

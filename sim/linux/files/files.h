@@ -23,7 +23,7 @@ struct file_operations {
     // Agrees to a mapping, whose pages then come from the file's `host` descriptor.
     int32_t (*map)(struct open_file *file, struct task *task, struct mapping *mapping);
     uint32_t (*poll)(struct open_file *file, struct task *task); // POLL* bits; NULL is always ready
-    void (*close)(struct open_file *file);                        // the last descriptor or mapping has gone
+    void (*close)(struct open_file *file);                       // the last descriptor or mapping has gone
 };
 
 // What is known of one host file, under a number that does not come from the host.
@@ -33,7 +33,7 @@ struct inode {
     uint64_t number;
     uint64_t written_ns; // the date at which a guest last wrote it, or 0
     struct lock *locks;
-    struct pipe *pipe;   // of a FIFO
+    struct pipe *pipe; // of a FIFO
 };
 
 struct open_file {
@@ -58,7 +58,8 @@ struct open_file {
 };
 
 // The caller holds the one reference. These two accept NULL.
-struct open_file *file_create(struct linux_system *system, const struct file_operations *operations, int32_t flags, void *state);
+struct open_file *file_create(struct linux_system *system, const struct file_operations *operations,
+                              int32_t flags, void *state);
 void file_retain(struct open_file *file);
 void file_release(struct open_file *file);
 
@@ -73,7 +74,8 @@ int32_t descriptor_install(struct task *task, struct open_file *file, uint32_t l
 struct open_file *descriptor_file(const struct task *task, uint64_t descriptor); // or NULL
 void descriptor_close(struct process *process, uint32_t descriptor);
 
-int32_t file_open(struct task *task, int32_t folder, const char *path, int32_t flags, mode_t mode, struct open_file **file);
+int32_t file_open(struct task *task, int32_t folder, const char *path, int32_t flags, mode_t mode,
+                  struct open_file **file);
 int32_t open_standard_files(struct task *task, const struct linux_options *options);
 int32_t memory_file_create(struct linux_system *system, uint64_t size, struct open_file **file);
 struct open_file *folder_open(struct linux_system *system, int32_t flags);

@@ -46,7 +46,8 @@ static const struct file_operations folder_operations = {.seek = folder_seek, .c
 
 struct open_file *folder_open(struct linux_system *system, int32_t flags)
 {
-    struct open_file *file = file_create(system, &folder_operations, flags, allocate(1, sizeof(struct folder)));
+    struct open_file *file =
+        file_create(system, &folder_operations, flags, allocate(1, sizeof(struct folder)));
     file->type = S_IFDIR;
     return file;
 }
@@ -111,7 +112,8 @@ static size_t describe_entry(struct task *task, const struct open_file *file, st
     struct stat status = {.st_mode = entry->type};
     if (!entry->type && fstatat(file->host, entry->name, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return 0;
-    size_t size = (offsetof(struct dirent64, d_name) + strlen(entry->name) + sizeof(uint64_t)) / sizeof(uint64_t) * sizeof(uint64_t);
+    size_t size = (offsetof(struct dirent64, d_name) + strlen(entry->name) + sizeof(uint64_t)) /
+                  sizeof(uint64_t) * sizeof(uint64_t);
     memset(record, 0, sizeof *record);
     record->d_ino = entry->type ? path_number(entry->name) : inode_of(task->system, &status)->number;
     record->d_off = (off_t)folder->position + 1;

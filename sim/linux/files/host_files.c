@@ -15,7 +15,8 @@
 #define RANDOM_DEVICE makedev(1, 8)
 #define URANDOM_DEVICE makedev(1, 9)
 
-static int64_t plain_read(struct open_file *file, __attribute__((unused)) struct task *task, void *bytes, size_t size)
+static int64_t plain_read(struct open_file *file, __attribute__((unused)) struct task *task, void *bytes,
+                          size_t size)
 {
     return host_result(read(file->host, bytes, size));
 }
@@ -28,10 +29,12 @@ static int64_t plain_write(struct open_file *file, struct task *task, const void
 
 static int64_t plain_seek(struct open_file *file, int64_t offset, int32_t whence)
 {
-    return whence > SEEK_END ? -EINVAL : host_result(lseek(file->host, offset, whence)); // holes are the host's affair
+    return whence > SEEK_END ? -EINVAL
+                             : host_result(lseek(file->host, offset, whence)); // holes are the host's affair
 }
 
-static int32_t plain_map(struct open_file *file, __attribute__((unused)) struct task *task, struct mapping *mapping)
+static int32_t plain_map(struct open_file *file, __attribute__((unused)) struct task *task,
+                         struct mapping *mapping)
 {
     struct stat status;
     if (S_ISREG(file->type))
@@ -43,10 +46,14 @@ static int32_t plain_map(struct open_file *file, __attribute__((unused)) struct 
     return 0;
 }
 
-static const struct file_operations plain_operations = {
-    .name = "/memfd: (deleted)", .read = plain_read, .write = plain_write, .seek = plain_seek, .map = plain_map};
+static const struct file_operations plain_operations = {.name = "/memfd: (deleted)",
+                                                        .read = plain_read,
+                                                        .write = plain_write,
+                                                        .seek = plain_seek,
+                                                        .map = plain_map};
 
-static int64_t random_read(__attribute__((unused)) struct open_file *file, struct task *task, void *bytes, size_t size)
+static int64_t random_read(__attribute__((unused)) struct open_file *file, struct task *task, void *bytes,
+                           size_t size)
 {
     random_bytes(task->system, bytes, size);
     return (int64_t)size;
@@ -61,7 +68,8 @@ static bool await_host(int32_t host, int16_t events, int32_t timeout)
 }
 
 // Fills the buffer, so that the writer's timing never shows. Simulated time stands still meanwhile.
-static int64_t stream_read(struct open_file *file, __attribute__((unused)) struct task *task, void *bytes, size_t size)
+static int64_t stream_read(struct open_file *file, __attribute__((unused)) struct task *task, void *bytes,
+                           size_t size)
 {
     size_t done = 0;
     while (done < size) {
@@ -75,7 +83,8 @@ static int64_t stream_read(struct open_file *file, __attribute__((unused)) struc
     return (int64_t)done;
 }
 
-static int64_t stream_write(struct open_file *file, __attribute__((unused)) struct task *task, const void *bytes, size_t size)
+static int64_t stream_write(struct open_file *file, __attribute__((unused)) struct task *task,
+                            const void *bytes, size_t size)
 {
     size_t done = 0;
     while (done < size) {
@@ -89,7 +98,8 @@ static int64_t stream_write(struct open_file *file, __attribute__((unused)) stru
     return (int64_t)done;
 }
 
-static const struct file_operations stream_operations = {.name = "pipe:[0]", .read = stream_read, .write = stream_write};
+static const struct file_operations stream_operations = {
+    .name = "pipe:[0]", .read = stream_read, .write = stream_write};
 
 static uint32_t terminal_poll(struct open_file *file, struct task *task)
 {
@@ -105,17 +115,22 @@ static int64_t terminal_read(struct open_file *file, struct task *task, void *by
     return terminal_poll(file, task) & POLLIN ? plain_read(file, task, bytes, size) : -EAGAIN;
 }
 
-static const struct file_operations terminal_operations = {
-    .name = "/dev/tty", .read = terminal_read, .write = stream_write, .ioctl = terminal_ioctl, .poll = terminal_poll};
+static const struct file_operations terminal_operations = {.name = "/dev/tty",
+                                                           .read = terminal_read,
+                                                           .write = stream_write,
+                                                           .ioctl = terminal_ioctl,
+                                                           .poll = terminal_poll};
 
-static struct open_file *create_for_host(struct linux_system *system, int32_t host, const struct stat *status, int32_t flags)
+static struct open_file *create_for_host(struct linux_system *system, int32_t host, const struct stat *status,
+                                         int32_t flags)
 {
     const struct file_operations *operations = &plain_operations;
     if (S_ISDIR(status->st_mode))
         return folder_open(system, flags);
     if (S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode))
         operations = &stream_operations;
-    else if (S_ISCHR(status->st_mode) && (status->st_rdev == RANDOM_DEVICE || status->st_rdev == URANDOM_DEVICE))
+    else if (S_ISCHR(status->st_mode) &&
+             (status->st_rdev == RANDOM_DEVICE || status->st_rdev == URANDOM_DEVICE))
         operations = &random_operations;
     else if (S_ISCHR(status->st_mode) && isatty(host))
         operations = &terminal_operations;
@@ -161,15 +176,19 @@ static struct open_file *adopt_output(struct linux_system *system, int32_t host)
 
 int32_t open_standard_files(struct task *task, const struct linux_options *options)
 {
-    const int32_t sources[] = {STDIN_FILENO, options->output_to_error ? STDERR_FILENO : STDOUT_FILENO, STDERR_FILENO};
+    const int32_t sources[] = {STDIN_FILENO, options->output_to_error ? STDERR_FILENO : STDOUT_FILENO,
+                               STDERR_FILENO};
     for (uint32_t i = 0; i < LENGTH_OF(sources); i++) {
         bool named = i == STDIN_FILENO && options->standard_input;
-        int32_t host = named ? open(options->standard_input, O_RDONLY | O_CLOEXEC) : fcntl(sources[i], F_DUPFD_CLOEXEC, LENGTH_OF(sources));
+        int32_t host = named ? open(options->standard_input, O_RDONLY | O_CLOEXEC)
+                             : fcntl(sources[i], F_DUPFD_CLOEXEC, LENGTH_OF(sources));
         if (host < 0 && named)
-            return fail("cannot open %s as standard input: %s; check --stdin", options->standard_input, strerror(errno));
+            return fail("cannot open %s as standard input: %s; check --stdin", options->standard_input,
+                        strerror(errno));
         if (host < 0)
             continue;
-        struct open_file *file = i == STDIN_FILENO ? adopt(task->system, host, O_RDONLY) : adopt_output(task->system, host);
+        struct open_file *file =
+            i == STDIN_FILENO ? adopt(task->system, host, O_RDONLY) : adopt_output(task->system, host);
         descriptor_install(task, file, i, false);
         if (S_ISDIR(file->type))
             return fail("standard input is a folder; give a file");
@@ -183,7 +202,8 @@ static bool is_host_kernel_file(int32_t host)
     return fstatfs(host, &status) == 0 && (status.f_type == PROC_SUPER_MAGIC || status.f_type == SYSFS_MAGIC);
 }
 
-static int32_t open_on_host(struct task *task, const char *path, int32_t flags, mode_t mode, struct open_file **file)
+static int32_t open_on_host(struct task *task, const char *path, int32_t flags, mode_t mode,
+                            struct open_file **file)
 {
     struct stat status;
     bool existed = lstat(path, &status) == 0;
@@ -192,7 +212,8 @@ static int32_t open_on_host(struct task *task, const char *path, int32_t flags, 
         return 0;
     }
     mode &= ALLPERMS & ~task->process->umask;
-    int32_t host = open(path, (flags & ~(O_ASYNC | O_DIRECT)) | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK, mode);
+    int32_t host =
+        open(path, (flags & ~(O_ASYNC | O_DIRECT)) | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK, mode);
     if (host < 0)
         return -errno;
     if (is_host_kernel_file(host)) {
@@ -212,7 +233,8 @@ static int32_t open_on_host(struct task *task, const char *path, int32_t flags, 
     return 0;
 }
 
-int32_t file_open(struct task *task, int32_t folder, const char *name, int32_t flags, mode_t mode, struct open_file **file)
+int32_t file_open(struct task *task, int32_t folder, const char *name, int32_t flags, mode_t mode,
+                  struct open_file **file)
 {
     struct path path;
     bool follows = !(flags & O_NOFOLLOW) && !(flags & O_CREAT && flags & O_EXCL);
@@ -223,7 +245,8 @@ int32_t file_open(struct task *task, int32_t folder, const char *name, int32_t f
         file_retain(*file = path.file);
         return 0;
     }
-    result = *path.host ? open_on_host(task, path.host, flags, mode, file) : virtual_open(task, path.guest, flags, file);
+    result = *path.host ? open_on_host(task, path.host, flags, mode, file)
+                        : virtual_open(task, path.guest, flags, file);
     if (result == 0)
         (*file)->path = copy_text(path.guest);
     return result;

@@ -84,13 +84,15 @@ static int32_t read_range(const struct open_file *file, const struct flock *requ
     lock->end = request->l_len < 0 ? base : base + (uint64_t)request->l_len;
     lock->end = request->l_len ? lock->end : RANGES_END;
     lock->type = request->l_type;
-    return lock->start < lock->end && lock->end <= RANGES_END && (uint32_t)lock->type <= F_UNLCK ? 0 : -EINVAL;
+    return lock->start < lock->end && lock->end <= RANGES_END && (uint32_t)lock->type <= F_UNLCK ? 0
+                                                                                                 : -EINVAL;
 }
 
 int64_t file_control_lock(struct task *task, struct open_file *file, int32_t command, uint64_t address)
 {
     bool of_file = command >= F_OFD_GETLK && command <= F_OFD_SETLKW;
-    struct lock wanted = {.owner = of_file ? (void *)file : (void *)task->process, .pid = of_file ? -1 : task->process->pid};
+    struct lock wanted = {.owner = of_file ? (void *)file : (void *)task->process,
+                          .pid = of_file ? -1 : task->process->pid};
     struct flock request;
     if ((!of_file && (command < F_GETLK || command > F_SETLKW)) || !file->inode)
         return -EINVAL;

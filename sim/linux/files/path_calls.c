@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 // Defines an older call as a newer one with these arguments.
-#define CALL_AS(name, newer, ...) \
-    SYSTEM_CALL_HANDLER(name) \
-    { \
-        return newer(task, (uint64_t[6]){__VA_ARGS__}); \
+#define CALL_AS(name, newer, ...)                                                                            \
+    SYSTEM_CALL_HANDLER(name)                                                                                \
+    {                                                                                                        \
+        return newer(task, (uint64_t[6]){__VA_ARGS__});                                                      \
     }
 
 SYSTEM_CALL_HANDLER(sys_openat)
@@ -61,7 +61,8 @@ SYSTEM_CALL_HANDLER(sys_readlinkat)
 }
 
 // Resolves a name that is to be changed. An address of 0 names the descriptor's own file.
-static int32_t changeable(struct task *task, uint64_t folder, uint64_t address, uint64_t flags, struct path *path)
+static int32_t changeable(struct task *task, uint64_t folder, uint64_t address, uint64_t flags,
+                          struct path *path)
 {
     int32_t result = -EFAULT;
     if (address)
@@ -86,7 +87,8 @@ static int32_t removable(struct task *task, uint64_t folder, uint64_t address, s
     return result == 0 && !*path->host ? -EPERM : result;
 }
 
-static int64_t finish_creating(struct task *task, int32_t host_outcome, const struct path *path, uint64_t mode)
+static int64_t finish_creating(struct task *task, int32_t host_outcome, const struct path *path,
+                               uint64_t mode)
 {
     if (host_outcome < 0)
         return -errno;
@@ -136,14 +138,17 @@ SYSTEM_CALL_HANDLER(sys_renameat2)
     int32_t result = removable(task, arguments[0], arguments[1], &from);
     if (result == 0)
         result = removable(task, arguments[2], arguments[3], &to);
-    return result < 0 ? result : host_result(renameat2(AT_FDCWD, from.host, AT_FDCWD, to.host, (uint32_t)arguments[4]));
+    return result < 0
+               ? result
+               : host_result(renameat2(AT_FDCWD, from.host, AT_FDCWD, to.host, (uint32_t)arguments[4]));
 }
 
 SYSTEM_CALL_HANDLER(sys_linkat)
 {
     struct path from;
     struct path to;
-    int32_t result = changeable(task, arguments[0], arguments[1], arguments[4] & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW, &from);
+    int32_t result = changeable(task, arguments[0], arguments[1],
+                                arguments[4] & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW, &from);
     if (result == 0)
         result = changeable(task, arguments[2], arguments[3], AT_SYMLINK_NOFOLLOW, &to);
     return result < 0 ? result : host_result(link(from.host, to.host));
@@ -156,7 +161,8 @@ SYSTEM_CALL_HANDLER(sys_fchmodat)
     int32_t result = changeable(task, arguments[0], arguments[1], 0, &path);
     if (result < 0)
         return result;
-    return host_result(path.file && path.file->host >= 0 ? fchmod(path.file->host, mode) : chmod(path.host, mode));
+    return host_result(path.file && path.file->host >= 0 ? fchmod(path.file->host, mode)
+                                                         : chmod(path.host, mode));
 }
 
 static bool is_own_id(uint64_t id)
@@ -235,12 +241,35 @@ CALL_AS(sys_fchown, sys_fchownat, arguments[0], 0, arguments[1], arguments[2])
 // clang-format on
 
 const struct call_entry path_calls[] = {
-    {"openat", sys_openat}, {"open", sys_open}, {"creat", sys_creat}, {"memfd_create", sys_memfd_create},
-    {"readlinkat", sys_readlinkat}, {"readlink", sys_readlink}, {"mkdirat", sys_mkdirat}, {"mkdir", sys_mkdir},
-    {"mknodat", sys_mknodat}, {"mknod", sys_mknod}, {"symlinkat", sys_symlinkat}, {"symlink", sys_symlink},
-    {"unlinkat", sys_unlinkat}, {"unlink", sys_unlink}, {"rmdir", sys_rmdir}, {"renameat2", sys_renameat2},
-    {"renameat", sys_renameat}, {"rename", sys_rename}, {"linkat", sys_linkat}, {"link", sys_link},
-    {"fchmodat", sys_fchmodat}, {"chmod", sys_chmod}, {"fchmod", sys_fchmod}, {"fchownat", sys_fchownat},
-    {"chown", sys_chown}, {"lchown", sys_lchown}, {"fchown", sys_fchown}, {"utimensat", sys_utimensat},
-    {"truncate", sys_truncate}, {"umask", sys_umask}, {0},
+    {"openat", sys_openat},
+    {"open", sys_open},
+    {"creat", sys_creat},
+    {"memfd_create", sys_memfd_create},
+    {"readlinkat", sys_readlinkat},
+    {"readlink", sys_readlink},
+    {"mkdirat", sys_mkdirat},
+    {"mkdir", sys_mkdir},
+    {"mknodat", sys_mknodat},
+    {"mknod", sys_mknod},
+    {"symlinkat", sys_symlinkat},
+    {"symlink", sys_symlink},
+    {"unlinkat", sys_unlinkat},
+    {"unlink", sys_unlink},
+    {"rmdir", sys_rmdir},
+    {"renameat2", sys_renameat2},
+    {"renameat", sys_renameat},
+    {"rename", sys_rename},
+    {"linkat", sys_linkat},
+    {"link", sys_link},
+    {"fchmodat", sys_fchmodat},
+    {"chmod", sys_chmod},
+    {"fchmod", sys_fchmod},
+    {"fchownat", sys_fchownat},
+    {"chown", sys_chown},
+    {"lchown", sys_lchown},
+    {"fchown", sys_fchown},
+    {"utimensat", sys_utimensat},
+    {"truncate", sys_truncate},
+    {"umask", sys_umask},
+    {0},
 };

@@ -40,7 +40,8 @@ int32_t paths_start(struct linux_system *system, const char *sysroot)
     if (!roots->aliases[0].folder)
         return fail("cannot find the current folder: %s; change to one that exists", strerror(errno));
     if (sysroot && (stat(sysroot, &status) < 0 || !S_ISDIR(status.st_mode)))
-        return fail("the sysroot %s is not a folder; name the one that holds the program's lib folder", sysroot);
+        return fail("the sysroot %s is not a folder; name the one that holds the program's lib folder",
+                    sysroot);
     roots->sysroot = real_folder(sysroot ? sysroot : system->abi->sysroot);
     if (!roots->sysroot)
         roots->sysroot = copy_text(system->abi->sysroot);
@@ -75,7 +76,8 @@ char *paths_name_program(struct linux_system *system, const char *host_path)
 static const char *below(const char *path, const char *folder)
 {
     size_t length = strlen(folder);
-    return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]) ? path + length : NULL;
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]) ? path + length
+                                                                                        : NULL;
 }
 
 static bool is_simulated(const char *path)
@@ -111,7 +113,8 @@ static int32_t expand_alias(const struct alias *alias, const char *rest, char ho
 static bool belongs_to_sysroot(const char *guest, const char *in_sysroot)
 {
     struct stat status;
-    return *guest && (strncmp(guest, "/etc/ld.so.", strlen("/etc/ld.so.")) == 0 || lstat(in_sysroot, &status) == 0);
+    return *guest &&
+           (strncmp(guest, "/etc/ld.so.", strlen("/etc/ld.so.")) == 0 || lstat(in_sysroot, &status) == 0);
 }
 
 // While a name is followed, the root is "" in both spellings.
@@ -126,7 +129,8 @@ static int32_t find_on_host(const struct path_roots *roots, struct path *path)
     }
     if (is_simulated(path->guest))
         return join(path->host, "", "");
-    if (*roots->sysroot && join(path->host, roots->sysroot, path->guest) == 0 && belongs_to_sysroot(path->guest, path->host))
+    if (*roots->sysroot && join(path->host, roots->sysroot, path->guest) == 0 &&
+        belongs_to_sysroot(path->guest, path->host))
         return 0;
     return join(path->host, path->guest, "");
 }
@@ -247,7 +251,8 @@ int32_t path_resolve(struct task *task, int32_t folder, const char *name, uint64
     return result;
 }
 
-int32_t path_resolve_argument(struct task *task, uint64_t folder, uint64_t address, uint64_t flags, struct path *path)
+int32_t path_resolve_argument(struct task *task, uint64_t folder, uint64_t address, uint64_t flags,
+                              struct path *path)
 {
     char name[PATH_MAX];
     int32_t result = read_string(task, address, name, sizeof name);

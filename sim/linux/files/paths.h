@@ -14,8 +14,8 @@
 #define START_FOLDER "/.start" ALIAS_LEVELS
 
 struct path {
-    char guest[PATH_MAX]; // absolute, without links, "." or ".."
-    char host[PATH_MAX];  // empty if the file is simulated
+    char guest[PATH_MAX];   // absolute, without links, "." or ".."
+    char host[PATH_MAX];    // empty if the file is simulated
     struct open_file *file; // if the name stands for an open file, as in /proc/self/fd
 };
 
@@ -27,10 +27,11 @@ const char *paths_sysroot(const struct linux_system *system);
 // The first program's name for the guest: as typed if relative, or else under an alias. The caller frees it.
 char *paths_name_program(struct linux_system *system, const char *host_path);
 
-// Follows a name from the folder that a descriptor or AT_FDCWD gives. The last part need not exist. `flags` may
-// hold AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH.
+// Follows a name from the folder that a descriptor or AT_FDCWD gives. The last part need not exist. `flags`
+// may hold AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH.
 int32_t path_resolve(struct task *task, int32_t folder, const char *name, uint64_t flags, struct path *path);
-int32_t path_resolve_argument(struct task *task, uint64_t folder, uint64_t address, uint64_t flags, struct path *path);
+int32_t path_resolve_argument(struct task *task, uint64_t folder, uint64_t address, uint64_t flags,
+                              struct path *path);
 
 // Gives -EINVAL for what is not a link.
 int32_t path_read_link(struct task *task, const struct path *path, char target[PATH_MAX]);

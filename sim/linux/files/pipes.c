@@ -41,7 +41,8 @@ static void notify_ends(const struct pipe *pipe, bool (*kind)(const struct open_
             file_notify(pipe->ends[i], code);
 }
 
-static int64_t pipe_read(struct open_file *file, __attribute__((unused)) struct task *task, void *bytes, size_t size)
+static int64_t pipe_read(struct open_file *file, __attribute__((unused)) struct task *task, void *bytes,
+                         size_t size)
 {
     struct pipe *pipe = file->state;
     if (!pipe->size)
@@ -54,7 +55,8 @@ static int64_t pipe_read(struct open_file *file, __attribute__((unused)) struct 
     return (int64_t)size;
 }
 
-static int64_t pipe_write(struct open_file *file, __attribute__((unused)) struct task *task, const void *bytes, size_t size)
+static int64_t pipe_write(struct open_file *file, __attribute__((unused)) struct task *task,
+                          const void *bytes, size_t size)
 {
     struct pipe *pipe = file->state;
     size_t room = PIPE_BYTES - pipe->size;
@@ -76,7 +78,9 @@ static int64_t pipe_write(struct open_file *file, __attribute__((unused)) struct
 static int64_t pipe_ioctl(struct open_file *file, struct task *task, uint32_t request, uint64_t argument)
 {
     const struct pipe *pipe = file->state;
-    return request_from_guest(task, request) == REQUEST_READABLE_BYTES ? write_int(task, argument, (int32_t)pipe->size) : -ENOTTY;
+    return request_from_guest(task, request) == REQUEST_READABLE_BYTES
+               ? write_int(task, argument, (int32_t)pipe->size)
+               : -ENOTTY;
 }
 
 static uint32_t pipe_poll(struct open_file *file, __attribute__((unused)) struct task *task)
@@ -106,8 +110,12 @@ static void pipe_close(struct open_file *file)
     free(pipe);
 }
 
-static const struct file_operations pipe_operations = {
-    .name = "pipe:[0]", .read = pipe_read, .write = pipe_write, .ioctl = pipe_ioctl, .poll = pipe_poll, .close = pipe_close};
+static const struct file_operations pipe_operations = {.name = "pipe:[0]",
+                                                       .read = pipe_read,
+                                                       .write = pipe_write,
+                                                       .ioctl = pipe_ioctl,
+                                                       .poll = pipe_poll,
+                                                       .close = pipe_close};
 
 static struct open_file *add_end(struct linux_system *system, struct pipe *pipe, int32_t flags)
 {

@@ -67,7 +67,8 @@ static int64_t select_files(struct task *task, const uint64_t *arguments, uint64
     return ready;
 }
 
-static int32_t begin_wait(struct task *task, uint64_t time_address, enum time_unit unit, uint64_t mask_address, uint64_t *timeout)
+static int32_t begin_wait(struct task *task, uint64_t time_address, enum time_unit unit,
+                          uint64_t mask_address, uint64_t *timeout)
 {
     *timeout = NEVER;
     int32_t result = time_address ? read_time(task, time_address, unit, timeout) : 0;
@@ -90,14 +91,17 @@ SYSTEM_CALL_HANDLER(sys_ppoll)
 {
     uint64_t timeout;
     int32_t result = begin_wait(task, arguments[2], TIMESPEC, arguments[3], &timeout);
-    return result < 0 ? result : end_wait(task, poll_files(task, arguments[0], (uint32_t)arguments[1], timeout), arguments[2], TIMESPEC);
+    return result < 0 ? result
+                      : end_wait(task, poll_files(task, arguments[0], (uint32_t)arguments[1], timeout),
+                                 arguments[2], TIMESPEC);
 }
 
 SYSTEM_CALL_HANDLER(sys_select)
 {
     uint64_t timeout;
     int32_t result = begin_wait(task, arguments[4], TIMEVAL, 0, &timeout);
-    return result < 0 ? result : end_wait(task, select_files(task, arguments, timeout), arguments[4], TIMEVAL);
+    return result < 0 ? result
+                      : end_wait(task, select_files(task, arguments, timeout), arguments[4], TIMEVAL);
 }
 
 SYSTEM_CALL_HANDLER(sys_pselect6)
@@ -107,9 +111,11 @@ SYSTEM_CALL_HANDLER(sys_pselect6)
     if (arguments[5] && read_words(task, arguments[5], &mask_address, 1) < 0)
         return -EFAULT;
     int32_t result = begin_wait(task, arguments[4], TIMESPEC, mask_address, &timeout);
-    return result < 0 ? result : end_wait(task, select_files(task, arguments, timeout), arguments[4], TIMESPEC);
+    return result < 0 ? result
+                      : end_wait(task, select_files(task, arguments, timeout), arguments[4], TIMESPEC);
 }
 
 const struct call_entry poll_calls[] = {
-    {"poll", sys_poll}, {"ppoll", sys_ppoll}, {"select", sys_select}, {"_newselect", sys_select}, {"pselect6", sys_pselect6}, {0},
+    {"poll", sys_poll},         {"ppoll", sys_ppoll},       {"select", sys_select},
+    {"_newselect", sys_select}, {"pselect6", sys_pselect6}, {0},
 };

@@ -99,7 +99,8 @@ static void hide_host(struct linux_system *system, struct stat *status)
     if (!S_ISDIR(host.st_mode))
         status->st_nlink = host.st_nlink;
     if (inode->written_ns)
-        set_dates(status, (struct timespec){(time_t)(inode->written_ns / SECOND_NS), (int64_t)(inode->written_ns % SECOND_NS)});
+        set_dates(status, (struct timespec){(time_t)(inode->written_ns / SECOND_NS),
+                                            (int64_t)(inode->written_ns % SECOND_NS)});
     else if (S_ISREG(host.st_mode))
         set_dates(status, host.st_mtim);
 }
@@ -128,10 +129,12 @@ int32_t path_status(struct task *task, const struct path *path, struct stat *sta
 {
     if (path->file)
         return file_status(path->file, status);
-    return *path->host ? host_path_status(task->system, path->host, status) : virtual_status(task, path->guest, status);
+    return *path->host ? host_path_status(task->system, path->host, status)
+                       : virtual_status(task, path->guest, status);
 }
 
-static int32_t status_at(struct task *task, uint64_t folder, uint64_t name, uint64_t flags, struct stat *status)
+static int32_t status_at(struct task *task, uint64_t folder, uint64_t name, uint64_t flags,
+                         struct stat *status)
 {
     struct path path;
     int32_t result = path_resolve_argument(task, folder, name, flags, &path);
@@ -159,7 +162,8 @@ SYSTEM_CALL_HANDLER(sys_stat)
 
 SYSTEM_CALL_HANDLER(sys_lstat)
 {
-    return sys_newfstatat(task, (uint64_t[]){CURRENT_FOLDER, arguments[0], arguments[1], AT_SYMLINK_NOFOLLOW});
+    return sys_newfstatat(task,
+                          (uint64_t[]){CURRENT_FOLDER, arguments[0], arguments[1], AT_SYMLINK_NOFOLLOW});
 }
 
 SYSTEM_CALL_HANDLER(sys_fstat)
@@ -196,7 +200,8 @@ SYSTEM_CALL_HANDLER(sys_access)
 static int64_t write_statfs(struct task *task, uint64_t address)
 {
     const uint64_t blocks = (UINT64_C(1) << 40) / PAGE_BYTES;
-    const uint64_t words[15] = {EXT4_SUPER_MAGIC, PAGE_BYTES, blocks, blocks / 2, blocks / 2, blocks, blocks / 2, 0, NAME_MAX, PAGE_BYTES};
+    const uint64_t words[15] = {EXT4_SUPER_MAGIC, PAGE_BYTES, blocks, blocks / 2, blocks / 2,
+                                blocks,           blocks / 2, 0,      NAME_MAX,   PAGE_BYTES};
     return write_words(task, address, words, LENGTH_OF(words));
 }
 
@@ -218,9 +223,24 @@ SYSTEM_CALL_HANDLER(no_attributes)
 }
 
 const struct call_entry status_calls[] = {
-    {"newfstatat", sys_newfstatat}, {"statx", sys_statx}, {"stat", sys_stat}, {"lstat", sys_lstat}, {"fstat", sys_fstat},
-    {"faccessat2", sys_faccessat2}, {"faccessat", sys_faccessat}, {"access", sys_access}, {"statfs", sys_statfs},
-    {"fstatfs", sys_fstatfs}, {"getxattr", no_attributes}, {"lgetxattr", no_attributes}, {"fgetxattr", no_attributes},
-    {"setxattr", no_attributes}, {"lsetxattr", no_attributes}, {"fsetxattr", no_attributes},
-    {"listxattr", no_attributes}, {"llistxattr", no_attributes}, {"flistxattr", no_attributes}, {0},
+    {"newfstatat", sys_newfstatat},
+    {"statx", sys_statx},
+    {"stat", sys_stat},
+    {"lstat", sys_lstat},
+    {"fstat", sys_fstat},
+    {"faccessat2", sys_faccessat2},
+    {"faccessat", sys_faccessat},
+    {"access", sys_access},
+    {"statfs", sys_statfs},
+    {"fstatfs", sys_fstatfs},
+    {"getxattr", no_attributes},
+    {"lgetxattr", no_attributes},
+    {"fgetxattr", no_attributes},
+    {"setxattr", no_attributes},
+    {"lsetxattr", no_attributes},
+    {"fsetxattr", no_attributes},
+    {"listxattr", no_attributes},
+    {"llistxattr", no_attributes},
+    {"flistxattr", no_attributes},
+    {0},
 };

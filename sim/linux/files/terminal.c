@@ -42,17 +42,18 @@ static const struct {
     uint32_t power;
     uint32_t host;
 } flags[] = {
-    {INPUT, 0x1, IGNBRK}, {INPUT, 0x2, BRKINT}, {INPUT, 0x4, IGNPAR}, {INPUT, 0x8, PARMRK}, {INPUT, 0x10, INPCK},
-    {INPUT, 0x20, ISTRIP}, {INPUT, 0x40, INLCR}, {INPUT, 0x80, IGNCR}, {INPUT, 0x100, ICRNL}, {INPUT, 0x200, IXON},
-    {INPUT, 0x400, IXOFF}, {INPUT, 0x800, IXANY}, {INPUT, 0x2000, IMAXBEL}, {INPUT, 0x4000, IUTF8},
-    {OUTPUT, 0x1, OPOST}, {OUTPUT, 0x2, ONLCR}, {OUTPUT, 0x8, OCRNL}, {OUTPUT, 0x10, ONOCR}, {OUTPUT, 0x20, ONLRET},
-    {CONTROL, 0x100, CS6}, {CONTROL, 0x200, CS7}, {CONTROL, 0x800, CREAD}, {CONTROL, 0x1000, PARENB},
-    {LOCAL, 0x1, ECHOKE}, {LOCAL, 0x2, ECHOE}, {LOCAL, 0x4, ECHOK}, {LOCAL, 0x8, ECHO}, {LOCAL, 0x10, ECHONL},
-    {LOCAL, 0x40, ECHOCTL}, {LOCAL, 0x80, ISIG}, {LOCAL, 0x100, ICANON}, {LOCAL, 0x400, IEXTEN},
+    {INPUT, 0x1, IGNBRK},     {INPUT, 0x2, BRKINT},    {INPUT, 0x4, IGNPAR},      {INPUT, 0x8, PARMRK},
+    {INPUT, 0x10, INPCK},     {INPUT, 0x20, ISTRIP},   {INPUT, 0x40, INLCR},      {INPUT, 0x80, IGNCR},
+    {INPUT, 0x100, ICRNL},    {INPUT, 0x200, IXON},    {INPUT, 0x400, IXOFF},     {INPUT, 0x800, IXANY},
+    {INPUT, 0x2000, IMAXBEL}, {INPUT, 0x4000, IUTF8},  {OUTPUT, 0x1, OPOST},      {OUTPUT, 0x2, ONLCR},
+    {OUTPUT, 0x8, OCRNL},     {OUTPUT, 0x10, ONOCR},   {OUTPUT, 0x20, ONLRET},    {CONTROL, 0x100, CS6},
+    {CONTROL, 0x200, CS7},    {CONTROL, 0x800, CREAD}, {CONTROL, 0x1000, PARENB}, {LOCAL, 0x1, ECHOKE},
+    {LOCAL, 0x2, ECHOE},      {LOCAL, 0x4, ECHOK},     {LOCAL, 0x8, ECHO},        {LOCAL, 0x10, ECHONL},
+    {LOCAL, 0x40, ECHOCTL},   {LOCAL, 0x80, ISIG},     {LOCAL, 0x100, ICANON},    {LOCAL, 0x400, IEXTEN},
 };
 
 // In POWER's order.
-static const uint8_t characters[] = {VINTR, VQUIT, VERASE, VKILL, VEOF, VMIN, VEOL, VTIME, VEOL2,
+static const uint8_t characters[] = {VINTR, VQUIT,   VERASE,   VKILL, VEOF,   VMIN,  VEOL,   VTIME,   VEOL2,
                                      VSWTC, VWERASE, VREPRINT, VSUSP, VSTART, VSTOP, VLNEXT, VDISCARD};
 
 static tcflag_t *host_mode(struct termios *host, enum mode mode)
@@ -89,13 +90,15 @@ static int32_t read_termios(struct task *task, uint64_t address, struct termios 
     return 0;
 }
 
-static int64_t set_termios(struct open_file *file, struct task *task, int32_t when, uint64_t address, struct termios *settings)
+static int64_t set_termios(struct open_file *file, struct task *task, int32_t when, uint64_t address,
+                           struct termios *settings)
 {
     if (!task->system->terminal) {
         task->system->terminal = allocate(1, sizeof(struct terminal));
         *task->system->terminal = (struct terminal){fcntl(file->host, F_DUPFD_CLOEXEC, 0), *settings};
     }
-    return read_termios(task, address, settings) < 0 ? -EFAULT : host_result(tcsetattr(file->host, when, settings));
+    return read_termios(task, address, settings) < 0 ? -EFAULT
+                                                     : host_result(tcsetattr(file->host, when, settings));
 }
 
 void terminal_restore(struct linux_system *system)

@@ -27,12 +27,14 @@ struct transfer {
 };
 
 // Copies between `bytes` and the guest's pieces, from `skip` bytes into them.
-static int32_t copy_pieces(struct task *task, const struct transfer *transfer, uint64_t skip, uint8_t *bytes, size_t size)
+static int32_t copy_pieces(struct task *task, const struct transfer *transfer, uint64_t skip, uint8_t *bytes,
+                           size_t size)
 {
     for (const struct piece *piece = transfer->pieces; size; piece++) {
         uint64_t skipped = smaller(skip, piece->size);
         size_t part = smaller(size, piece->size - skipped);
-        if (transfer->writes ? read_bytes(task, piece->address + skipped, bytes, part) : write_bytes(task, piece->address + skipped, bytes, part))
+        if (transfer->writes ? read_bytes(task, piece->address + skipped, bytes, part)
+                             : write_bytes(task, piece->address + skipped, bytes, part))
             return -EFAULT;
         skip -= skipped;
         bytes += part;
@@ -73,7 +75,8 @@ static int64_t move_all(struct task *task, const struct transfer *transfer)
             break;
     }
     if (result == -EPIPE)
-        signal_send(task->system, task->process, task, &(struct signal_info){.number = SIGPIPE, .sender = task->process->pid});
+        signal_send(task->system, task->process, task,
+                    &(struct signal_info){.number = SIGPIPE, .sender = task->process->pid});
     if (result == -EAGAIN && !(transfer->file->flags & O_NONBLOCK) && !(*done && signal_is_deliverable(task)))
         return WAIT_RESTARTABLE;
     return *done ? (int64_t)*done : result;
@@ -85,7 +88,8 @@ static int64_t move(struct task *task, uint64_t descriptor, struct transfer *tra
     if (!task->call.held)
         file_retain(task->call.held = descriptor_file(task, descriptor));
     struct open_file *file = transfer->file = task->call.held;
-    if (!file || file->flags & O_PATH || (file->flags & O_ACCMODE) == (transfer->writes ? O_RDONLY : O_WRONLY))
+    if (!file || file->flags & O_PATH ||
+        (file->flags & O_ACCMODE) == (transfer->writes ? O_RDONLY : O_WRONLY))
         return -EBADF;
     if (transfer->writes ? !file->operations->write : !file->operations->read)
         return S_ISDIR(file->type) ? -EISDIR : -EINVAL;
@@ -111,7 +115,8 @@ static int64_t move(struct task *task, uint64_t descriptor, struct transfer *tra
 static int64_t move_one(struct task *task, const uint64_t *arguments, bool writes, const uint64_t *offset)
 {
     struct piece piece = {arguments[1], arguments[2]};
-    return move(task, arguments[0], &(struct transfer){.writes = writes, .pieces = &piece, .piece_count = 1}, offset);
+    return move(task, arguments[0], &(struct transfer){.writes = writes, .pieces = &piece, .piece_count = 1},
+                offset);
 }
 
 static int64_t move_many(struct task *task, const uint64_t *arguments, bool writes, const uint64_t *offset)
@@ -121,7 +126,8 @@ static int64_t move_many(struct task *task, const uint64_t *arguments, bool writ
         return -EINVAL;
     if (read_words(task, arguments[1], (uint64_t *)pieces, 2 * arguments[2]) < 0)
         return -EFAULT;
-    return move(task, arguments[0], &(struct transfer){.writes = writes, .pieces = pieces, .piece_count = arguments[2]}, offset);
+    return move(task, arguments[0],
+                &(struct transfer){.writes = writes, .pieces = pieces, .piece_count = arguments[2]}, offset);
 }
 
 SYSTEM_CALL_HANDLER(sys_read)
@@ -169,13 +175,15 @@ SYSTEM_CALL_HANDLER(sys_lseek)
     struct open_file *file = descriptor_file(task, arguments[0]);
     if (!file)
         return -EBADF;
-    return file->operations->seek ? file->operations->seek(file, (int64_t)arguments[1], (int32_t)arguments[2]) : -ESPIPE;
+    return file->operations->seek ? file->operations->seek(file, (int64_t)arguments[1], (int32_t)arguments[2])
+                                  : -ESPIPE;
 }
 
 // POWER's C library seeks with this, and splits the offset in two.
 SYSTEM_CALL_HANDLER(sys_llseek)
 {
-    int64_t position = sys_lseek(task, (uint64_t[]){arguments[0], arguments[1] << 32 | arguments[2], arguments[4]});
+    int64_t position =
+        sys_lseek(task, (uint64_t[]){arguments[0], arguments[1] << 32 | arguments[2], arguments[4]});
     return position < 0 ? position : write_word(task, arguments[3], (uint64_t)position);
 }
 
@@ -211,8 +219,23 @@ SYSTEM_CALL_HANDLER(check_descriptor)
 }
 
 const struct call_entry transfer_calls[] = {
-    {"read", sys_read}, {"write", sys_write}, {"pread64", sys_pread}, {"pwrite64", sys_pwrite}, {"readv", sys_readv},
-    {"writev", sys_writev}, {"preadv", sys_preadv}, {"pwritev", sys_pwritev}, {"lseek", sys_lseek}, {"_llseek", sys_llseek},
-    {"ftruncate", sys_ftruncate}, {"fallocate", sys_fallocate}, {"fsync", check_descriptor}, {"fdatasync", check_descriptor},
-    {"syncfs", check_descriptor}, {"fadvise64", check_descriptor}, {"readahead", check_descriptor}, {"sync", call_succeeds}, {0},
+    {"read", sys_read},
+    {"write", sys_write},
+    {"pread64", sys_pread},
+    {"pwrite64", sys_pwrite},
+    {"readv", sys_readv},
+    {"writev", sys_writev},
+    {"preadv", sys_preadv},
+    {"pwritev", sys_pwritev},
+    {"lseek", sys_lseek},
+    {"_llseek", sys_llseek},
+    {"ftruncate", sys_ftruncate},
+    {"fallocate", sys_fallocate},
+    {"fsync", check_descriptor},
+    {"fdatasync", check_descriptor},
+    {"syncfs", check_descriptor},
+    {"fadvise64", check_descriptor},
+    {"readahead", check_descriptor},
+    {"sync", call_succeeds},
+    {0},
 };

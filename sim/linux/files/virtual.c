@@ -37,10 +37,13 @@ void virtual_start(struct linux_system *system)
     for (size_t i = 0; i < LENGTH_OF(constant_files); i++)
         linux_add_file(system, constant_files[i][0], constant_files[i][1]);
     uint64_t kib = MAX_MAPPED_BYTES >> 10;
-    char *memory = format_text("MemTotal: %" PRIu64 " kB\nMemFree: %" PRIu64 " kB\nMemAvailable: %" PRIu64 " kB\n", kib, kib, kib);
-    char *cpu = system->abi->is_power ? format_text("processor\t: 0\ncpu\t\t: %s\nrevision\t: pvr %04x %04x\n\nplatform\t: pSeries\n",
-                                                    system->platform, system->pvr >> 16, (uint16_t)system->pvr)
-                                      : copy_text("processor\t: 0\nvendor_id\t: AuthenticAMD\n\n");
+    char *memory = format_text(
+        "MemTotal: %" PRIu64 " kB\nMemFree: %" PRIu64 " kB\nMemAvailable: %" PRIu64 " kB\n", kib, kib, kib);
+    char *cpu =
+        system->abi->is_power
+            ? format_text("processor\t: 0\ncpu\t\t: %s\nrevision\t: pvr %04x %04x\n\nplatform\t: pSeries\n",
+                          system->platform, system->pvr >> 16, (uint16_t)system->pvr)
+            : copy_text("processor\t: 0\nvendor_id\t: AuthenticAMD\n\n");
     linux_add_file(system, "/proc/meminfo", memory);
     linux_add_file(system, "/proc/cpuinfo", cpu);
     free(memory);
@@ -113,7 +116,8 @@ static void list_child(const struct virtual_node *node, void *context)
         return;
     const char *name = node->path + length + 1;
     char *child = format_text("%.*s", (int32_t)strcspn(name, "/"), name);
-    listing->visit(&(struct virtual_node){.path = child, .type = strchr(name, '/') ? S_IFDIR : node->type}, listing->context);
+    listing->visit(&(struct virtual_node){.path = child, .type = strchr(name, '/') ? S_IFDIR : node->type},
+                   listing->context);
     free(child);
 }
 

@@ -19,7 +19,7 @@ struct open_file *virtual_descriptor(struct task *task, const char *path);
 struct virtual_node {
     const char *path;
     mode_t type;
-    const char *text;                                    // the contents, or a link's target
+    const char *text;                                     // the contents, or a link's target
     void (*print)(const struct task *task, FILE *stream); // or else what makes them
     const struct task *task;
     struct open_file *file;

@@ -27,7 +27,8 @@ static int32_t read_kind(const GElf_Ehdr *header, struct image *image)
     if (header->e_ident[EI_CLASS] != ELFCLASS64)
         return refuse("it is a 32-bit program; build it for 64-bit POWER or x86-64");
     if (header->e_machine != EM_PPC64 && !(header->e_machine == EM_X86_64 && little)) {
-        fail("it is for another processor (ELF machine %u); build it for 64-bit POWER or x86-64", header->e_machine);
+        fail("it is for another processor (ELF machine %u); build it for 64-bit POWER or x86-64",
+             header->e_machine);
         return -ENOEXEC;
     }
     if (header->e_type == ET_REL)
@@ -52,13 +53,15 @@ static int32_t add_segment(const GElf_Ehdr *header, const GElf_Phdr *part, struc
     if (part->p_filesz > part->p_memsz || !is_user_range(part->p_vaddr, part->p_memsz) ||
         (part->p_filesz && (part->p_vaddr - part->p_offset) % PAGE_BYTES))
         return refuse("a segment has an impossible address or size; build it again");
-    image->segments[image->segment_count++] = (struct segment){
-        part->p_vaddr, part->p_memsz, part->p_offset, part->p_filesz,
-        (part->p_flags & PF_R ? PROT_READ : 0) | (part->p_flags & PF_W ? PROT_WRITE : 0) | (part->p_flags & PF_X ? PROT_EXEC : 0)};
+    image->segments[image->segment_count++] =
+        (struct segment){part->p_vaddr, part->p_memsz, part->p_offset, part->p_filesz,
+                         (part->p_flags & PF_R ? PROT_READ : 0) | (part->p_flags & PF_W ? PROT_WRITE : 0) |
+                             (part->p_flags & PF_X ? PROT_EXEC : 0)};
     image->start = smaller(image->start, page_down(part->p_vaddr));
     if (page_up(part->p_vaddr + part->p_memsz) > image->end)
         image->end = page_up(part->p_vaddr + part->p_memsz);
-    if (part->p_align > image->alignment && part->p_align <= MAX_ALIGNMENT && __builtin_popcountll(part->p_align) == 1)
+    if (part->p_align > image->alignment && part->p_align <= MAX_ALIGNMENT &&
+        __builtin_popcountll(part->p_align) == 1)
         image->alignment = part->p_align;
     if (header->e_phoff - part->p_offset < part->p_filesz)
         image->headers_address = part->p_vaddr + header->e_phoff - part->p_offset;
@@ -73,14 +76,16 @@ static int32_t read_parts(Elf *elf, int32_t file, uint64_t file_size, struct ima
     int32_t result = read_kind(&header, image);
     for (int32_t i = 0; result == 0 && i < header.e_phnum; i++) {
         GElf_Phdr part;
-        if (!gelf_getphdr(elf, i, &part) || (part.p_filesz && saturating_sum(part.p_offset, part.p_filesz) > file_size))
+        if (!gelf_getphdr(elf, i, &part) ||
+            (part.p_filesz && saturating_sum(part.p_offset, part.p_filesz) > file_size))
             return refuse_truncated();
         if (part.p_type == PT_LOAD && part.p_memsz)
             result = add_segment(&header, &part, image);
         else if (part.p_type == PT_GNU_STACK)
             image->executable_stack = part.p_flags & PF_X;
         else if (part.p_type == PT_INTERP &&
-                 (part.p_filesz >= PATH_MAX || pread(file, image->interpreter, part.p_filesz, (off_t)part.p_offset) < 2))
+                 (part.p_filesz >= PATH_MAX ||
+                  pread(file, image->interpreter, part.p_filesz, (off_t)part.p_offset) < 2))
             return refuse_truncated();
     }
     if (result == 0 && !image->segment_count)
@@ -105,7 +110,8 @@ int32_t image_read(int32_t host_descriptor, struct image *image)
     return result;
 }
 
-static int32_t map_segment(const struct segment *segment, struct address_space *space, struct open_file *file, uint64_t bias)
+static int32_t map_segment(const struct segment *segment, struct address_space *space, struct open_file *file,
+                           uint64_t bias)
 {
     static const uint8_t zeroes[PAGE_BYTES];
     uint64_t start = page_down(segment->address + bias);
@@ -116,7 +122,8 @@ static int32_t map_segment(const struct segment *segment, struct address_space *
                                .offset = page_down(segment->offset),
                                .protection = segment->protection,
                                .file = file};
-    struct mapping rest = {.address = page_up(file_end), .size = end - page_up(file_end), .protection = segment->protection};
+    struct mapping rest = {
+        .address = page_up(file_end), .size = end - page_up(file_end), .protection = segment->protection};
     int32_t result = contents.size ? space_map(space, &contents) : 0;
     if (result == 0 && segment->memory_size > segment->file_size)
         result = memory_load(space->memory, file_end, zeroes, page_up(file_end) - file_end);

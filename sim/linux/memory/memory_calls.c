@@ -15,8 +15,9 @@ enum {
 static int64_t map_for(struct task *task, const struct mapping *mapping)
 {
     struct address_space *space = task->process->space;
-    if (!mapping->address || (space_is_free(space, mapping->address, mapping->size) &&
-                              space->mapped_bytes + mapping->size > task->process->limits[RLIMIT_AS].rlim_cur))
+    if (!mapping->address ||
+        (space_is_free(space, mapping->address, mapping->size) &&
+         space->mapped_bytes + mapping->size > task->process->limits[RLIMIT_AS].rlim_cur))
         return -ENOMEM;
     int32_t result = space_map(space, mapping);
     if (result < 0)
@@ -30,7 +31,10 @@ SYSTEM_CALL_HANDLER(sys_brk)
     struct address_space *space = task->process->space;
     uint64_t old_end = page_up(space->heap_end);
     uint64_t new_end = page_up(arguments[0]);
-    struct mapping growth = {.address = old_end, .size = new_end - old_end, .protection = PROT_READ | PROT_WRITE, .label = "[heap]"};
+    struct mapping growth = {.address = old_end,
+                             .size = new_end - old_end,
+                             .protection = PROT_READ | PROT_WRITE,
+                             .label = "[heap]"};
     if (arguments[0] < space->heap_start)
         return (int64_t)space->heap_end;
     if (new_end > old_end && (!space_is_free(space, old_end, growth.size) || map_for(task, &growth) < 0))
@@ -75,7 +79,8 @@ SYSTEM_CALL_HANDLER(sys_mmap)
                               .size = page_up(arguments[1]),
                               .protection = arguments[2] & ANY_ACCESS,
                               .shared = flags & MAP_SHARED};
-    if (!mapping.size || arguments[5] % PAGE_BYTES || !(flags & MAP_SHARED_VALIDATE) || (fixed && arguments[0] % PAGE_BYTES))
+    if (!mapping.size || arguments[5] % PAGE_BYTES || !(flags & MAP_SHARED_VALIDATE) ||
+        (fixed && arguments[0] % PAGE_BYTES))
         return -EINVAL;
     if (mapping.size > MAX_MAPPED_BYTES || flags & MAP_HUGETLB)
         return -ENOMEM;
@@ -127,7 +132,8 @@ static void copy_pages(struct address_space *space, uint64_t from, uint64_t to, 
     memory_protect(space->memory, from, size, MEMORY_READ);
     for (uint64_t done = 0; done < size; done += PAGE_BYTES)
         if (memory_read(space->memory, from + done, page, sizeof page) == 0 &&
-            (memory_read(space->memory, to + done, present, sizeof present) < 0 || memcmp(page, present, sizeof page) != 0))
+            (memory_read(space->memory, to + done, present, sizeof present) < 0 ||
+             memcmp(page, present, sizeof page) != 0))
             memory_load(space->memory, to + done, page, sizeof page);
 }
 
@@ -167,7 +173,8 @@ SYSTEM_CALL_HANDLER(sys_mremap)
     uint64_t old_size = page_up(arguments[1]);
     uint64_t size = page_up(arguments[2]);
     uint64_t flags = arguments[3];
-    if (arguments[0] % PAGE_BYTES || !size || !old_size || flags == MREMAP_FIXED || flags > (MREMAP_MAYMOVE | MREMAP_FIXED))
+    if (arguments[0] % PAGE_BYTES || !size || !old_size || flags == MREMAP_FIXED ||
+        flags > (MREMAP_MAYMOVE | MREMAP_FIXED))
         return -EINVAL;
     const struct mapping *whole = space_find(space, arguments[0]);
     struct mapping old = whole ? mapping_part(whole, arguments[0], old_size) : (struct mapping){0};
@@ -176,10 +183,12 @@ SYSTEM_CALL_HANDLER(sys_mremap)
     if (size > MAX_MAPPED_BYTES)
         return -ENOMEM;
     if (flags & MREMAP_FIXED)
-        return arguments[4] % PAGE_BYTES || mapping_part(&old, arguments[4], size).size ? -EINVAL
-                                                                                        : move_mapping(task, &old, arguments[4], size);
+        return arguments[4] % PAGE_BYTES || mapping_part(&old, arguments[4], size).size
+                   ? -EINVAL
+                   : move_mapping(task, &old, arguments[4], size);
     int64_t result = resize_in_place(task, &old, size);
-    return result < 0 && flags & MREMAP_MAYMOVE ? move_mapping(task, &old, space_find_gap(space, size), size) : result;
+    return result < 0 && flags & MREMAP_MAYMOVE ? move_mapping(task, &old, space_find_gap(space, size), size)
+                                                : result;
 }
 
 static int64_t check_range(const struct task *task, uint64_t address, uint64_t size)
@@ -193,7 +202,8 @@ SYSTEM_CALL_HANDLER(sys_madvise)
 {
     struct address_space *space = task->process->space;
     int32_t advice = (int32_t)arguments[2];
-    if (advice == MADV_REMOVE || advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice < 0 || advice > MADV_POPULATE_WRITE)
+    if (advice == MADV_REMOVE || advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice < 0 ||
+        advice > MADV_POPULATE_WRITE)
         return -EINVAL; // the rest, but for MADV_DONTNEED, may be ignored
     int64_t result = check_range(task, arguments[0], arguments[1]);
     uint64_t end = arguments[0] + page_up(arguments[1]);

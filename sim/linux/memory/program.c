@@ -62,7 +62,8 @@ void command_free(struct command *command)
 static bool read_script(int32_t host_descriptor, struct script *script)
 {
     memset(script->line, 0, sizeof script->line);
-    if (pread(host_descriptor, script->line, sizeof script->line - 1, 0) < 2 || memcmp(script->line, "#!", 2) != 0)
+    if (pread(host_descriptor, script->line, sizeof script->line - 1, 0) < 2 ||
+        memcmp(script->line, "#!", 2) != 0)
         return false;
     size_t length = strcspn(script->line, "\n");
     while (strchr(" \t\r", script->line[length - 1]))
@@ -84,7 +85,8 @@ static int32_t identify(const char *path, enum isa *isa, uint32_t depth)
     if (stat(path, &status) < 0)
         return fail("%s: %s; give the path of a program", path, strerror(errno));
     if (!S_ISREG(status.st_mode))
-        return fail("%s: it is %s; give the path of a program", path, S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+        return fail("%s: it is %s; give the path of a program", path,
+                    S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
     int32_t file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return fail("%s: %s; make it readable", path, strerror(errno));
@@ -108,8 +110,9 @@ static int32_t open_executable(struct task *task, const char *path, struct open_
 {
     struct stat status;
     int32_t result = file_open(task, AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0, file);
-    if (result == 0 && (!(*file)->host_path || fstat((*file)->host, &status) < 0 || !S_ISREG(status.st_mode) ||
-                        (task->process->space && !(status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)))))
+    if (result == 0 &&
+        (!(*file)->host_path || fstat((*file)->host, &status) < 0 || !S_ISREG(status.st_mode) ||
+         (task->process->space && !(status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)))))
         result = -EACCES;
     if (result < 0)
         fail("%s", strerror(-result));
@@ -127,7 +130,8 @@ static int32_t read_image(struct task *task, const struct open_file *file, struc
     return -ENOEXEC;
 }
 
-static int32_t open_program(struct task *task, const char *path, struct strings *arguments, struct program *program, uint32_t depth)
+static int32_t open_program(struct task *task, const char *path, struct strings *arguments,
+                            struct program *program, uint32_t depth)
 {
     struct script script;
     int32_t result = open_executable(task, path, &program->file);
@@ -153,7 +157,8 @@ static int32_t open_interpreter(struct task *task, struct program *program)
         result = read_image(task, program->interpreter_file, &program->interpreter);
     if (result < 0)
         fail("its dynamic loader %s in the sysroot %s: %s; name the folder that holds its libraries with "
-             "--sysroot, or link it with -static", path, paths_sysroot(task->system), failure());
+             "--sysroot, or link it with -static",
+             path, paths_sysroot(task->system), failure());
     return result;
 }
 
@@ -161,12 +166,18 @@ static int32_t map_signal_trampoline(struct task *task)
 {
     // addi r1,r1,128; li r0,__NR_rt_sigreturn; sc. libgcc's unwinder knows a signal frame by these.
     uint32_t code[] = {0x38210080, 0x380000ac, 0x44000002};
-    struct mapping page = {.address = LINUX_SIGNAL_TRAMPOLINE, .size = PAGE_BYTES, .protection = PROT_READ | PROT_EXEC, .label = "[vdso]"};
+    struct mapping page = {.address = LINUX_SIGNAL_TRAMPOLINE,
+                           .size = PAGE_BYTES,
+                           .protection = PROT_READ | PROT_EXEC,
+                           .label = "[vdso]"};
     int32_t result = space_map(task->process->space, &page);
-    return result < 0 ? result : memory_load(task->process->space->memory, page.address, code, convert_fields(task, code, "444"));
+    return result < 0 ? result
+                      : memory_load(task->process->space->memory, page.address, code,
+                                    convert_fields(task, code, "444"));
 }
 
-static int32_t fill_space(struct task *task, const char *path, const struct command *command, struct program *program)
+static int32_t fill_space(struct task *task, const char *path, const struct command *command,
+                          struct program *program)
 {
     struct address_space *space = task->process->space;
     const struct image *first = program->interpreter_file ? &program->interpreter : &program->image;
@@ -194,14 +205,16 @@ static void forget_old_program(struct task *task)
         if (process->descriptors[i].close_on_exec)
             descriptor_close(process, i);
     for (size_t i = 1; i <= MAX_SIGNAL; i++)
-        process->actions[i] = (struct signal_action){.handler = process->actions[i].handler == HANDLER_IGNORE};
+        process->actions[i] =
+            (struct signal_action){.handler = process->actions[i].handler == HANDLER_IGNORE};
     for (size_t i = INTERVAL_TIMERS; i < MAX_TIMERS; i++)
         process->timers[i] = (struct timer){0};
     task->signal_stack_size = 0;
     process->holds_parent = false;
 }
 
-static void switch_program(struct task *task, struct address_space *space, const char *path, const struct program *program)
+static void switch_program(struct task *task, struct address_space *space, const char *path,
+                           const struct program *program)
 {
     struct process *process = task->process;
     process_end_other_tasks(task);
@@ -219,7 +232,8 @@ static void switch_program(struct task *task, struct address_space *space, const
     space_announce(task, 0, NEVER);
 }
 
-static int32_t load(struct task *task, const char *path, const struct command *command, struct program *program)
+static int32_t load(struct task *task, const char *path, const struct command *command,
+                    struct program *program)
 {
     struct address_space *old = task->process->space;
     struct address_space *space = space_create(task->system);

@@ -21,7 +21,8 @@ struct address_space *space_create(struct linux_system *system)
     space->references = 1;
     space->executor = executor;
     space->memory = executor_memory(executor);
-    space->mappings = allocate(MAX_MAPPINGS + 3, sizeof *space->mappings); // room for the splits of one change
+    space->mappings =
+        allocate(MAX_MAPPINGS + 3, sizeof *space->mappings); // room for the splits of one change
     return space;
 }
 
@@ -33,7 +34,8 @@ static void count_bytes(struct address_space *space, uint64_t added, uint64_t re
 
 static void insert(struct address_space *space, size_t index, struct mapping mapping)
 {
-    memmove(&space->mappings[index + 1], &space->mappings[index], (space->mapping_count++ - index) * sizeof mapping);
+    memmove(&space->mappings[index + 1], &space->mappings[index],
+            (space->mapping_count++ - index) * sizeof mapping);
     space->mappings[index] = mapping;
     file_retain(mapping.file);
 }
@@ -41,7 +43,8 @@ static void insert(struct address_space *space, size_t index, struct mapping map
 static void erase(struct address_space *space, size_t index)
 {
     struct open_file *file = space->mappings[index].file;
-    memmove(&space->mappings[index], &space->mappings[index + 1], (--space->mapping_count - index) * sizeof(struct mapping));
+    memmove(&space->mappings[index], &space->mappings[index + 1],
+            (--space->mapping_count - index) * sizeof(struct mapping));
     file_release(file);
 }
 
@@ -92,7 +95,8 @@ static size_t first_ending_above(const struct address_space *space, uint64_t add
 const struct mapping *space_find(const struct address_space *space, uint64_t address)
 {
     size_t index = first_ending_above(space, address);
-    return index < space->mapping_count && space->mappings[index].address <= address ? &space->mappings[index] : NULL;
+    return index < space->mapping_count && space->mappings[index].address <= address ? &space->mappings[index]
+                                                                                     : NULL;
 }
 
 struct mapping mapping_part(const struct mapping *mapping, uint64_t address, uint64_t size)
@@ -116,7 +120,8 @@ static uint64_t bytes_mapped_in(const struct address_space *space, uint64_t addr
 
 bool space_is_free(const struct address_space *space, uint64_t address, uint64_t size)
 {
-    return address >= LOWEST_ADDRESS && is_user_range(address, size) && bytes_mapped_in(space, address, size) == 0;
+    return address >= LOWEST_ADDRESS && is_user_range(address, size) &&
+           bytes_mapped_in(space, address, size) == 0;
 }
 
 bool space_is_mapped(const struct address_space *space, uint64_t address, uint64_t size)
@@ -152,8 +157,9 @@ static void merge_neighbours(struct address_space *space)
     for (size_t i = space->mapping_count; i-- > 1;) {
         struct mapping *low = &space->mappings[i - 1];
         const struct mapping *high = low + 1;
-        if (end_of(low) == high->address && low->protection == high->protection && low->shared == high->shared &&
-            low->label == high->label && low->file == high->file && (!low->file || low->offset + low->size == high->offset)) {
+        if (end_of(low) == high->address && low->protection == high->protection &&
+            low->shared == high->shared && low->label == high->label && low->file == high->file &&
+            (!low->file || low->offset + low->size == high->offset)) {
             low->size += high->size;
             erase(space, i);
         }
@@ -175,9 +181,12 @@ int32_t space_map(struct address_space *space, const struct mapping *mapping)
     if (mapping->address < LOWEST_ADDRESS)
         return -EPERM;
     if (!is_user_range(mapping->address, mapping->size) || space->mapping_count >= MAX_MAPPINGS ||
-        space->system->mapped_bytes + mapping->size - bytes_mapped_in(space, mapping->address, mapping->size) > MAX_MAPPED_BYTES)
+        space->system->mapped_bytes + mapping->size -
+                bytes_mapped_in(space, mapping->address, mapping->size) >
+            MAX_MAPPED_BYTES)
         return -ENOMEM;
-    struct memory_source source = {mapping->file ? mapping->file->host : -1, mapping->offset, mapping->shared};
+    struct memory_source source = {mapping->file ? mapping->file->host : -1, mapping->offset,
+                                   mapping->shared};
     int32_t result = memory_map(space->memory, mapping->address, mapping->size, mapping->protection,
                                 mapping->file ? &source : NULL);
     if (result < 0)
@@ -193,7 +202,8 @@ int32_t space_map(struct address_space *space, const struct mapping *mapping)
 int32_t space_unmap(struct address_space *space, uint64_t address, uint64_t size)
 {
     const struct mapping *around = space_find(space, address);
-    if (space->mapping_count >= MAX_MAPPINGS && around && around->address < address && end_of(around) > address + size)
+    if (space->mapping_count >= MAX_MAPPINGS && around && around->address < address &&
+        end_of(around) > address + size)
         return -ENOMEM;
     int32_t result = memory_unmap(space->memory, address, size);
     if (result == 0)

@@ -86,7 +86,8 @@ static void describe_processor(struct task *task, uint64_t *top)
     }
 }
 
-static void describe_process(struct task *task, uint64_t *top, const struct image *program, uint64_t interpreter_base)
+static void describe_process(struct task *task, uint64_t *top, const struct image *program,
+                             uint64_t interpreter_base)
 {
     struct address_space *space = task->process->space;
     uint8_t random[RANDOM_BYTES];
@@ -105,15 +106,16 @@ static void describe_process(struct task *task, uint64_t *top, const struct imag
     add_auxv(space, AT_RANDOM, push(task, top, random, sizeof random));
 }
 
-int32_t stack_build(struct task *task, const char *path, const struct command *command, const struct image *program,
-                    uint64_t interpreter_base)
+int32_t stack_build(struct task *task, const char *path, const struct command *command,
+                    const struct image *program, uint64_t interpreter_base)
 {
     struct address_space *space = task->process->space;
     uint64_t size = smaller(page_up(task->process->limits[RLIMIT_STACK].rlim_cur), MAX_STACK_BYTES);
     size = size < STACK_BYTES ? STACK_BYTES : size;
     struct mapping stack = {.address = STACK_TOP - size,
                             .size = size,
-                            .protection = PROT_READ | PROT_WRITE | (program->executable_stack ? PROT_EXEC : 0),
+                            .protection =
+                                PROT_READ | PROT_WRITE | (program->executable_stack ? PROT_EXEC : 0),
                             .label = "[stack]"};
     if (command->arguments.bytes + command->environment.bytes > MAX_COMMAND_BYTES)
         return -E2BIG;

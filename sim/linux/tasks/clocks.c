@@ -39,7 +39,8 @@ static int32_t read_clock(struct task *task, int32_t clock, uint64_t *ns)
 SYSTEM_CALL_HANDLER(sys_clock_gettime)
 {
     uint64_t now;
-    return read_clock(task, (int32_t)arguments[0], &now) < 0 ? -EINVAL : write_time(task, arguments[1], TIMESPEC, now);
+    return read_clock(task, (int32_t)arguments[0], &now) < 0 ? -EINVAL
+                                                             : write_time(task, arguments[1], TIMESPEC, now);
 }
 
 SYSTEM_CALL_HANDLER(sys_clock_getres)
@@ -54,7 +55,8 @@ SYSTEM_CALL_HANDLER(sys_gettimeofday)
 {
     if (arguments[1] && write_word(task, arguments[1], 0) < 0)
         return -EFAULT;
-    return arguments[0] ? write_time(task, arguments[0], TIMEVAL, BOOT_DATE_NS + system_now(task->system)) : 0;
+    return arguments[0] ? write_time(task, arguments[0], TIMEVAL, BOOT_DATE_NS + system_now(task->system))
+                        : 0;
 }
 
 SYSTEM_CALL_HANDLER(sys_time)
@@ -101,7 +103,8 @@ SYSTEM_CALL_HANDLER(sys_clock_nanosleep)
         length -= smaller(length, system_now(task->system) + (kind.counts_date ? BOOT_DATE_NS : 0));
     if (call_timed_out(task, length))
         return 0;
-    if (!absolute && arguments[3] && signal_is_deliverable(task) && write_time(task, arguments[3], TIMESPEC, call_time_left(task)) < 0)
+    if (!absolute && arguments[3] && signal_is_deliverable(task) &&
+        write_time(task, arguments[3], TIMESPEC, call_time_left(task)) < 0)
         return -EFAULT;
     return WAIT_INTERRUPTIBLE;
 }
@@ -112,7 +115,13 @@ SYSTEM_CALL_HANDLER(sys_nanosleep)
 }
 
 const struct call_entry clock_calls[] = {
-    {"clock_gettime", sys_clock_gettime}, {"clock_getres", sys_clock_getres}, {"gettimeofday", sys_gettimeofday},
-    {"time", sys_time}, {"times", sys_times}, {"getrusage", sys_getrusage}, {"clock_nanosleep", sys_clock_nanosleep},
-    {"nanosleep", sys_nanosleep}, {0},
+    {"clock_gettime", sys_clock_gettime},
+    {"clock_getres", sys_clock_getres},
+    {"gettimeofday", sys_gettimeofday},
+    {"time", sys_time},
+    {"times", sys_times},
+    {"getrusage", sys_getrusage},
+    {"clock_nanosleep", sys_clock_nanosleep},
+    {"nanosleep", sys_nanosleep},
+    {0},
 };

@@ -47,7 +47,8 @@ static int64_t read_timeout(struct task *task, const uint64_t *arguments, uint64
     *timeout = NEVER;
     int32_t result = arguments[3] ? read_time(task, arguments[3], TIMESPEC, timeout) : 0;
     if (*timeout != NEVER && (arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET)
-        *timeout -= smaller(*timeout, system_now(task->system) + (arguments[1] & FUTEX_CLOCK_REALTIME ? BOOT_DATE_NS : 0));
+        *timeout -= smaller(*timeout, system_now(task->system) +
+                                          (arguments[1] & FUTEX_CLOCK_REALTIME ? BOOT_DATE_NS : 0));
     return result;
 }
 

@@ -109,7 +109,11 @@ SYSTEM_CALL_HANDLER(set_three_users)
 
 SYSTEM_CALL_HANDLER(sys_uname)
 {
-    struct utsname names = {.sysname = "Linux", .nodename = "pmusim", .release = KERNEL_RELEASE, .version = "#1", .domainname = "(none)"};
+    struct utsname names = {.sysname = "Linux",
+                            .nodename = "pmusim",
+                            .release = KERNEL_RELEASE,
+                            .version = "#1",
+                            .domainname = "(none)"};
     snprintf(names.machine, sizeof names.machine, "%s", task->system->abi->machine);
     return write_bytes(task, arguments[0], &names, sizeof names);
 }
@@ -202,7 +206,10 @@ SYSTEM_CALL_HANDLER(sys_prctl)
         return 0;
     case PR_TASK_PERF_EVENTS_DISABLE:
     case PR_TASK_PERF_EVENTS_ENABLE:
-        return extension->enable_perf_events ? extension->enable_perf_events(extension->context, task, option == PR_TASK_PERF_EVENTS_ENABLE) : 0;
+        return extension->enable_perf_events
+                   ? extension->enable_perf_events(extension->context, task,
+                                                   option == PR_TASK_PERF_EVENTS_ENABLE)
+                   : 0;
     default:
         return -EINVAL;
     }
@@ -249,7 +256,10 @@ SYSTEM_CALL_HANDLER(sys_sched_setaffinity)
 
 SYSTEM_CALL_HANDLER(sys_getcpu)
 {
-    return (arguments[0] && write_int(task, arguments[0], 0) < 0) || (arguments[1] && write_int(task, arguments[1], 0) < 0) ? -EFAULT : 0;
+    return (arguments[0] && write_int(task, arguments[0], 0) < 0) ||
+                   (arguments[1] && write_int(task, arguments[1], 0) < 0)
+               ? -EFAULT
+               : 0;
 }
 
 SYSTEM_CALL_HANDLER(sys_sched_getparam)
@@ -268,16 +278,48 @@ SYSTEM_CALL_HANDLER(sys_getpriority)
 }
 
 const struct call_entry identity_calls[] = {
-    {"getpid", sys_getpid}, {"gettid", sys_gettid}, {"getppid", sys_getppid}, {"getpgrp", sys_getpgrp}, {"getpgid", sys_getpgid},
-    {"setpgid", sys_setpgid}, {"getsid", sys_getsid}, {"setsid", sys_setsid}, {"getuid", get_user}, {"geteuid", get_user},
-    {"getgid", get_user}, {"getegid", get_user}, {"getresuid", get_three_users}, {"getresgid", get_three_users},
-    {"setuid", set_user}, {"setgid", set_user}, {"setreuid", set_two_users}, {"setregid", set_two_users},
-    {"setresuid", set_three_users}, {"setresgid", set_three_users}, {"getgroups", call_succeeds}, {"uname", sys_uname},
-    {"sysinfo", sys_sysinfo}, {"getrandom", sys_getrandom}, {"prlimit64", sys_prlimit}, {"getrlimit", sys_getrlimit},
-    {"ugetrlimit", sys_getrlimit}, {"setrlimit", sys_setrlimit}, {"prctl", sys_prctl}, {"arch_prctl", sys_arch_prctl},
-    {"personality", call_succeeds}, {"sched_yield", sys_sched_yield}, {"sched_getaffinity", sys_sched_getaffinity},
-    {"sched_setaffinity", sys_sched_setaffinity}, {"getcpu", sys_getcpu}, {"sched_getparam", sys_sched_getparam},
-    {"sched_setparam", call_succeeds}, {"sched_getscheduler", call_succeeds}, {"sched_setscheduler", sys_sched_setscheduler},
-    {"sched_get_priority_max", call_succeeds}, {"sched_get_priority_min", call_succeeds}, {"getpriority", sys_getpriority},
-    {"setpriority", call_succeeds}, {0},
+    {"getpid", sys_getpid},
+    {"gettid", sys_gettid},
+    {"getppid", sys_getppid},
+    {"getpgrp", sys_getpgrp},
+    {"getpgid", sys_getpgid},
+    {"setpgid", sys_setpgid},
+    {"getsid", sys_getsid},
+    {"setsid", sys_setsid},
+    {"getuid", get_user},
+    {"geteuid", get_user},
+    {"getgid", get_user},
+    {"getegid", get_user},
+    {"getresuid", get_three_users},
+    {"getresgid", get_three_users},
+    {"setuid", set_user},
+    {"setgid", set_user},
+    {"setreuid", set_two_users},
+    {"setregid", set_two_users},
+    {"setresuid", set_three_users},
+    {"setresgid", set_three_users},
+    {"getgroups", call_succeeds},
+    {"uname", sys_uname},
+    {"sysinfo", sys_sysinfo},
+    {"getrandom", sys_getrandom},
+    {"prlimit64", sys_prlimit},
+    {"getrlimit", sys_getrlimit},
+    {"ugetrlimit", sys_getrlimit},
+    {"setrlimit", sys_setrlimit},
+    {"prctl", sys_prctl},
+    {"arch_prctl", sys_arch_prctl},
+    {"personality", call_succeeds},
+    {"sched_yield", sys_sched_yield},
+    {"sched_getaffinity", sys_sched_getaffinity},
+    {"sched_setaffinity", sys_sched_setaffinity},
+    {"getcpu", sys_getcpu},
+    {"sched_getparam", sys_sched_getparam},
+    {"sched_setparam", call_succeeds},
+    {"sched_getscheduler", call_succeeds},
+    {"sched_setscheduler", sys_sched_setscheduler},
+    {"sched_get_priority_max", call_succeeds},
+    {"sched_get_priority_min", call_succeeds},
+    {"getpriority", sys_getpriority},
+    {"setpriority", call_succeeds},
+    {0},
 };

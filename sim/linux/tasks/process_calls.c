@@ -68,7 +68,8 @@ static int64_t start_child(struct task *task, const struct clone_request *reques
 {
     uint32_t sharing = request->flags & ~(uint32_t)OPTIONAL_FLAGS;
     if (sharing && sharing != CLONE_VM && sharing != THREAD_FLAGS) {
-        warn_once(task->system, "clone with flags %#x is not simulated; the program gets EINVAL", request->flags);
+        warn_once(task->system, "clone with flags %#x is not simulated; the program gets EINVAL",
+                  request->flags);
         return -EINVAL;
     }
     if (!has_room_for(task->system, request->flags & CLONE_THREAD))
@@ -110,7 +111,8 @@ SYSTEM_CALL_HANDLER(sys_clone)
 {
     const struct abi *abi = task->system->abi;
     return clone_task(task, &(struct clone_request){(uint32_t)arguments[0], arguments[1], arguments[2],
-                                                    arguments[abi->clone_child_tid_argument], arguments[abi->clone_tls_argument]});
+                                                    arguments[abi->clone_child_tid_argument],
+                                                    arguments[abi->clone_tls_argument]});
 }
 
 SYSTEM_CALL_HANDLER(sys_fork)
@@ -162,7 +164,9 @@ SYSTEM_CALL_HANDLER(sys_execveat)
     int32_t length = read_string(task, arguments[1], name, sizeof name);
     if (length < 0)
         return length;
-    char *path = folder == AT_FDCWD || *name == '/' ? copy_text(name) : format_text("/proc/self/fd/%d%s%s", folder, length ? "/" : "", name);
+    char *path = folder == AT_FDCWD || *name == '/'
+                     ? copy_text(name)
+                     : format_text("/proc/self/fd/%d%s%s", folder, length ? "/" : "", name);
     int64_t result = execute(task, path, arguments[2], arguments[3]);
     free(path);
     return result;
@@ -229,7 +233,10 @@ SYSTEM_CALL_HANDLER(sys_wait4)
         return result;
     int32_t pid = child->pid;
     int32_t status = child->wait_status;
-    return collect(task, child, 0, arguments[3]) < 0 || (arguments[1] && write_int(task, arguments[1], status) < 0) ? -EFAULT : pid;
+    return collect(task, child, 0, arguments[3]) < 0 ||
+                   (arguments[1] && write_int(task, arguments[1], status) < 0)
+               ? -EFAULT
+               : pid;
 }
 
 SYSTEM_CALL_HANDLER(sys_waitpid)
@@ -251,6 +258,15 @@ SYSTEM_CALL_HANDLER(sys_waitid)
 }
 
 const struct call_entry process_calls[] = {
-    {"clone", sys_clone}, {"fork", sys_fork}, {"vfork", sys_vfork}, {"execve", sys_execve}, {"execveat", sys_execveat},
-    {"exit", sys_exit}, {"exit_group", sys_exit_group}, {"wait4", sys_wait4}, {"waitpid", sys_waitpid}, {"waitid", sys_waitid}, {0},
+    {"clone", sys_clone},
+    {"fork", sys_fork},
+    {"vfork", sys_vfork},
+    {"execve", sys_execve},
+    {"execveat", sys_execveat},
+    {"exit", sys_exit},
+    {"exit_group", sys_exit_group},
+    {"wait4", sys_wait4},
+    {"waitpid", sys_waitpid},
+    {"waitid", sys_waitid},
+    {0},
 };

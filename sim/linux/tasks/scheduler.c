@@ -86,7 +86,8 @@ static void plan_next_timer(struct linux_system *system)
     system->next_timer_ns = timers_next_ns(system);
     FOR_EACH_TASK (task, system)
         if (task->call.waiting && !task->process->stopped)
-            system->next_timer_ns = smaller(system->next_timer_ns, smaller(task->call.deadline_ns, task->call.recheck_ns));
+            system->next_timer_ns =
+                smaller(system->next_timer_ns, smaller(task->call.deadline_ns, task->call.recheck_ns));
 }
 
 // A person types in real time, so here alone the host's clock stands in for the simulated one.

@@ -39,7 +39,8 @@ SYSTEM_CALL_HANDLER(sys_rt_sigprocmask)
             return -EFAULT;
         if ((uint32_t)arguments[0] > SIG_SETMASK)
             return -EINVAL;
-        const uint64_t outcomes[] = {[SIG_BLOCK] = old | set, [SIG_UNBLOCK] = old & ~set, [SIG_SETMASK] = set};
+        const uint64_t outcomes[] = {
+            [SIG_BLOCK] = old | set, [SIG_UNBLOCK] = old & ~set, [SIG_SETMASK] = set};
         task->blocked = outcomes[(uint32_t)arguments[0]] & ~UNBLOCKABLE_SIGNALS;
     }
     return arguments[2] ? write_word(task, arguments[2], old) : 0;
@@ -111,7 +112,8 @@ SYSTEM_CALL_HANDLER(sys_rt_sigreturn)
     return NO_RESULT;
 }
 
-static int64_t send_checked(struct task *task, struct process *process, struct task *receiver, const struct signal_info *info)
+static int64_t send_checked(struct task *task, struct process *process, struct task *receiver,
+                            const struct signal_info *info)
 {
     if (info->number < 0 || info->number > MAX_SIGNAL)
         return -EINVAL;
@@ -123,13 +125,15 @@ static int64_t send_checked(struct task *task, struct process *process, struct t
 static int64_t send_to_task(struct task *task, int32_t pid, int32_t tid, const struct signal_info *info)
 {
     struct task *receiver = task_find(task->system, tid);
-    return send_checked(task, receiver && (!pid || receiver->process->pid == pid) ? receiver->process : NULL, receiver, info);
+    return send_checked(task, receiver && (!pid || receiver->process->pid == pid) ? receiver->process : NULL,
+                        receiver, info);
 }
 
 SYSTEM_CALL_HANDLER(sys_kill)
 {
     int32_t pid = (int32_t)arguments[0];
-    struct signal_info info = {.number = (int32_t)arguments[1], .code = SI_USER, .sender = task->process->pid};
+    struct signal_info info = {
+        .number = (int32_t)arguments[1], .code = SI_USER, .sender = task->process->pid};
     int64_t result = -ESRCH;
     for (struct process *process = task->system->processes; process; process = process->next)
         if (pid == -1 ? process != task->process : process_matches(process, pid, task->process))
@@ -139,7 +143,8 @@ SYSTEM_CALL_HANDLER(sys_kill)
 
 SYSTEM_CALL_HANDLER(sys_tgkill)
 {
-    struct signal_info info = {.number = (int32_t)arguments[2], .code = SI_TKILL, .sender = task->process->pid};
+    struct signal_info info = {
+        .number = (int32_t)arguments[2], .code = SI_TKILL, .sender = task->process->pid};
     return send_to_task(task, (int32_t)arguments[0], (int32_t)arguments[1], &info);
 }
 
@@ -171,8 +176,18 @@ SYSTEM_CALL_HANDLER(sys_rt_tgsigqueueinfo)
 }
 
 const struct call_entry signal_calls[] = {
-    {"rt_sigaction", sys_rt_sigaction}, {"rt_sigprocmask", sys_rt_sigprocmask}, {"rt_sigpending", sys_rt_sigpending},
-    {"pause", sys_pause}, {"rt_sigsuspend", sys_rt_sigsuspend}, {"rt_sigtimedwait", sys_rt_sigtimedwait},
-    {"sigaltstack", sys_sigaltstack}, {"rt_sigreturn", sys_rt_sigreturn}, {"kill", sys_kill}, {"tgkill", sys_tgkill},
-    {"tkill", sys_tkill}, {"rt_sigqueueinfo", sys_rt_sigqueueinfo}, {"rt_tgsigqueueinfo", sys_rt_tgsigqueueinfo}, {0},
+    {"rt_sigaction", sys_rt_sigaction},
+    {"rt_sigprocmask", sys_rt_sigprocmask},
+    {"rt_sigpending", sys_rt_sigpending},
+    {"pause", sys_pause},
+    {"rt_sigsuspend", sys_rt_sigsuspend},
+    {"rt_sigtimedwait", sys_rt_sigtimedwait},
+    {"sigaltstack", sys_sigaltstack},
+    {"rt_sigreturn", sys_rt_sigreturn},
+    {"kill", sys_kill},
+    {"tgkill", sys_tgkill},
+    {"tkill", sys_tkill},
+    {"rt_sigqueueinfo", sys_rt_sigqueueinfo},
+    {"rt_tgsigqueueinfo", sys_rt_tgsigqueueinfo},
+    {0},
 };

@@ -9,9 +9,11 @@
 
 #include <sys/wait.h>
 
-#define STOPPING_SIGNALS (SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
-#define HARMLESS_SIGNALS (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
-#define FAULT_SIGNALS \
+#define STOPPING_SIGNALS                                                                                     \
+    (SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
+#define HARMLESS_SIGNALS                                                                                     \
+    (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+#define FAULT_SIGNALS                                                                                        \
     (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGFPE))
 
 enum {
@@ -31,7 +33,8 @@ bool signal_would_be_dropped(const struct linux_system *system, const struct pro
     const struct task *receiver = task ? task : process_task(system, process);
     if (!receiver || (signal_is_ignored(process, number) && !(receiver->blocked & SIGNAL_BIT(number))))
         return true;
-    return number < FIRST_QUEUED_SIGNAL && (task ? task->pending.set : process->pending.set) & SIGNAL_BIT(number);
+    return number < FIRST_QUEUED_SIGNAL &&
+           (task ? task->pending.set : process->pending.set) & SIGNAL_BIT(number);
 }
 
 void signal_discard(struct linux_system *system, struct signal_queue *queue, uint64_t set)
@@ -197,7 +200,8 @@ static void run_handler(struct task *task, const struct signal_info *info)
     struct signal_delivery delivery = {.info = info,
                                        .action = action,
                                        .stack = stack_pointer(task) - abi->red_zone,
-                                       .blocked = task->restores_blocked ? task->saved_blocked : task->blocked};
+                                       .blocked =
+                                           task->restores_blocked ? task->saved_blocked : task->blocked};
     task->restores_blocked = false;
     if (action->flags & SA_ONSTACK && task->signal_stack_size && !signal_stack_in_use(task))
         delivery.stack = task->signal_stack + task->signal_stack_size;

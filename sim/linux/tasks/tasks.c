@@ -184,7 +184,8 @@ static void orphan_children(struct linux_system *system, const struct process *p
 {
     FOR_EACH_TASK (task, system)
         if (task->process->parent == parent && task->parent_death_signal)
-            signal_send(system, task->process, NULL, &(struct signal_info){.number = task->parent_death_signal});
+            signal_send(system, task->process, NULL,
+                        &(struct signal_info){.number = task->parent_death_signal});
     for (struct process *child = system->processes, *next; child; child = next) {
         next = child->next;
         if (child->parent != parent)
@@ -228,7 +229,8 @@ void process_exit(struct linux_system *system, struct process *process, int32_t 
     if (process->pid == FIRST_PID) {
         system->finished = true;
         system->ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-        system->ending.status = WIFSIGNALED(status) ? SIGNALLED_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+        system->ending.status =
+            WIFSIGNALED(status) ? SIGNALLED_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
     }
     process_report(system, process, status);
 }

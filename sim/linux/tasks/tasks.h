@@ -3,8 +3,9 @@
 
 #include "sim/linux/system.h"
 
-#define FOR_EACH_TASK(task, system) \
-    for (struct task * (task) = next_live_task((system)->tasks); (task); (task) = next_live_task((task)->next))
+#define FOR_EACH_TASK(each, system)                                                                          \
+    for (struct task * (each) = next_live_task((system)->tasks); (each);                                     \
+         (each) = next_live_task((each)->next))
 
 static inline struct task *next_live_task(struct task *task)
 {
@@ -31,7 +32,8 @@ struct task *task_create(struct linux_system *system, struct process *process);
 struct process *process_create_first(struct linux_system *system);
 
 // Takes over the caller's reference to `space`.
-struct process *process_fork(struct linux_system *system, struct process *parent, struct address_space *space);
+struct process *process_fork(struct linux_system *system, struct process *parent,
+                             struct address_space *space);
 
 // `status` is as wait gives it. An exited task stays allocated until tasks_sweep.
 void task_exit(struct task *task, int32_t status);

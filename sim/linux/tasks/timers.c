@@ -6,7 +6,8 @@
 
 #include <sys/time.h>
 
-static uint64_t timer_now(const struct linux_system *system, const struct process *process, const struct timer *timer)
+static uint64_t timer_now(const struct linux_system *system, const struct process *process,
+                          const struct timer *timer)
 {
     return timer->counts_cpu ? process->cpu_ns : system_now(system);
 }
@@ -16,16 +17,21 @@ uint64_t timer_advance(struct timer *timer, uint64_t now)
     if (!timer->expiry_ns || now < timer->expiry_ns)
         return 0;
     uint64_t missed = timer->interval_ns ? (now - timer->expiry_ns) / timer->interval_ns : 0;
-    timer->expiry_ns = timer->interval_ns ? saturating_sum(timer->expiry_ns + missed * timer->interval_ns, timer->interval_ns) : 0;
+    timer->expiry_ns = timer->interval_ns ? saturating_sum(timer->expiry_ns + missed * timer->interval_ns,
+                                                           timer->interval_ns)
+                                          : 0;
     return missed + 1;
 }
 
-static bool has_effect(const struct linux_system *system, const struct process *process, const struct timer *timer)
+static bool has_effect(const struct linux_system *system, const struct process *process,
+                       const struct timer *timer)
 {
     const struct task *task = timer->tid ? task_find(system, timer->tid) : NULL;
-    if (!timer->signal || (timer->tid && !task) || signal_would_be_dropped(system, process, task, timer->signal))
+    if (!timer->signal || (timer->tid && !task) ||
+        signal_would_be_dropped(system, process, task, timer->signal))
         return false;
-    for (const struct signal_info *info = task ? task->pending.first : process->pending.first; info; info = info->next)
+    for (const struct signal_info *info = task ? task->pending.first : process->pending.first; info;
+         info = info->next)
         if (info->code == SI_TIMER && info->sender == timer - process->timers - INTERVAL_TIMERS)
             return false;
     return true;
@@ -40,7 +46,8 @@ static void fire(struct linux_system *system, struct process *process, int32_t i
     struct signal_info info = {.number = timer->signal, .code = SI_KERNEL};
     timer->overruns = (int32_t)smaller(expirations - 1, INT32_MAX);
     if (index >= INTERVAL_TIMERS)
-        info = (struct signal_info){timer->signal, SI_TIMER, index - INTERVAL_TIMERS, timer->overruns, timer->value, NULL};
+        info = (struct signal_info){timer->signal,   SI_TIMER,     index - INTERVAL_TIMERS,
+                                    timer->overruns, timer->value, NULL};
     signal_send(system, process, timer->tid ? task_find(system, timer->tid) : NULL, &info);
 }
 
@@ -62,7 +69,9 @@ uint64_t timers_next_ns(const struct linux_system *system)
             if (!timer->counts_cpu)
                 next = smaller(next, timer->expiry_ns);
             else if (system->current && system->current->process == process)
-                next = smaller(next, saturating_sum(system->accounted_ns, timer->expiry_ns - smaller(timer->expiry_ns, process->cpu_ns)));
+                next = smaller(next,
+                               saturating_sum(system->accounted_ns,
+                                              timer->expiry_ns - smaller(timer->expiry_ns, process->cpu_ns)));
         }
     }
     return next;
@@ -72,7 +81,8 @@ uint64_t timers_next_ns(const struct linux_system *system)
 int32_t timer_choose_clock(struct timer *timer, int32_t clock)
 {
     timer->counts_cpu = clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
-    timer->counts_date = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI;
+    timer->counts_date = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE ||
+                         clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI;
     return clock > CLOCK_TAI ? -EINVAL : 0;
 }
 
@@ -85,7 +95,8 @@ static uint64_t time_left(struct task *task, const struct timer *timer)
     return timer->expiry_ns > now ? timer->expiry_ns - now : 1;
 }
 
-int32_t timer_exchange(struct task *task, struct timer *timer, enum time_unit unit, bool absolute, uint64_t new_address, uint64_t old_address)
+int32_t timer_exchange(struct task *task, struct timer *timer, enum time_unit unit, bool absolute,
+                       uint64_t new_address, uint64_t old_address)
 {
     uint64_t left = time_left(task, timer);
     uint64_t interval = 0;
@@ -94,7 +105,8 @@ int32_t timer_exchange(struct task *task, struct timer *timer, enum time_unit un
     if (result == 0 && new_address)
         result = read_time(task, new_address + sizeof(struct timespec), unit, &value);
     if (result == 0 && old_address &&
-        (write_time(task, old_address, unit, timer->interval_ns) || write_time(task, old_address + sizeof(struct timespec), unit, left)))
+        (write_time(task, old_address, unit, timer->interval_ns) ||
+         write_time(task, old_address + sizeof(struct timespec), unit, left)))
         result = -EFAULT;
     if (result < 0 || !new_address)
         return result;
@@ -184,7 +196,9 @@ static struct timer *find_timer(struct task *task, uint64_t id)
 SYSTEM_CALL_HANDLER(sys_timer_settime)
 {
     struct timer *timer = find_timer(task, arguments[0]);
-    return timer ? timer_exchange(task, timer, TIMESPEC, arguments[1] & TIMER_ABSTIME, arguments[2], arguments[3]) : -EINVAL;
+    return timer ? timer_exchange(task, timer, TIMESPEC, arguments[1] & TIMER_ABSTIME, arguments[2],
+                                  arguments[3])
+                 : -EINVAL;
 }
 
 SYSTEM_CALL_HANDLER(sys_timer_gettime)
@@ -208,7 +222,13 @@ SYSTEM_CALL_HANDLER(sys_timer_delete)
 }
 
 const struct call_entry timer_calls[] = {
-    {"setitimer", sys_setitimer}, {"getitimer", sys_getitimer}, {"alarm", sys_alarm}, {"timer_create", sys_timer_create},
-    {"timer_settime", sys_timer_settime}, {"timer_gettime", sys_timer_gettime}, {"timer_getoverrun", sys_timer_getoverrun},
-    {"timer_delete", sys_timer_delete}, {0},
+    {"setitimer", sys_setitimer},
+    {"getitimer", sys_getitimer},
+    {"alarm", sys_alarm},
+    {"timer_create", sys_timer_create},
+    {"timer_settime", sys_timer_settime},
+    {"timer_gettime", sys_timer_gettime},
+    {"timer_getoverrun", sys_timer_getoverrun},
+    {"timer_delete", sys_timer_delete},
+    {0},
 };

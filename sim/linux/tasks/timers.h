@@ -17,4 +17,5 @@ int32_t timer_choose_clock(struct timer *timer, int32_t clock);
 uint64_t timer_advance(struct timer *timer, uint64_t now);
 
 // Writes a timer's setting to one guest address and reads a new one from another. Either may be 0.
-int32_t timer_exchange(struct task *task, struct timer *timer, enum time_unit unit, bool absolute, uint64_t new_address, uint64_t old_address);
+int32_t timer_exchange(struct task *task, struct timer *timer, enum time_unit unit, bool absolute,
+                       uint64_t new_address, uint64_t old_address);

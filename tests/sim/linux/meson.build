@@ -1,0 +1,1 @@
+executable('untimed', 'untimed.c', dependencies: sim_dep)
