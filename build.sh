@@ -32,6 +32,7 @@ demo_packages=(
 test_packages=(
     clang-format
     clang-tidy
+    linux-source-6.1
     qemu-user
     shellcheck
 )

@@ -56,7 +56,7 @@ minor=$(makefile_value PATCHLEVEL)
 release=$major.$minor.$(makefile_value SUBLEVEL)$(makefile_value EXTRAVERSION)
 
 flags=(
-    -std=gnu11 -O2 -g -fPIC -fvisibility=hidden -MMD -Wall -Wno-pointer-sign -Wno-maybe-uninitialized
+    -std=gnu11 -O2 -g -fPIC -fvisibility=hidden -Wall -Wno-pointer-sign -Wno-maybe-uninitialized
     -Werror=implicit-function-declaration -Werror=incompatible-pointer-types -Werror=int-conversion
     -fmax-errors=5 -fdiagnostics-plain-output
     # The dialect that Linux is written in.
@@ -99,37 +99,50 @@ else
     sources=("${sources[@]/#/overlay/}")
 fi
 
-# Usage: compile FILE... -- FLAG...
+# The compiler counts no step in a loop that is empty, so a jump to itself becomes a call that gives up.
+catch_empty_loops() {
+    awk '/^\.L[^ ]*:$/ { here[$1] = 1 }
+         /^\t[a-z]/ { if ($1 == "jmp" && ($2 ":") in here) $0 = "\tcall shim_empty_loop"; split("", here) }
+         { print }'
+}
+
+# Usage: compile FILE FLAG...
 compile() {
-    local files=()
-    while [[ $1 != -- ]]; do
-        files+=("$1")
-        shift
+    local object=objects/${1//\//-}.o
+    {
+        gcc "${flags[@]}" "${@:2}" -MMD -MF "$object.d" -S -o - "$1" | catch_empty_loops | as -o "$object"
+    } 2>"$object.log" || mv "$object.log" objects/error
+}
+
+# Compiles the files in `sources` with the given flags, several at a time, and stops after an error.
+compile_sources() {
+    local file processors
+    processors=$(nproc)
+    for file in "${sources[@]}"; do
+        (($(jobs -r | wc -l) < processors)) || wait -n || true
+        [[ ! -f objects/error ]] || break
+        compile "$file" "$@" &
     done
-    shift
-    # shellcheck disable=SC2016
-    printf '%s\n' "${files[@]}" | xargs -P "$(nproc)" -I '{file}' sh -c \
-        'object=objects/$(echo "$0" | tr / -).o
-         gcc "$@" -c "$0" -o "$object" 2>"$object.log" || { mv "$object.log" objects/error; exit 255; }' \
-        '{file}' "${flags[@]}" "$@" 2>/dev/null && return
-    cat objects/error >&2
+    wait
+    [[ -f objects/error ]] || return 0
+    sed 's|overlay/linux/|linux/|g' objects/error >&2
     return 1
 }
 
-compile "${sources[@]}" -- "${driver_flags[@]}"
+compile_sources "${driver_flags[@]}"
 
 # Only the tree's files count as the driver's source.
 cat objects/*.d | tr -s ' ' '\n' | grep -v -x -F -f objects/empty | sed -n 's|^\(overlay/\)\?linux/||p' |
     grep -v 'events/amd/\.\./perf_event\.h$' | sort -u | (cd linux && xargs sha256sum) >objects/sums
 source_hash=$(sha256sum <objects/sums | cut -d ' ' -f 1)
 
-compile shim/core/*.c "shim/$kind"/*.c -- -fno-stack-protector \
-    "-DLINUX_RELEASE=\"$release\"" "-DSOURCE_HASH=\"$source_hash\""
+sources=(shim/core/*.c "shim/$kind"/*.c)
+compile_sources -fno-stack-protector "-DLINUX_RELEASE=\"$release\"" "-DSOURCE_HASH=\"$source_hash\""
 gcc -shared -Wl,-z,defs -o module.so objects/*.o
 
 # So that the cache notices a change, add the headers that the extra shim file brought in.
 if [[ $shim_include ]]; then
-    gcc "${flags[@]/-MMD/-H}" -fsyntax-only -x c "$shim_include" 2>&1 | sed -n 's|^\.\+ \(/.*\)|\1|p' |
+    gcc "${flags[@]}" -H -fsyntax-only -x c "$shim_include" 2>&1 | sed -n 's|^\.\+ \(/.*\)|\1|p' |
         xargs -r -d '\n' sha256sum >>objects/sums
 fi
 mv objects/sums sources.sha256

@@ -31,6 +31,12 @@ void __sanitizer_cov_trace_pc(void)
         shim_abandon("loops without end");
 }
 
+// See build-module.sh.
+__attribute__((force_align_arg_pointer)) void shim_empty_loop(void)
+{
+    shim_abandon("loops without end");
+}
+
 void __stack_chk_fail(void)
 {
     shim_abandon("overran a buffer on its stack");

@@ -98,7 +98,7 @@ struct pci_dev;
 #define pci_write_config_dword(device, offset, value) ((void)(value))
 #define pci_dev_put(device) ((void)(device))
 
-// The driver's bit in hw.flags, since 6.15.
+// The driver's bit in hw.flags.
 #define PERF_X86_EVENT_UNPRIVILEGED BIT(0)
 
 #include <asm/msr-index.h>
