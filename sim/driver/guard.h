@@ -6,7 +6,7 @@
 #include <setjmp.h>
 
 enum {
-    // A step is one basic block. The largest calls of the stock driver take some tens of thousands.
+    // A step is one basic block.
     STEPS_PER_CALL = 20000000,
     // Charged for each callback, so that a loop that polls a register ends as quickly as any other.
     STEPS_PER_CALLBACK = 200,

@@ -7,7 +7,7 @@ export LC_ALL=C XZ_DEFAULTS=-T0
 
 wanted=(
     Makefile
-    arch/powerpc/{include,perf,lib/code-patching.c}
+    arch/powerpc/{include,lib,perf,platforms/pseries/vphn.c}
     arch/x86/{include,events/amd}
     include/{asm-generic,vdso,uapi/asm-generic,'linux/*.h','uapi/linux/*.h'}
     tools/build/Build.include

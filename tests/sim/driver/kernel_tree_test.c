@@ -25,16 +25,19 @@ static void copy_tree(void)
 
 static int32_t modules_in_cache(void)
 {
-    return (int32_t)strtol(shell_ok("find cache -name module.so | wc -l"), NULL, 10);
+    return shell("exit $(find cache -name module.so | wc -l)").status;
 }
 
-static char *hash_of(const char *kernel)
+static bool has_stock_hash(const char *kernel)
 {
+    struct driver *stock = driver_load(DRIVER_IBS, NULL, NULL);
     struct driver *driver = driver_load(DRIVER_IBS, kernel, NULL);
-    ck_assert_msg(driver, "%.2000s", failure());
-    char *hash = format_text("%s", driver_source_hash(driver));
+    ck_assert_msg(stock && driver, "%.2000s", failure());
+    ck_assert_uint_eq(strlen(driver_source_hash(driver)), 64);
+    bool same = strcmp(driver_source_hash(driver), driver_source_hash(stock)) == 0;
     driver_unload(driver);
-    return hash;
+    driver_unload(stock);
+    return same;
 }
 
 TEST(a_tree_is_built_once_and_again_when_a_header_changes)
@@ -43,19 +46,17 @@ TEST(a_tree_is_built_once_and_again_when_a_header_changes)
     pid_t rival = fork();
     if (rival == 0)
         _exit(driver_load(DRIVER_IBS, "tree", NULL) == NULL);
-    const char *stock = hash_of(NULL);
-    ck_assert_uint_eq(strlen(stock), 64);
-    ck_assert_str_eq(hash_of("tree"), stock);
+    ck_assert(has_stock_hash("tree"));
     int32_t status = -1;
     waitpid(rival, &status, 0);
     ck_assert_int_eq(status, 0);
 
     shell_ok("mv tree \"my tree's copy\"");
-    ck_assert_str_eq(hash_of("my tree's copy"), stock);
+    ck_assert(has_stock_hash("my tree's copy"));
     ck_assert_int_eq(modules_in_cache(), 1);
 
     shell_ok("echo >> my*/arch/x86/include/asm/amd-ibs.h");
-    ck_assert_str_ne(hash_of("my tree's copy"), stock);
+    ck_assert(!has_stock_hash("my tree's copy"));
     ck_assert_int_eq(modules_in_cache(), 2);
 }
 END_TEST
@@ -71,10 +72,12 @@ TEST(what_the_shim_lacks_is_reported_and_can_be_added)
     ck_assert_int_eq(modules_in_cache(), 0);
 
     write_file("extra.h", "#include \"my word.h\"\n#define greet() pr_debug(WORD \"\\n\")\n");
-    write_file("my word.h", "#define WORD \"hello\"\n");
-    assert_contains(bench_boot_tree(ZEN3, "tree", "extra.h")->log, "0 hello\n");
-    write_file("my word.h", "#define WORD \"again\"\n");
-    assert_contains(bench_boot_tree(ZEN3, "tree", "extra.h")->log, "0 again\n");
+    for (int32_t i = 0; i < 2; i++) {
+        write_file("my word.h", i ? "#define WORD \"again\"\n" : "#define WORD \"hello\"\n");
+        struct bench *bench = bench_boot_tree(ZEN3, "tree", "extra.h");
+        assert_contains(bench->log, i ? "0 again\n" : "0 hello\n");
+        bench_free(bench);
+    }
 }
 END_TEST
 
@@ -202,11 +205,13 @@ TEST(linux_6_1_runs_from_its_tarball_with_its_own_faults)
         driver_pmu_call(bench->driver, 0, DRIVER_PMU_SCHED_IN);
         ck_assert_int_eq(bench->bhrb_clears, 2);
         bench->registers[SIAR] = USER_BASE;
+        bench->bhrb[0] = USER_BASE;
         bench_overflow(
             bench, event,
             AT(.privilege = DRIVER_KERNEL, .lr = KERNEL_BASE, .gpr[1] = KERNEL_BASE + KERNEL_STACK_OFFSET),
             NULL);
         ck_assert_uint_eq(bench->sample.misc, old ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+        ck_assert_uint_eq(bench->sample.branch_count, 1);
         assert_chain(bench, PERF_CONTEXT_KERNEL, USER_BASE, KERNEL_BASE);
         bench_free(bench);
 

@@ -3,6 +3,7 @@
 #include "tests/support/test.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #define FIELD(event, name) driver_event_get(bench->driver, event, DRIVER_FIELD_##name)
 #define RAW(code, ...) ATTR(.type = PERF_TYPE_RAW, .config = code, __VA_ARGS__)
@@ -262,7 +263,7 @@ TEST(names_come_from_sysfs_and_from_perfs_tables)
     const char *in_tree =
         shell_ok("cat $BUILD/sim/driver/linux/tools/perf/pmu-events/arch/powerpc/power9/*.json |"
                  "grep -c EventCode");
-    ck_assert_str_eq(format_text("%zu\n", count), in_tree);
+    ck_assert_uint_eq(count, strtoul(in_tree, NULL, 10));
     while (strcmp(event->name, "PM_RUN_INST_CMPL") < 0)
         event++;
     ck_assert_uint_eq(event->code, 0x400fa);

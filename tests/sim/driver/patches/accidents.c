@@ -63,7 +63,8 @@ static void overrun(void)
 
 void accident(u64 choice)
 {
-    static void (*const accidents[])(void) = {store_to_null,  call_null, clear_null,    recurse, divide,
-                                              assert_nonzero, spin, wait_for_change,      poll_register, overrun};
+    static void (*const accidents[])(void) = {store_to_null, call_null,      clear_null, recurse,
+                                              divide,        assert_nonzero, spin,       wait_for_change,
+                                              poll_register, overrun};
     accidents[choice]();
 }
