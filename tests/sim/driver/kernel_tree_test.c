@@ -55,6 +55,10 @@ TEST(a_tree_is_built_once_and_again_when_a_header_changes)
     ck_assert(has_stock_hash("my tree's copy"));
     ck_assert_int_eq(modules_in_cache(), 1);
 
+    shell_ok("tar chf flat.tar -C my* Makefile arch/x86 include");
+    ck_assert(has_stock_hash("flat.tar"));
+    ck_assert_int_eq(modules_in_cache(), 1);
+
     shell_ok("echo >> my*/arch/x86/include/asm/amd-ibs.h");
     ck_assert(!has_stock_hash("my tree's copy"));
     ck_assert_int_eq(modules_in_cache(), 2);
@@ -100,12 +104,13 @@ TEST(what_is_not_a_linux_tree_is_refused)
 }
 END_TEST
 
-TEST(a_patch_may_add_a_file_and_use_common_helpers)
+TEST(a_patch_may_add_a_file_use_common_helpers_and_mend_kernel_branch_targets)
 {
     copy_tree();
     shell_ok(
         "cp $SOURCE/tests/sim/driver/patches/helpers.c tree/arch/powerpc/perf && cd tree/arch/powerpc/perf &&"
-        "echo 'obj-y += helpers.o' >> Makefile");
+        "echo 'obj-y += helpers.o' >> Makefile &&"
+        "sed -i 's/return branch_target(&instr)/& - (u64)\\&instr + addr/' core-book3s.c");
     struct bench *bench = bench_boot_tree((struct driver_machine){.pvr = PVR_POWER8}, "tree", NULL);
     assert_contains(bench->log, "0 field 0xb, 0x500\n0 relative 1, conditional 0, unreadable -14, flags 0\n");
     assert_contains(bench->log, "3 WARNING at arch/powerpc/perf/helpers.c:");
@@ -114,6 +119,14 @@ TEST(a_patch_may_add_a_file_and_use_common_helpers)
     size_t count = 0;
     driver_named_events(bench->driver, &count);
     ck_assert_uint_gt(count, 900);
+
+    struct driver_event *event =
+        bench_start(bench, ATTR(.sample_period = 1000, .sample_type = PERF_SAMPLE_BRANCH_STACK,
+                                .branch_sample_type = PERF_SAMPLE_BRANCH_ANY));
+    bench_store(bench, KERNEL_BASE, 0x48000040, 4); // b .+64
+    bench->bhrb[0] = KERNEL_BASE;
+    bench_overflow(bench, event, AT(), NULL);
+    ck_assert_uint_eq(bench->branches[0].to, KERNEL_BASE + 64);
     bench_free(bench);
 }
 END_TEST
