@@ -5,9 +5,11 @@
 
 __thread struct executor *running_executor;
 
-static void on_exception(__attribute__((unused)) uc_engine *unicorn, uint32_t number, void *opaque)
+static void on_exception(uc_engine *unicorn, uint32_t number, void *opaque)
 {
     struct executor *executor = opaque;
+    // We jump out, so Unicorn does not get to mark the exception as handled, and would raise it for ever.
+    *(int32_t *)((uint8_t *)pointer_at(unicorn, CPU_IN_ENGINE) + EXCEPTION_IN_CPU) = -1;
     executor->architecture->exception(executor, number, executor->cursor - 1);
 }
 
