@@ -1,4 +1,18 @@
 subdir('power/event_tables')
 
+systemc = dependency('systemc', include_type: 'system')
+
+models_sources = files(
+  'amd/ibs_fetch.cpp', 'amd/ibs_op.cpp', 'amd/ibs_unit.cpp',
+  'bus/register_unit.cpp',
+  'chip.cpp',
+  'core/core.cpp', 'core/memory_system.cpp', 'core/pipeline.cpp',
+  'monitor.cpp',
+  'power/bhrb.cpp', 'power/counter_unit.cpp', 'power/generation.c', 'power/power_pmu.cpp',
+  'power/sampling_unit.cpp',
+  'simulation.cpp', 'stream.cpp',
+)
+
 models_dep = declare_dependency(include_directories: root,
-  link_with: static_library('models', power_event_sources, include_directories: root))
+  link_with: static_library('models', models_sources, power_event_sources,
+    include_directories: root, dependencies: systemc))

@@ -15,7 +15,9 @@ enum signal {
     SIGNAL_IERAT_MISS,
     SIGNAL_ITLB_MISS,
 
+    // When it is dispatched.
     SIGNAL_DISPATCH,
+    SIGNAL_OP, // once for each of its ops
 
     // When it reaches for its data. The DATA ones are for loads.
     SIGNAL_LOAD_MISS,

@@ -1,0 +1,68 @@
+// One core with its PMU, behind a C interface. Instructions go in; interrupts and register values come out.
+#pragma once
+
+#include "models/chip_config.h"
+#include "models/observer.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// SystemC's time would overflow soon after.
+#define MAX_CYCLES (UINT64_C(1) << 53)
+
+struct chip;
+
+struct chip_options {
+    uint64_t seed;
+    uint64_t quantum; // the most cycles that the core runs ahead of SystemC; at least 1
+    struct chip_observer observer;
+};
+
+struct chip_outcome {
+    // The core stopped at a completion boundary for an interrupt or the deadline, and is now empty.
+    bool interrupted;
+    // How many of the newest records have not completed. They are in flight or, if interrupted, dropped.
+    uint32_t unfinished;
+};
+
+// NULL if memory ran out. An error inside the models later ends the process with status 125.
+struct chip *chip_create(const struct chip_config *config, const struct chip_options *options);
+void chip_destroy(struct chip *chip);
+
+// Times the next instructions. Their records must stay in place until they complete or are dropped.
+// With `drain` none follows, and all complete unless an interrupt comes first. An interrupt is never taken
+// before one more instruction has completed, so a program always makes progress.
+struct chip_outcome chip_run(struct chip *chip, const struct record *records, uint32_t count, bool drain);
+
+uint64_t chip_cycle(const struct chip *chip);
+uint64_t chip_completed(const struct chip *chip); // the seq of the oldest instruction not completed
+
+// The rest need an empty core.
+
+// Whether the PMU's interrupt stops the core, and at which cycle, or NEVER, it stops regardless.
+void chip_set_interrupts(struct chip *chip, bool pmu_enabled, uint64_t deadline);
+bool chip_interrupt_pending(struct chip *chip);
+void chip_acknowledge_interrupt(struct chip *chip);
+
+// Each address space has cache lines and translations of its own.
+void chip_set_address_space(struct chip *chip, uint16_t space);
+void chip_set_privilege(struct chip *chip, enum privilege privilege);
+void chip_transfer(struct chip *chip, const struct transfer *transfer); // sets the privilege too
+void chip_wait(struct chip *chip, uint64_t cycles);
+
+// By SPR or MSR number; false if the PMU has no such register. Each takes pmu.register_access cycles.
+bool chip_read_register(struct chip *chip, uint32_t number, uint64_t *value);
+bool chip_write_register(struct chip *chip, uint32_t number, uint64_t value);
+uint64_t chip_read_bhrb(struct chip *chip, uint32_t entry);
+void chip_clear_bhrb(struct chip *chip);
+
+// A read that takes no time and has no effect.
+bool chip_peek_register(struct chip *chip, uint32_t number, uint64_t *value);
+
+// Where a page would be in the simulated machine's memory.
+uint64_t chip_physical_address(const struct chip_config *config, uint16_t space, uint64_t address);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,78 @@
+// A set-associative array with LRU replacement. It serves as a cache or as a TLB, and holds no data.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <new>
+
+namespace pmusim
+{
+
+class Cache
+{
+public:
+    struct Entry {
+        uint64_t key; // the block number plus 1, so that fresh memory is an empty cache
+        uint64_t used;
+        uint64_t ready; // the cycle in which the block arrives
+    };
+
+    Cache(uint64_t entries, uint64_t ways)
+        : ways_(ways), sets_(entries / ways),
+          entries_(static_cast<Entry *>(std::calloc(entries + 1, sizeof(Entry))), std::free)
+    {
+        if (!entries_)
+            throw std::bad_alloc();
+        hints_.fill(entries_.get());
+    }
+
+    bool exists() const { return sets_ != 0; }
+
+    Entry *find(uint64_t block)
+    {
+        // Nearly every hit is where the block was last seen, which spares the search.
+        Entry *&hint = hints_[(block ^ (block >> 9)) % hints_.size()];
+        if (__builtin_expect(hint->key != block + 1, 0)) {
+            Entry *found = search(block);
+            if (found == nullptr)
+                return nullptr;
+            hint = found;
+        }
+        hint->used = ++clock_;
+        return hint;
+    }
+
+    Entry &victim(uint64_t block)
+    {
+        Entry *set = set_of(block);
+        Entry *oldest = set;
+        for (Entry *way = set + 1; way < set + ways_; way++)
+            oldest = way->used < oldest->used ? way : oldest;
+        return *oldest;
+    }
+
+    void fill(Entry &entry, uint64_t block, uint64_t ready) { entry = {block + 1, ++clock_, ready}; }
+
+private:
+    Entry *set_of(uint64_t block) { return entries_.get() + block % sets_ * ways_; }
+
+    __attribute__((noinline)) Entry *search(uint64_t block)
+    {
+        Entry *set = set_of(block);
+        for (Entry *way = set; way < set + ways_; way++)
+            if (way->key == block + 1)
+                return way;
+        return nullptr;
+    }
+
+    uint64_t ways_;
+    uint64_t sets_;
+    uint64_t clock_ = 0;
+    // calloc leaves the pages of a large L3 untouched until they are used.
+    std::unique_ptr<Entry, void (*)(void *)> entries_;
+    std::array<Entry *, 512> hints_{};
+};
+
+} // namespace pmusim

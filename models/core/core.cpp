@@ -1,0 +1,169 @@
+#include "models/core/core.h"
+
+namespace pmusim
+{
+
+Core::Core(const sc_core::sc_module_name &name, const Environment &environment, uint64_t quantum)
+    : sc_module(name), environment_(environment), quantum_(std::min(quantum, MAX_CYCLES)),
+      pipeline_(environment.config)
+{
+    SC_METHOD(step);
+    sensitive << wake_;
+    dont_initialize();
+}
+
+void Core::begin(const record *records, uint32_t count, bool drain)
+{
+    records_ = records;
+    waiting_ = count;
+    drain_ = drain;
+    // If no time passes, a register write needs one delta to reach the line and one to be seen.
+    settling_deltas_ = 1;
+    if (!synchronise())
+        wake_.notify(sc_core::SC_ZERO_TIME);
+}
+
+// Lets SystemC catch up. The core wakes in mid-cycle, when that cycle's signals have settled.
+bool Core::synchronise()
+{
+    const sc_core::sc_time local =
+        sc_core::sc_time::from_value(now_.cycle * ticks_per_cycle + ticks_per_cycle / 2);
+    if (local == sc_core::sc_time_stamp())
+        return false;
+    settling_deltas_ = 0;
+    wake_.notify(local - sc_core::sc_time_stamp());
+    return true;
+}
+
+void Core::step()
+{
+    if (settling_deltas_ > 0) {
+        settling_deltas_--;
+        wake_.notify(sc_core::SC_ZERO_TIME);
+        return;
+    }
+    if ((pmu_enabled_ && interrupt.read()) || now_.cycle >= deadline_) {
+        take_interrupt();
+        return;
+    }
+    while (run_ahead())
+        if (synchronise())
+            return;
+    pause(false, pipeline_.scheduled() - completed_);
+}
+
+// False when there is nothing more to do with the instructions at hand.
+bool Core::run_ahead()
+{
+    Budget budget;
+    if (pmu_enabled_)
+        monitor->limit(span_to(end_of_cycle(NEVER)), budget);
+    budget.stop_at(std::min(deadline_, now_.cycle + quantum_));
+    budget.cycle = std::max(budget.cycle, now_.cycle + 1);
+    const uint64_t before = pipeline_.scheduled();
+    schedule(waiting_, budget);
+    // What was just timed may bring the interrupt forward, though not to before its own fetch.
+    if (budget.watched != 0 && pipeline_.scheduled() != before) {
+        const slot &youngest = pipeline_.ring()[(pipeline_.scheduled() - 1) & pipeline_.ring_mask()];
+        advance_to(std::min(budget.cycle, youngest.fetch - 1));
+        return true;
+    }
+    const bool draining = drain_ && waiting_ == 0;
+    if (draining)
+        pipeline_.hold_fetch_until(pipeline_.last_completion() + 1);
+    const uint64_t certain = draining ? pipeline_.last_completion() : pipeline_.next_fetch() - 1;
+    advance_to(std::min(budget.cycle, certain));
+    return waiting_ > 0 || budget.cycle < certain;
+}
+
+// Fetch has stopped. The oldest instructions complete, and the rest are dropped.
+void Core::take_interrupt()
+{
+    if (pipeline_.scheduled() == completed_) {
+        if (waiting_ == 0) {
+            pause(false, 0);
+            return;
+        }
+        schedule(1, Budget{});
+    }
+    advance_to(pipeline_.ring()[completed_ & pipeline_.ring_mask()].complete);
+    const span dropped = span_to(now_);
+    environment_.tell(&chip_observer::flushed, &dropped);
+    monitor->flushed(completed_);
+    pipeline_.flush(completed_, now_.cycle);
+    pause(true, dropped.end - completed_ + waiting_);
+}
+
+void Core::schedule(uint32_t most, const Budget &budget)
+{
+    const uint64_t first = pipeline_.scheduled();
+    const uint32_t taken = pipeline_.schedule(records_, most, budget);
+    records_ += taken;
+    waiting_ -= taken;
+    if (taken != 0)
+        monitor->scheduled(pipeline_.ring(), pipeline_.ring_mask(), first, first + taken);
+}
+
+span Core::span_to(moment end)
+{
+    span span = {
+        pipeline_.ring(), pipeline_.ring_mask(), completed_, completed_, pipeline_.scheduled(), now_, end,
+        privilege_};
+    for (uint64_t high = span.end; span.completed < high;) {
+        const uint64_t middle = span.completed + (high - span.completed) / 2;
+        if (is_before(end, {span_slot(&span, middle)->complete, middle + 1}))
+            high = middle;
+        else
+            span.completed = middle + 1;
+    }
+    return span;
+}
+
+void Core::advance_to(uint64_t cycle)
+{
+    const moment end = end_of_cycle(cycle);
+    while (is_before(now_, end)) {
+        span span = span_to(end);
+        const moment change = monitor->next_change(span);
+        if (is_before(change, end))
+            span = span_to(change);
+        environment_.tell(&chip_observer::span, &span);
+        monitor->observe(span);
+        now_ = span.to;
+        completed_ = span.completed;
+    }
+    pipeline_.retire(completed_);
+}
+
+void Core::pause(bool interrupted, uint64_t unfinished)
+{
+    outcome_ = {interrupted, static_cast<uint32_t>(unfinished)};
+    sc_core::sc_pause();
+}
+
+void Core::set_interrupts(bool pmu_enabled, uint64_t deadline)
+{
+    pmu_enabled_ = pmu_enabled;
+    deadline_ = deadline;
+}
+
+void Core::set_privilege(privilege privilege)
+{
+    privilege_ = privilege;
+    pipeline_.set_address_space(privilege == PRIVILEGE_USER ? space_ : 0);
+}
+
+void Core::set_address_space(uint16_t space)
+{
+    space_ = space;
+    set_privilege(privilege_);
+    monitor->address_space_changed(space);
+}
+
+void Core::idle(uint64_t cycle_count)
+{
+    advance_to(now_.cycle + cycle_count);
+    pipeline_.hold_fetch_until(now_.cycle + 1);
+}
+
+} // namespace pmusim

@@ -1,0 +1,63 @@
+// The core as a SystemC module. It runs the pipeline ahead of SystemC's time as far as the PMU's budget
+// allows, shows the PMU what has become certain, and stops for interrupts.
+#pragma once
+
+#include "models/chip.h"
+#include "models/core/pipeline.h"
+#include "models/monitor.h"
+
+namespace pmusim
+{
+
+class Core : public sc_core::sc_module
+{
+public:
+    sc_core::sc_port<MonitorInterface> monitor{"monitor"};
+    sc_core::sc_in<bool> interrupt{"interrupt"};
+
+    SC_HAS_PROCESS(Core);
+
+    Core(const sc_core::sc_module_name &name, const Environment &environment, uint64_t quantum);
+
+    // Hands over instructions. The core pauses the simulation when it has an outcome.
+    void begin(const record *records, uint32_t count, bool drain);
+    chip_outcome outcome() const { return outcome_; }
+
+    uint64_t cycle() const { return now_.cycle; }
+    uint64_t completed() const { return completed_; }
+
+    void set_interrupts(bool pmu_enabled, uint64_t deadline);
+    void set_privilege(privilege privilege);
+    void set_address_space(uint16_t space);
+    void idle(uint64_t cycle_count);
+
+private:
+    void step();
+    bool synchronise();
+    bool run_ahead();
+    void take_interrupt();
+    void schedule(uint32_t most, const Budget &budget);
+    void advance_to(uint64_t cycle);
+    span span_to(moment end);
+    void pause(bool interrupted, uint64_t unfinished);
+
+    const Environment &environment_;
+    const uint64_t quantum_;
+    Pipeline pipeline_;
+    sc_core::sc_event wake_;
+    uint32_t settling_deltas_ = 0;
+
+    const record *records_ = nullptr;
+    uint32_t waiting_ = 0;
+    bool drain_ = false;
+    chip_outcome outcome_{};
+
+    moment now_ = end_of_cycle(0); // the PMU and the observer have seen everything up to here
+    uint64_t completed_ = 0;
+    privilege privilege_ = PRIVILEGE_KERNEL;
+    uint16_t space_ = 0;
+    bool pmu_enabled_ = false;
+    uint64_t deadline_ = NEVER;
+};
+
+} // namespace pmusim

@@ -1,0 +1,61 @@
+// The PMU registers of 64-bit POWER. Bits count from the least significant.
+#pragma once
+
+#include "models/register_field.h"
+
+enum {
+    SPR_SIER2 = 752,
+    SPR_SIER3 = 753,
+    SPR_MMCR3 = 754,
+    SPR_SIER = 784,
+    SPR_MMCR2 = 785,
+    SPR_MMCRA = 786,
+    SPR_PMC1 = 787,
+    SPR_MMCR0 = 795,
+    SPR_SIAR = 796,
+    SPR_SDAR = 797,
+    SPR_MMCR1 = 798,
+};
+
+enum {
+    BHRB_ENTRIES = 32
+};
+
+#define PMC_OVERFLOWED UINT64_C(0x80000000)
+
+#define MMCR0_FC UINT64_C(0x80000000)    // freeze counters
+#define MMCR0_FCS UINT64_C(0x40000000)   // ... in the kernel
+#define MMCR0_FCP UINT64_C(0x20000000)   // ... in problem (user) state
+#define MMCR0_PMXE UINT64_C(0x04000000)  // an overflow may alert
+#define MMCR0_FCECE UINT64_C(0x02000000) // an alert sets FC
+#define MMCR0_PMC1CE UINT64_C(0x8000)
+#define MMCR0_PMCJCE UINT64_C(0x4000)
+#define MMCR0_PMCCEXT UINT64_C(0x200)
+#define MMCR0_PMAO UINT64_C(0x80) // an alert has occurred
+#define MMCR0_FC56 UINT64_C(0x10)
+#define MMCR0_FCHV UINT64_C(0x1)
+
+// MMCR2 has nine bits for each counter, from the top.
+enum {
+    MMCR2_BITS_PER_COUNTER = 9,
+    MMCR2_FCS_BIT = 63,
+    MMCR2_FCP_BIT = 62,
+    MMCR2_FCH_BIT = 57
+};
+
+#define MMCRA_SAMPLE_ENABLE UINT64_C(0x1)
+#define MMCRA_BHRB_DISABLE UINT64_C(0x2000000000)
+#define MMCRA_SDAR_ON_CACHE_MISS UINT64_C(0x40000000) // POWER6 and POWER7
+#define MMCRA_SDAR_ON_ERAT_MISS UINT64_C(0x20000000)
+
+static const struct register_field MMCRA_SAMPLING_MODE = {1, 2};
+static const struct register_field MMCRA_ELIGIBILITY = {4, 3};
+static const struct register_field MMCRA_LATENCY_EXPONENT = {27, 3};
+static const struct register_field MMCRA_SLOT = {24, 3}; // POWER5+
+static const struct register_field MMCRA_BRANCH_FILTER = {30, 2};
+static const struct register_field MMCRA_SDAR_MODE = {42, 2};
+static const struct register_field SIER_SOURCE = {1, 3};
+static const struct register_field SIER_TYPE = {15, 3};
+static const struct register_field SIER_SUB_SOURCE = {53, 3};
+static const struct register_field SIER2_FINISH_CYCLES = {26, 11};
+static const struct register_field SIER2_DISPATCH_CYCLES = {50, 11};

@@ -1,0 +1,99 @@
+// The timed instruction stream, as the PMU and truth both see it.
+#pragma once
+
+#include "isa/record.h"
+#include "models/signals.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define NEVER UINT64_MAX
+#define SIGNAL_BIT(signal) (UINT64_C(1) << (signal))
+
+// More bits of slot.signals, which no event selects by itself.
+enum {
+    DETAIL_TAGGED = SIGNAL_UNMODELLED + 1,
+    DETAIL_LINE_PENDING, // it waited for a line that an earlier miss had asked for
+    DETAIL_FUSED,        // a branch that shares the op of the compare before it
+    DETAIL_PREFETCH_MISS,
+};
+
+// One instruction's way through the pipeline.
+struct slot {
+    const struct record *record; // gone soon after the instruction completes
+    uint64_t signals;
+    uint64_t fetch, dispatch, issue, finish, complete; // a memory access happens at `issue`
+    uint16_t group;
+    uint16_t fetch_delay; // cycles lost to an instruction cache or translation miss
+    uint16_t data_delay;  // from issue to a load's data
+    uint8_t ops;
+    uint8_t open_misses;
+};
+
+// Events are ordered by cycle, then by rank: 0 for the cycle itself, seq + 1 for those of an instruction.
+struct moment {
+    uint64_t cycle;
+    uint64_t rank;
+};
+
+static inline bool is_before(struct moment a, struct moment b)
+{
+    return a.cycle < b.cycle || (a.cycle == b.cycle && a.rank < b.rank);
+}
+
+static inline struct moment end_of_cycle(uint64_t cycle)
+{
+    struct moment moment = {cycle, NEVER};
+    return moment;
+}
+
+// A stretch of time after `from` and up to `to`, in one privilege state, with the instructions then in
+// flight. Those from `first` to before `completed` complete within it.
+struct span {
+    const struct slot *ring;
+    uint64_t ring_mask;
+    uint64_t first, completed, end;
+    struct moment from, to;
+    enum privilege privilege;
+};
+
+static inline const struct slot *span_slot(const struct span *span, uint64_t seq)
+{
+    return &span->ring[seq & span->ring_mask];
+}
+
+static inline bool slot_has(const struct slot *slot, uint32_t signal)
+{
+    return (slot->signals >> signal) & 1;
+}
+
+static inline bool is_cycle_signal(enum signal signal)
+{
+    return signal >= SIGNAL_CYCLE && signal < SIGNAL_NONE;
+}
+
+// Such an event may also come from an instruction that is then flushed.
+static inline bool is_speculative(struct signal_choice choice)
+{
+    return !choice.marked && choice.signal < SIGNAL_INSTRUCTION;
+}
+
+// The instruction that an event belongs to. A cycle belongs to the oldest instruction not completed before
+// it, whose seq is span->end if it has not been fetched yet.
+struct occurrence {
+    uint64_t seq;
+    struct moment moment;
+};
+
+uint64_t span_count(const struct span *span, struct signal_choice choice);
+
+// The nth event in time order, from 1. False if the span has fewer.
+bool span_find(const struct span *span, struct signal_choice choice, uint64_t nth, struct occurrence *found);
+
+void span_visit(const struct span *span, struct signal_choice choice,
+                void (*visit)(void *context, uint64_t seq, uint64_t events), void *context);
+
+#ifdef __cplusplus
+}
+#endif

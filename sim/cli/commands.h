@@ -1,0 +1,35 @@
+// The commands. Each takes its name and arguments, and returns the exit status or -1 with failure() set.
+#pragma once
+
+#include "sim/cli/options.h"
+#include "sim/session/session.h"
+
+int32_t command_run(int32_t argc, char **argv);
+int32_t command_stat(int32_t argc, char **argv);
+int32_t command_record(int32_t argc, char **argv);
+int32_t command_skew(int32_t argc, char **argv);
+int32_t command_list(int32_t argc, char **argv);
+
+// ---- For commands that run a program
+
+// Also refuses a missing program.
+struct session *open_program(const struct recipe *recipe, enum session_kind kind);
+
+// Runs with progress on a terminal and a clean stop on Ctrl-C, and reports a crash. Returns the status or -1.
+int32_t run_program(struct session *session);
+
+// A file of pmusim's own making. Zero it first.
+struct output {
+    const char *path; // NULL for none
+    struct output_file file;
+};
+
+// Opens those that have a path, having checked that none would overwrite another or an input. Where one is
+// "-", the program's standard output is sent to standard error.
+int32_t open_outputs(struct output *outputs, size_t count, struct recipe *recipe);
+
+// Keeps them all if `status` is not -1, and otherwise none. Returns `status`, or -1.
+int32_t close_outputs(struct output *outputs, size_t count, int32_t status);
+
+// Standard error if there is no file.
+FILE *report_stream(const struct output *output);

@@ -1,0 +1,6 @@
+// The topics of pmusim list that have a file of their own. Each prints, and returns 0 or -1.
+#pragma once
+
+#include "sim/cli/commands.h"
+
+int32_t list_events(const struct recipe *recipe);

@@ -1,0 +1,1 @@
+cli_sources = files('list.c', 'list_events.c', 'main.c', 'options.c', 'outputs.c', 'record.c', 'run.c', 'skew.c', 'stat.c')

@@ -1,0 +1,79 @@
+// pmusim run, and what every command that runs a program does as it does.
+#include "sim/cli/commands.h"
+#include "sim/error.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { STATUS_KILLED = 128 };
+
+static const char erase_line[] = "\r\033[K";
+
+static void show_progress(const struct machine *machine)
+{
+    fprintf(stderr, "%spmusim: %" PRIu64 " million instructions\r", erase_line, machine->instructions / 1000000);
+}
+
+static void request_stop(int signal)
+{
+    machine_stop_requested = signal;
+}
+
+struct session *open_program(const struct recipe *recipe, enum session_kind kind)
+{
+    if (recipe->arguments)
+        return session_open(recipe, kind);
+    fail("name a program to run, after --");
+    return NULL;
+}
+
+int32_t run_program(struct session *session)
+{
+    // Not restarted, so that a read from the terminal gives way.
+    struct sigaction action = {.sa_handler = request_stop};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGHUP, &action, NULL);
+    // A write past a limit on file size should fail, and be reported, like one to a full disk.
+    signal(SIGXFSZ, SIG_IGN);
+    session->machine.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    int32_t failed = session_run(session);
+    if (session->machine.progress)
+        fputs(erase_line, stderr);
+    if (failed)
+        return -1;
+    char *crash = session_describe_crash(session);
+    if (crash)
+        fprintf(stderr, "pmusim: %s\n", crash);
+    free(crash);
+    if (!machine_stop_requested)
+        return session_status(session);
+    fprintf(stderr, "pmusim: interrupted after %" PRIu64 " instructions; the output covers those\n",
+            session->machine.instructions);
+    return STATUS_KILLED + machine_stop_requested;
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    (void)text;
+    if (key != ARGP_KEY_INIT)
+        return ARGP_ERR_UNKNOWN;
+    share_recipe(state, state->input);
+    return 0;
+}
+
+int32_t command_run(int32_t argc, char **argv)
+{
+    static const struct argp parser = {
+        .parser = parse_option,
+        .doc = "Run a program, which may call perf_event_open itself.",
+        .children = running_children,
+    };
+    struct recipe recipe = DEFAULT_RECIPE;
+    parse_command(&parser, argc, argv, &recipe);
+    struct session *session = open_outputs(NULL, 0, &recipe) ? NULL : open_program(&recipe, SESSION_RUN);
+    int32_t status = session ? run_program(session) : -1;
+    session_close(session);
+    return status;
+}

@@ -1,0 +1,61 @@
+#include "sim/linux/kernel/image.h"
+
+#include "sim/error.h"
+#include "sim/linux/kernel/layout.h"
+#include "sim/resources.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STACK_POINTER = 1, DATA_POINTER = 2, FIRST_FRAME = 64 };
+
+static int32_t load_text(const struct kernel_image *image, uint64_t address, uint64_t room)
+{
+    struct memory *memory = executor_memory(image->executor);
+    size_t size = 0;
+    const uint8_t *bytes = symbols_bytes_at(image->symbols, address, &size);
+    if (!bytes || size > room)
+        return -ENOEXEC;
+    int32_t error = memory_map(memory, address, room, MEMORY_READ | MEMORY_EXECUTE, NULL);
+    return error ? error : memory_load(memory, address, bytes, size);
+}
+
+static int32_t load_data(const struct kernel_image *image, const struct kernel_config *config)
+{
+    const uint64_t parameters[] = {
+        [PARAMETER_SYSCALL_LOOPS / sizeof(uint64_t)] = config->syscall_loops,
+        [PARAMETER_IRQ_OFF_LOOPS / sizeof(uint64_t)] = config->irq_off_loops,
+        [PARAMETER_HYPERVISOR_LOOPS / sizeof(uint64_t)] = config->hypervisor_loops,
+    };
+    struct memory *memory = executor_memory(image->executor);
+    uint64_t top = KERNEL_STACK + KERNEL_STACK_SIZE;
+    executor_set(image->executor, STACK_POINTER, top - FIRST_FRAME);
+    executor_set(image->executor, DATA_POINTER, KERNEL_DATA);
+    int32_t error = memory_map(memory, KERNEL_DATA, top - KERNEL_DATA, MEMORY_READ | MEMORY_WRITE, NULL);
+    return error ? error : memory_load(memory, KERNEL_DATA, parameters, sizeof parameters);
+}
+
+int32_t kernel_image_load(struct kernel_image *image, const struct kernel_config *config)
+{
+    char *path = resource_path(GUEST_KERNEL_RESOURCE);
+    image->symbols = symbols_open(path);
+    free(path);
+    if (!image->symbols)
+        return fail("the installation is incomplete: %s", failure());
+    int32_t error = executor_open(ISA_POWER_LITTLE, 0, &image->executor);
+    if (!error)
+        error = load_text(image, KERNEL_TEXT, KERNEL_TEXT_SIZE);
+    if (!error)
+        error = load_text(image, HYPERVISOR_TEXT, HYPERVISOR_TEXT_SIZE);
+    if (!error)
+        error = load_data(image, config);
+    return error ? fail("cannot load the guest kernel: %s", strerror(-error)) : 0;
+}
+
+void kernel_image_free(struct kernel_image *image)
+{
+    if (image->executor)
+        executor_close(image->executor);
+    symbols_close(image->symbols);
+}

@@ -1,0 +1,17 @@
+guest_kernel = custom_target('guest-kernel',
+  input: 'power.S',
+  output: 'guest-kernel',
+  depend_files: 'layout.h',
+  command: [
+    power_cc, '-static', '-no-pie', '-nostdlib', '-mcpu=power8', '-Wa,-mregnames',
+    '-I', meson.project_source_root(), '-Wl,--build-id=none,--entry=_text,--discard-all',
+    # KERNEL_TEXT and HYPERVISOR_TEXT of layout.h
+    '-Wl,-Ttext=0xc000000000000000,--section-start=.hypervisor=0xf00000000000',
+    '@INPUT@', '-o', '@OUTPUT@',
+  ],
+  build_by_default: true,
+  install: true,
+  install_dir: resource_dir / 'sim/linux/kernel')
+resources += guest_kernel
+
+sim_sources += files('image.c', 'kernel.c', 'user_registers.c')

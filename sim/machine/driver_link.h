@@ -1,0 +1,27 @@
+// Joins the driver to the chip's registers, the guest's memory and the perf core, and traces what crosses.
+#pragma once
+
+#include "sim/driver/driver.h"
+
+#include <stdio.h>
+
+struct machine;
+
+struct driver_link {
+    struct machine *machine;
+    FILE *trace; // or NULL
+    uint64_t complaints; // WARN_ON, errors, and NMIs that it did not claim
+    char *first_complaint;
+    bool quiet; // complaints are only counted
+};
+
+// Boots the driver. Fails if it does not take the chip.
+int32_t driver_link_boot(struct driver_link *link);
+void driver_link_free(struct driver_link *link);
+
+// Adds a line to the trace.
+__attribute__((format(printf, 2, 3))) void driver_link_note(const struct driver_link *link, const char *format, ...);
+void driver_link_complain(struct driver_link *link, const char *complaint);
+
+// For a branch stage; `context` is the link.
+bool driver_link_read_word(void *context, uint64_t address, uint32_t *word);

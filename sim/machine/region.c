@@ -1,0 +1,108 @@
+#include "sim/machine/region.h"
+
+#include "sim/error.h"
+#include "sim/machine/machine.h"
+
+#include <inttypes.h>
+
+enum { OPCODE_ADDIS_R2_R12 = 0x3c4c, OPCODE_LIS_R2 = 0x3c40, GLOBAL_ENTRY_SIZE = 8 };
+
+// The driver is called in kernel state, wherever the program has stopped.
+static void set_measuring(struct machine *machine, bool measuring)
+{
+    chip_set_privilege(machine->chip, PRIVILEGE_KERNEL);
+    if (machine->listener.measuring)
+        machine->listener.measuring(machine->listener.context, measuring);
+    chip_set_privilege(machine->chip, machine->kernel.privilege);
+}
+
+static void await(struct region *region, const char *symbol)
+{
+    region->breakpoint_stale |= symbol || region->awaited;
+    region->awaited = symbol;
+    region->awaited_exists = false;
+}
+
+static void next_phase(struct machine *machine)
+{
+    struct region *region = &machine->region;
+    const struct recipe *recipe = machine->recipe;
+    if (region->phase == PHASE_SKIPPING) {
+        region->phase = PHASE_WARMING;
+        region->left = recipe->warmup;
+    } else if (region->phase == PHASE_WARMING) {
+        region->phase = PHASE_MEASURING;
+        region->left = recipe->max_instructions ? recipe->max_instructions : UINT64_MAX;
+        await(region, recipe->stop_at);
+        set_measuring(machine, true);
+    } else {
+        machine->state = MACHINE_STOPPED;
+    }
+}
+
+// An ELFv2 function may start with two instructions that set up r2, and a local call skips them.
+static uint64_t entry_for_every_call(struct machine *machine, uint64_t address)
+{
+    uint32_t word = 0;
+    bool sets_toc = machine->isa == ISA_POWER_LITTLE && driver_link_read_word(&machine->link, address, &word) &&
+                    (word >> 16 == OPCODE_ADDIS_R2_R12 || word >> 16 == OPCODE_LIS_R2);
+    return address + (sets_toc ? GLOBAL_ENTRY_SIZE : 0);
+}
+
+static void place_breakpoint(struct machine *machine)
+{
+    struct region *region = &machine->region;
+    uint64_t address = 0;
+    bool found = region->awaited && code_map_find_name(machine->code, region->awaited, &address);
+    region->awaited_exists |= found;
+    region->breakpoint_stale = false;
+    if (machine->recipe->start_at || machine->recipe->stop_at)
+        executor_set_breakpoint(kernel_executor(machine), found ? entry_for_every_call(machine, address) : 0);
+}
+
+void region_update(struct machine *machine)
+{
+    while (!machine->region.left && machine->state == MACHINE_RUNNING)
+        next_phase(machine);
+    if (machine->region.breakpoint_stale)
+        place_breakpoint(machine);
+}
+
+void region_start(struct machine *machine)
+{
+    machine->region.left = machine->recipe->start_at ? UINT64_MAX : machine->recipe->skip;
+    await(&machine->region, machine->recipe->start_at);
+}
+
+void region_reach_symbol(struct machine *machine)
+{
+    machine->region.left = machine->region.phase == PHASE_SKIPPING ? machine->recipe->skip : 0;
+    await(&machine->region, NULL);
+}
+
+void region_count(struct region *region, int64_t count)
+{
+    if (region->left != UINT64_MAX)
+        region->left -= (uint64_t)count;
+    if (region->phase == PHASE_MEASURING)
+        region->measured += (uint64_t)count;
+}
+
+int32_t region_finish(struct machine *machine)
+{
+    const struct region *region = &machine->region;
+    const char *option = region->phase == PHASE_MEASURING ? "--stop-at" : "--start-at";
+    bool ran_out = machine->state == MACHINE_FINISHED;
+    if (region->phase == PHASE_MEASURING)
+        set_measuring(machine, false);
+    if (ran_out && region->awaited && !region->awaited_exists)
+        return fail("%s %s: neither the program nor its libraries have code of that name", option, region->awaited);
+    if (ran_out && region->awaited && region->phase != PHASE_MEASURING)
+        return fail("%s %s: the program ended without reaching it, so nothing was measured", option, region->awaited);
+    if (ran_out && region->phase != PHASE_MEASURING)
+        return fail("the program ended with %" PRIu64 " instructions of %s to go, so nothing was measured",
+                    region->left, region->phase == PHASE_SKIPPING ? "--skip" : "--warmup");
+    if (ran_out && region->awaited)
+        warning("%s %s: the program ended without reaching it", option, region->awaited);
+    return 0;
+}

@@ -1,0 +1,174 @@
+#include "sim/machine/tasks.h"
+
+#include "sim/error.h"
+#include "sim/machine/machine.h"
+
+#include <stdlib.h>
+
+#define TELL(machine, hook, ...)                                                                             \
+    do {                                                                                                     \
+        for (const struct task_watcher *watcher = (machine)->watchers; watcher; watcher = watcher->next)     \
+            if (watcher->hooks.hook)                                                                         \
+                watcher->hooks.hook(watcher->hooks.context, __VA_ARGS__);                                    \
+    } while (0)
+
+static struct machine_task **task_link(struct machine_tasks *tasks, int32_t tid)
+{
+    struct machine_task **link = &tasks->all;
+    while (*link && (*link)->id.tid != tid)
+        link = &(*link)->next;
+    return link;
+}
+
+static struct machine_task *find_or_add(struct machine_tasks *tasks, struct linux_task_id id)
+{
+    struct machine_task **link = task_link(tasks, id.tid);
+    if (!*link) {
+        *link = allocate(1, sizeof **link);
+        (*link)->id = id;
+        tasks->count++;
+    }
+    return *link;
+}
+
+// Space 0 is the kernel's.
+static uint16_t new_address_space(struct machine_tasks *tasks)
+{
+    tasks->last_address_space = tasks->last_address_space % UINT16_MAX + 1;
+    return tasks->last_address_space;
+}
+
+static void run_task(struct machine *machine, struct machine_task *task)
+{
+    struct linux_task_id id = task ? task->id : (struct linux_task_id){0};
+    if (machine->tasks.running == task)
+        return;
+    machine->tasks.running = task;
+    perf_switch_task(&machine->perf, id, task ? task->address_space : 0);
+    control_flow_switch(&machine->truth.flow, id.tid);
+    if (!task)
+        return;
+    chip_set_address_space(machine->chip, task->address_space);
+    code_map_select(machine->code, id.pid);
+    machine->kernel.slice_end = chip_cycle(machine->chip) + machine->config->kernel.time_slice;
+    machine->region.breakpoint_stale = true;
+}
+
+static uint64_t now_ns(void *context)
+{
+    return machine_now_ns(context);
+}
+
+static void executed(void *context, struct linux_task_id id, const char *name)
+{
+    struct machine *machine = context;
+    struct machine_task *task = find_or_add(&machine->tasks, id);
+    if (!machine->tasks.first_pid)
+        machine->tasks.first_pid = id.pid;
+    task->address_space = new_address_space(&machine->tasks);
+    if (task == machine->tasks.running) {
+        chip_set_address_space(machine->chip, task->address_space);
+        machine->perf.address_space = task->address_space;
+    }
+    code_map_clear(machine->code, id.pid);
+    control_flow_forget(&machine->truth.flow, id.tid);
+    TELL(machine, executed, id, name);
+}
+
+static void renamed(void *context, struct linux_task_id id, const char *name)
+{
+    TELL((struct machine *)context, renamed, id, name);
+}
+
+static void mapped(void *context, struct linux_task_id id, const struct linux_mapping *mapping)
+{
+    struct machine *machine = context;
+    if (mapping->protection & MEMORY_EXECUTE) {
+        code_map_add(machine->code, id.pid, mapping->address, mapping->size, mapping->offset,
+                     mapping->is_file ? mapping->name : NULL);
+        machine->region.breakpoint_stale = true;
+    }
+    TELL(machine, mapped, id, mapping);
+}
+
+static void forked(void *context, struct linux_task_id parent_id, struct linux_task_id id)
+{
+    struct machine *machine = context;
+    const struct machine_task *parent = find_or_add(&machine->tasks, parent_id);
+    struct machine_task *child = find_or_add(&machine->tasks, id);
+    child->dscr = parent->dscr;
+    child->address_space = parent->address_space;
+    if (id.pid != parent_id.pid) {
+        child->address_space = new_address_space(&machine->tasks);
+        code_map_fork(machine->code, parent_id.pid, id.pid);
+        control_flow_fork(&machine->truth.flow, id.tid);
+    }
+    TELL(machine, forked, parent_id, id);
+}
+
+static bool process_has_tasks(const struct machine_tasks *tasks, int32_t pid)
+{
+    const struct machine_task *task = tasks->all;
+    while (task && task->id.pid != pid)
+        task = task->next;
+    return task;
+}
+
+static void exited(void *context, struct linux_task_id id)
+{
+    struct machine *machine = context;
+    struct machine_task **link = task_link(&machine->tasks, id.tid);
+    struct machine_task *task = *link;
+    if (!task)
+        return;
+    if (task == machine->tasks.running)
+        run_task(machine, NULL);
+    TELL(machine, exited, id);
+    *link = task->next;
+    free(task);
+    machine->tasks.count--;
+    perf_forget_task(&machine->perf, id.tid);
+    control_flow_forget(&machine->truth.flow, id.tid);
+    // The first process keeps its map, to name the place where it crashed.
+    if (id.pid != machine->tasks.first_pid && !process_has_tasks(&machine->tasks, id.pid))
+        code_map_clear(machine->code, id.pid);
+}
+
+static void switched(void *context, struct linux_task_id previous, struct linux_task_id next)
+{
+    struct machine *machine = context;
+    run_task(machine, next.tid ? find_or_add(&machine->tasks, next) : NULL);
+    TELL(machine, switched, previous, next);
+}
+
+static void signal_entered(void *context, struct linux_task_id id, uint64_t return_address)
+{
+    struct machine *machine = context;
+    control_flow_enter_signal(&machine->truth.flow, return_address);
+    TELL(machine, signal_entered, id, return_address);
+}
+
+static void signal_returned(void *context, struct linux_task_id id)
+{
+    struct machine *machine = context;
+    control_flow_leave_signal(&machine->truth.flow);
+    TELL(machine, signal_returned, id);
+}
+
+struct linux_hooks machine_task_hooks(struct machine *machine)
+{
+    return (struct linux_hooks){
+        .context = machine, .now_ns = now_ns, .executed = executed, .renamed = renamed, .mapped = mapped,
+        .forked = forked, .exited = exited, .switched = switched, .signal_entered = signal_entered,
+        .signal_returned = signal_returned,
+    };
+}
+
+void machine_tasks_free(struct machine_tasks *tasks)
+{
+    while (tasks->all) {
+        struct machine_task *task = tasks->all;
+        tasks->all = task->next;
+        free(task);
+    }
+}

@@ -1,0 +1,117 @@
+// The generic half of Linux's perf: events and groups, their scheduling onto the driver's PMUs, and samples.
+#pragma once
+
+#include "models/chip.h"
+#include "sim/config/config.h"
+#include "sim/driver/driver.h"
+#include "sim/linux/linux.h"
+#include "sim/perf/branch_stage.h"
+#include "traces/perf_record.h"
+
+struct perf_event;
+
+// What an event's owner is told. Any function may be NULL.
+struct perf_listener {
+    void *context;
+    void (*sampled)(void *context, struct perf_event *event, const struct perf_sample *sample, bool from_siar);
+    void (*dropped)(void *context, struct perf_event *event); // a period ended, but the driver made no sample
+    void (*throttled)(void *context, struct perf_event *event); // or no longer
+    void (*scheduled)(void *context, struct perf_event *event); // `timed` or `placed` changed
+};
+
+enum perf_scope {
+    PERF_EVERY_TASK, // the program and all that it starts, as under perf record
+    PERF_ONE_TASK,
+    PERF_WHOLE_CPU,
+};
+
+struct perf_request {
+    struct perf_event_attr attr;
+    enum perf_scope scope;
+    int32_t tid; // for PERF_ONE_TASK
+    struct perf_event *leader; // or NULL
+    bool without_driver;       // it is scheduled and timed, and its owner counts
+    struct branch_stage stage; // without `keeps`, the driver alone answers for branch stacks
+    struct perf_listener listener;
+};
+
+struct perf_event {
+    struct perf_event_attr attr; // as asked, with what the driver changed
+    enum perf_scope scope;
+    int32_t tid;
+    uint64_t id;
+    struct perf_listener listener;
+    struct driver_event *hardware; // NULL if without_driver
+    uint32_t pmu;
+    struct branch_stage stage;
+    uint64_t hardware_branch_filter; // the PERF_SAMPLE_BRANCH_* kinds that the driver took on
+
+    struct perf_event *leader, *next_sibling;
+    struct perf_event *next_group; // of a leader, in the order of their turns
+
+    bool enabled;
+    bool failed; // pinned, and there was no room
+    bool timed;  // enabled, with its leader, and its task is running
+    bool placed; // on the PMU
+    bool throttled;
+    uint64_t enabled_cycles, running_cycles, timed_until;
+
+    uint64_t interrupts; // since the last tick
+    uint64_t last_overflow_cycle, count_at_tick;
+};
+
+struct perf_task_state;
+
+struct perf_core {
+    const struct config *config;
+    struct chip *chip;
+    struct driver *driver;
+    struct linux_task_id task; // tid 0 while none runs
+    uint16_t address_space;
+
+    struct perf_event *groups;
+    uint64_t last_id;
+    struct perf_task_state *tasks;
+    uint64_t next_rotation; // NEVER while every group fits
+};
+
+void perf_core_init(struct perf_core *core, const struct config *config, struct chip *chip, struct driver *driver);
+void perf_core_free(struct perf_core *core); // with its events; the driver is not called
+
+uint64_t perf_cycles_to_ns(const struct perf_core *core, uint64_t cycles);
+struct perf_origin perf_origin_now(const struct perf_core *core, const struct perf_event *event);
+
+// The driver's state for a task, made on first use. Tid 0 owns the PERF_EVERY_TASK events.
+struct driver_task *perf_driver_task(struct perf_core *core, int32_t tid);
+void perf_forget_task(struct perf_core *core, int32_t tid); // after its events are closed
+
+// Returns 0, the driver's positive errno, or -1 with failure() set. The event starts disabled.
+int32_t perf_event_open(struct perf_core *core, const struct perf_request *request, struct perf_event **event);
+void perf_event_close(struct perf_core *core, struct perf_event *event);
+
+// Takes effect at the next perf_reschedule().
+void perf_event_set_enabled(struct perf_core *core, struct perf_event *event, bool enabled);
+
+// Brings the count and the times up to date.
+struct perf_count perf_event_read(struct perf_core *core, struct perf_event *event);
+
+// Takes every event off the PMU, and puts on those that are due.
+void perf_reschedule(struct perf_core *core);
+void perf_switch_task(struct perf_core *core, struct linux_task_id next, uint16_t address_space);
+void perf_rotate(struct perf_core *core); // at next_rotation
+void perf_tick(struct perf_core *core);
+
+// For the driver's callbacks, whose cookie is the event. Both return true to throttle it.
+bool perf_overflow(struct perf_core *core, struct perf_event *event, const struct driver_sample *sample);
+bool perf_account_drop(struct perf_core *core, struct perf_event *event);
+
+// ---- Within the perf core
+
+void perf_update_times(const struct perf_core *core, struct perf_event *event);
+void perf_unthrottle(struct perf_event *event);
+void perf_call_pmus(struct perf_core *core, enum driver_pmu_call call);
+
+#define FOR_EACH_MEMBER(event, group) for (struct perf_event *event = (group); event; event = event->next_sibling)
+#define FOR_EACH_EVENT(event, core)                                                                          \
+    for (struct perf_event *group_of_##event = (core)->groups; group_of_##event; group_of_##event = group_of_##event->next_group) \
+    FOR_EACH_MEMBER (event, group_of_##event)

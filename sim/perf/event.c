@@ -1,0 +1,205 @@
+// The life of an event: opening, reading and closing it.
+#include "sim/perf/core.h"
+
+#include "sim/error.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum { NS_PER_SECOND = 1000000000 };
+
+struct perf_task_state {
+    int32_t tid;
+    struct driver_task *task;
+    struct perf_task_state *next;
+};
+
+void perf_core_init(struct perf_core *core, const struct config *config, struct chip *chip, struct driver *driver)
+{
+    *core = (struct perf_core){.config = config, .chip = chip, .driver = driver, .next_rotation = NEVER};
+}
+
+void perf_core_free(struct perf_core *core)
+{
+    while (core->groups) {
+        struct perf_event *event = core->groups;
+        core->groups = event->next_group;
+        while (event) {
+            struct perf_event *sibling = event->next_sibling;
+            free(event);
+            event = sibling;
+        }
+    }
+    while (core->tasks) {
+        struct perf_task_state *state = core->tasks;
+        core->tasks = state->next;
+        free(state);
+    }
+}
+
+uint64_t perf_cycles_to_ns(const struct perf_core *core, uint64_t cycles)
+{
+    return (uint64_t)((unsigned __int128)cycles * NS_PER_SECOND / core->config->chip.core.frequency);
+}
+
+struct perf_origin perf_origin_now(const struct perf_core *core, const struct perf_event *event)
+{
+    return (struct perf_origin){.pid = (uint32_t)core->task.pid, .tid = (uint32_t)core->task.tid,
+                                .time = perf_cycles_to_ns(core, chip_cycle(core->chip)),
+                                .id = event->id, .stream_id = event->id};
+}
+
+static struct perf_task_state **task_link(struct perf_core *core, int32_t tid)
+{
+    struct perf_task_state **link = &core->tasks;
+    while (*link && (*link)->tid != tid)
+        link = &(*link)->next;
+    return link;
+}
+
+struct driver_task *perf_driver_task(struct perf_core *core, int32_t tid)
+{
+    struct perf_task_state **link = task_link(core, tid);
+    if (!*link) {
+        *link = allocate(1, sizeof **link);
+        **link = (struct perf_task_state){tid, driver_task_create(core->driver), NULL};
+    }
+    return (*link)->task;
+}
+
+void perf_forget_task(struct perf_core *core, int32_t tid)
+{
+    struct perf_task_state **link = task_link(core, tid);
+    struct perf_task_state *state = *link;
+    if (!state)
+        return;
+    driver_task_destroy(core->driver, state->task);
+    *link = state->next;
+    free(state);
+}
+
+static int32_t offer_to_driver(struct perf_core *core, struct perf_event *event, uint64_t branch_request)
+{
+    struct perf_event_attr attr = event->attr;
+    attr.branch_sample_type = branch_request;
+    struct driver_task *task = NULL;
+    if (event->scope != PERF_WHOLE_CPU)
+        task = perf_driver_task(core, event->scope == PERF_ONE_TASK ? event->tid : 0);
+    struct driver_event *leader = event->leader == event ? NULL : event->leader->hardware;
+    int32_t error = driver_event_create(core->driver, &attr, sizeof attr, leader, task, event, &event->hardware);
+    if (error)
+        return error;
+    attr.branch_sample_type = event->attr.branch_sample_type;
+    event->attr = attr;
+    event->hardware_branch_filter = branch_request & BRANCH_FILTER_KINDS;
+    event->pmu = (uint32_t)driver_event_get(core->driver, event->hardware, DRIVER_FIELD_PMU);
+    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_STATE, DRIVER_STATE_OFF);
+    return 0;
+}
+
+// With a software stage, the hardware filters if it can do all of the request, and else records every branch.
+static int32_t open_in_driver(struct perf_core *core, struct perf_event *event)
+{
+    struct perf_event_attr *attr = &event->attr;
+    if (!(attr->sample_type & PERF_SAMPLE_BRANCH_STACK))
+        return offer_to_driver(core, event, attr->branch_sample_type);
+    if (!(attr->branch_sample_type & PERF_SAMPLE_BRANCH_PLM_ALL))
+        attr->branch_sample_type |= (attr->exclude_user ? 0 : PERF_SAMPLE_BRANCH_USER) |
+                                    (attr->exclude_kernel ? 0 : PERF_SAMPLE_BRANCH_KERNEL) |
+                                    (attr->exclude_hv ? 0 : PERF_SAMPLE_BRANCH_HV);
+    // The driver removes the kernel's branches from such an event, whatever the request.
+    event->stage.request = attr->branch_sample_type & ~(uint64_t)(attr->exclude_kernel ? PERF_SAMPLE_BRANCH_KERNEL : 0);
+    if (!event->stage.keeps)
+        return offer_to_driver(core, event, attr->branch_sample_type);
+    uint64_t privileges = attr->branch_sample_type & PERF_SAMPLE_BRANCH_PLM_ALL;
+    int32_t error = offer_to_driver(core, event, privileges | (attr->branch_sample_type & BRANCH_FILTER_KINDS));
+    return error == EOPNOTSUPP ? offer_to_driver(core, event, privileges | PERF_SAMPLE_BRANCH_ANY) : error;
+}
+
+int32_t perf_event_open(struct perf_core *core, const struct perf_request *request, struct perf_event **opened)
+{
+    struct perf_event *event = allocate(1, sizeof *event);
+    *event = (struct perf_event){
+        .attr = request->attr, .scope = request->scope, .tid = request->tid, .listener = request->listener,
+        .stage = request->stage, .leader = request->leader ? request->leader : event,
+    };
+    int32_t error = request->without_driver ? 0 : open_in_driver(core, event);
+    if (error) {
+        free(event);
+        return error;
+    }
+    event->id = ++core->last_id;
+    struct perf_event **link = request->leader ? &request->leader->next_sibling : &core->groups;
+    while (*link)
+        link = request->leader ? &(*link)->next_sibling : &(*link)->next_group;
+    *link = *opened = event;
+    return 0;
+}
+
+void perf_event_set_enabled(struct perf_core *core, struct perf_event *event, bool enabled)
+{
+    event->enabled = enabled;
+    event->failed = false;
+    // The driver checks a new sibling against the members that are not off.
+    if (event->hardware && !event->placed)
+        driver_event_set(core->driver, event->hardware, DRIVER_FIELD_STATE,
+                         enabled ? DRIVER_STATE_INACTIVE : DRIVER_STATE_OFF);
+}
+
+// A leader's siblings become groups of their own.
+static void unlink_event(struct perf_core *core, struct perf_event *event)
+{
+    struct perf_event **link = event->leader == event ? &core->groups : &event->leader->next_sibling;
+    while (*link != event)
+        link = event->leader == event ? &(*link)->next_group : &(*link)->next_sibling;
+    if (event->leader != event) {
+        *link = event->next_sibling;
+        return;
+    }
+    *link = event->next_group;
+    while (event->next_sibling) {
+        struct perf_event *orphan = event->next_sibling;
+        event->next_sibling = orphan->next_sibling;
+        orphan->leader = orphan;
+        orphan->next_sibling = NULL;
+        orphan->next_group = *link;
+        *link = orphan;
+        link = &orphan->next_group;
+    }
+}
+
+void perf_event_close(struct perf_core *core, struct perf_event *event)
+{
+    bool was_timed = event->timed;
+    event->enabled = false;
+    if (was_timed)
+        perf_reschedule(core);
+    bool leaves_orphans = event->leader == event && event->next_sibling;
+    unlink_event(core, event);
+    if (event->hardware)
+        driver_event_destroy(core->driver, event->hardware);
+    free(event);
+    if (leaves_orphans)
+        perf_reschedule(core);
+}
+
+void perf_update_times(const struct perf_core *core, struct perf_event *event)
+{
+    uint64_t elapsed = chip_cycle(core->chip) - event->timed_until;
+    event->enabled_cycles += event->timed ? elapsed : 0;
+    event->running_cycles += event->timed && event->placed ? elapsed : 0;
+    event->timed_until += elapsed;
+}
+
+struct perf_count perf_event_read(struct perf_core *core, struct perf_event *event)
+{
+    struct perf_count count = {.id = event->id};
+    perf_update_times(core, event);
+    if (!event->hardware)
+        return count;
+    if (event->placed)
+        driver_event_call(core->driver, event->hardware, DRIVER_EVENT_READ, 0);
+    count.value = driver_event_get(core->driver, event->hardware, DRIVER_FIELD_COUNT);
+    count.lost = driver_event_get(core->driver, event->hardware, DRIVER_FIELD_LOST_SAMPLES);
+    return count;
+}

@@ -1,0 +1,169 @@
+// Decides which groups are on the PMU: pinned ones first, then the rest in turns.
+#include "sim/perf/core.h"
+
+void perf_call_pmus(struct perf_core *core, enum driver_pmu_call call)
+{
+    size_t count = 0;
+    driver_pmus(core->driver, &count);
+    for (uint32_t pmu = 0; pmu < count; pmu++)
+        driver_pmu_call(core->driver, pmu, call);
+}
+
+static void set_state(struct perf_core *core, struct perf_event *event, bool timed, bool placed)
+{
+    if (event->timed == timed && event->placed == placed)
+        return;
+    perf_update_times(core, event);
+    event->timed = timed;
+    event->placed = placed;
+    if (event->hardware) {
+        enum driver_event_state resting = event->enabled ? DRIVER_STATE_INACTIVE : DRIVER_STATE_OFF;
+        driver_event_set(core->driver, event->hardware, DRIVER_FIELD_STATE, placed ? DRIVER_STATE_ACTIVE : resting);
+    }
+    if (event->listener.scheduled)
+        event->listener.scheduled(event->listener.context, event);
+}
+
+static bool is_due(const struct perf_core *core, const struct perf_event *event)
+{
+    if (!event->enabled || !event->leader->enabled || event->leader->failed)
+        return false;
+    if (event->scope == PERF_ONE_TASK)
+        return event->tid == core->task.tid;
+    return event->scope == PERF_WHOLE_CPU || core->task.tid;
+}
+
+static void remove_group(struct perf_core *core, struct perf_event *group)
+{
+    FOR_EACH_MEMBER (event, group) {
+        if (event->placed && event->hardware)
+            driver_event_call(core->driver, event->hardware, DRIVER_EVENT_DEL, 0);
+        set_state(core, event, event->timed, false);
+    }
+}
+
+static const struct perf_event *first_hardware_member(const struct perf_core *core, struct perf_event *group)
+{
+    FOR_EACH_MEMBER (event, group)
+        if (event->hardware && is_due(core, event))
+            return event;
+    return NULL;
+}
+
+static bool add_members(struct perf_core *core, struct perf_event *group)
+{
+    FOR_EACH_MEMBER (event, group) {
+        if (!is_due(core, event))
+            continue;
+        perf_unthrottle(event);
+        set_state(core, event, event->timed, true);
+        if (event->hardware && driver_event_call(core->driver, event->hardware, DRIVER_EVENT_ADD, DRIVER_FLAG_START)) {
+            set_state(core, event, event->timed, false);
+            return false;
+        }
+    }
+    return true;
+}
+
+// All of a group goes on, or none of it.
+static bool add_group(struct perf_core *core, struct perf_event *group, uint32_t pmu)
+{
+    driver_pmu_call(core->driver, pmu, DRIVER_PMU_START_ADD_TXN);
+    if (add_members(core, group) && driver_pmu_call(core->driver, pmu, DRIVER_PMU_COMMIT_TXN) == 0)
+        return true;
+    remove_group(core, group);
+    driver_pmu_call(core->driver, pmu, DRIVER_PMU_CANCEL_TXN);
+    return false;
+}
+
+struct occupancy {
+    bool used, closed;
+};
+
+// Returns false if a group that is not pinned found no room. As in Linux, later ones then wait too.
+static bool add_groups(struct perf_core *core, bool pinned, struct occupancy pmus[DRIVER_MAX_PMUS])
+{
+    bool all_fit = true;
+    for (struct perf_event *group = core->groups; group; group = group->next_group) {
+        if (group->attr.pinned != pinned || !is_due(core, group))
+            continue;
+        const struct perf_event *member = first_hardware_member(core, group);
+        if (!member) {
+            add_members(core, group);
+            continue;
+        }
+        struct occupancy *pmu = &pmus[member->pmu];
+        if (!pmu->closed && !(group->attr.exclusive && pmu->used) && add_group(core, group, member->pmu)) {
+            *pmu = (struct occupancy){.used = true, .closed = group->attr.exclusive};
+        } else if (pinned) {
+            group->failed = true;
+        } else {
+            pmu->closed = true;
+            all_fit = false;
+        }
+    }
+    return all_fit;
+}
+
+// Time is kept only for what will still be due, so that the driver's own work at either end is left out.
+static void take_off(struct perf_core *core, bool switching)
+{
+    FOR_EACH_EVENT (event, core)
+        set_state(core, event, event->timed && is_due(core, event) && !(switching && event->scope != PERF_WHOLE_CPU),
+                  event->placed);
+    perf_call_pmus(core, DRIVER_PMU_DISABLE);
+    if (switching && core->task.tid)
+        perf_call_pmus(core, DRIVER_PMU_SCHED_OUT);
+    for (struct perf_event *group = core->groups; group; group = group->next_group)
+        remove_group(core, group);
+}
+
+static void put_on(struct perf_core *core, bool switching)
+{
+    struct occupancy pmus[DRIVER_MAX_PMUS] = {0};
+    add_groups(core, true, pmus);
+    if (add_groups(core, false, pmus))
+        core->next_rotation = NEVER;
+    else if (core->next_rotation == NEVER)
+        core->next_rotation = chip_cycle(core->chip) + core->config->kernel.multiplex_interval;
+    if (switching && core->task.tid)
+        perf_call_pmus(core, DRIVER_PMU_SCHED_IN);
+    perf_call_pmus(core, DRIVER_PMU_ENABLE);
+    FOR_EACH_EVENT (event, core)
+        set_state(core, event, is_due(core, event), event->placed);
+}
+
+void perf_reschedule(struct perf_core *core)
+{
+    take_off(core, false);
+    put_on(core, false);
+}
+
+void perf_switch_task(struct perf_core *core, struct linux_task_id next, uint16_t address_space)
+{
+    bool has_events = core->groups;
+    if (has_events)
+        take_off(core, true);
+    core->task = next;
+    core->address_space = address_space;
+    driver_set_current_task(core->driver, next.tid ? perf_driver_task(core, next.tid) : NULL);
+    if (has_events)
+        put_on(core, true);
+}
+
+void perf_rotate(struct perf_core *core)
+{
+    struct perf_event **link = &core->groups;
+    while (*link && ((*link)->attr.pinned || !is_due(core, *link)))
+        link = &(*link)->next_group;
+    struct perf_event *first = *link;
+    if (first) {
+        *link = first->next_group;
+        while (*link)
+            link = &(*link)->next_group;
+        *link = first;
+        first->next_group = NULL;
+    }
+    core->next_rotation = NEVER;
+    perf_reschedule(core);
+}

@@ -1,0 +1,1 @@
+sim_sources += files('counts.c', 'json.c', 'perf_file.c', 'skew_report.c', 'skew_text.c', 'truth_file.c')

@@ -1,0 +1,119 @@
+#include "sim/report/perf_file.h"
+
+#include "sim/error.h"
+#include "sim/linux/kernel/layout.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_CAPABILITIES = 8 };
+
+struct perf_file {
+    struct session *session;
+    struct session_sink sink;
+    struct task_watcher watcher;
+    struct perf_data_writer *writer;
+    struct perf_data_description description;
+    struct perf_data_event *events;
+    struct perf_data_pmu pmus[DRIVER_MAX_PMUS];
+    const char *capabilities[DRIVER_MAX_PMUS][2 * MAX_CAPABILITIES + 1];
+    char *cpu_id, *cpu_name;
+};
+
+static void describe_events(struct perf_file *file)
+{
+    const struct session *session = file->session;
+    file->events = allocate(session->event_count, sizeof *file->events);
+    for (size_t index = 0; index < session->event_count; index++) {
+        const struct session_event *event = &session->events[index];
+        file->events[index] = (struct perf_data_event){event->perf->attr, event->name, event->perf->id, 0};
+        if (event->parsed->group)
+            file->events[event->parsed->leader].group_size++;
+    }
+    file->description.events = file->events;
+    file->description.event_count = session->event_count;
+}
+
+static void describe_pmus(struct perf_file *file)
+{
+    struct driver *driver = file->session->machine.driver;
+    size_t attribute_count = 0;
+    const struct driver_attribute *attributes = driver_attributes(driver, &attribute_count);
+    const struct driver_pmu *pmus = driver_pmus(driver, &file->description.pmu_count);
+    for (size_t pmu = 0; pmu < file->description.pmu_count; pmu++) {
+        size_t found = 0;
+        for (size_t index = 0; attributes && index < attribute_count && found < MAX_CAPABILITIES; index++) {
+            if (strcmp(attributes[index].group, "caps") != 0 || strcmp(attributes[index].pmu, pmus[pmu].name) != 0)
+                continue;
+            file->capabilities[pmu][2 * found] = attributes[index].name;
+            file->capabilities[pmu][2 * found++ + 1] = attributes[index].text;
+        }
+        file->pmus[pmu] = (struct perf_data_pmu){pmus[pmu].name, pmus[pmu].type, found ? file->capabilities[pmu] : NULL};
+    }
+    file->description.pmus = file->pmus;
+}
+
+static void describe_cpu(struct perf_file *file)
+{
+    static const char *const architectures[] = {
+        [ISA_POWER_LITTLE] = "ppc64le", [ISA_POWER_BIG] = "ppc64", [ISA_X86_64] = "x86_64"};
+    const struct config *config = &file->session->config;
+    const struct chip_config *chip = &config->chip;
+    if (config_is_power(config))
+        file->cpu_id = format_text("%" PRIu64 ",%" PRIu64, chip->cpu.pvr >> 16, chip->cpu.pvr & UINT16_MAX);
+    else
+        file->cpu_id = format_text("AuthenticAMD,%" PRIu64 ",%" PRIu64 ",%" PRIu64, chip->cpu.family, chip->cpu.model, chip->cpu.stepping);
+    file->cpu_name = format_text("pmusim %s", config->name);
+    file->description.architecture = architectures[file->session->machine.isa];
+    file->description.cpu_id = file->cpu_id;
+    file->description.cpu_name = file->cpu_name;
+}
+
+static void write_record(void *context, const union perf_record *record)
+{
+    perf_data_write(((struct perf_file *)context)->writer, record);
+}
+
+static void note_build_id(void *context, struct linux_task_id task, const struct linux_mapping *mapping)
+{
+    (void)task;
+    struct perf_file *file = context;
+    const struct symbols *symbols = code_map_symbols(file->session->machine.code, mapping->name);
+    size_t size = 0;
+    const uint8_t *id = symbols ? symbols_build_id(symbols, &size) : NULL;
+    if (id)
+        perf_data_add_build_id(file->writer, mapping->name, id, size);
+}
+
+struct perf_file *perf_file_attach(struct session *session, FILE *stream, bool pipe_layout)
+{
+    struct perf_file *file = allocate(1, sizeof *file);
+    file->session = session;
+    file->description.pipe_layout = pipe_layout;
+    describe_cpu(file);
+    describe_events(file);
+    describe_pmus(file);
+    file->writer = perf_data_start(stream, &file->description);
+    if (!file->writer)
+        return file;
+    perf_data_add_kernel(file->writer, &(struct perf_data_kernel){KERNEL_TEXT, KERNEL_TEXT_SIZE});
+    file->sink = (struct session_sink){.context = file, .record = write_record};
+    file->watcher.hooks = (struct linux_hooks){.context = file, .mapped = note_build_id};
+    session_add_sink(session, &file->sink);
+    machine_watch_tasks(&session->machine, &file->watcher);
+    return file;
+}
+
+int32_t perf_file_finish(struct perf_file *file)
+{
+    if (!file)
+        return 0;
+    int32_t error = file->writer ? perf_data_finish(file->writer) : -ENOMEM;
+    free(file->events);
+    free(file->cpu_id);
+    free(file->cpu_name);
+    free(file);
+    return error;
+}

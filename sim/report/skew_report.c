@@ -1,0 +1,130 @@
+#include "sim/report/skew_report.h"
+
+#include "sim/error.h"
+#include "sim/report/json.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static void add_sample(void *context, const struct session_sample *whole)
+{
+    struct skew_report *report = context;
+    const struct perf_sample *sample = whole->sample;
+    bool has_data = whole->event->perf->attr.sample_type & PERF_SAMPLE_ADDR;
+    skew_add(&report->skew, &(struct skew_sample){whole->truth, whole->reported, sample->period,
+                                                  has_data ? sample->address : 0, sample->chain, sample->chain_length});
+}
+
+int32_t skew_report_attach(struct skew_report *report, struct session *session)
+{
+    *report = (struct skew_report){.session = session, .sink = {.context = report, .sample = add_sample}};
+    for (const struct session_event *event = session->events; event < session->events + session->event_count; event++) {
+        if (event->truth.samples && report->event)
+            return fail("skew measures one event at a time, and was given %s and %s", report->event->name, event->name);
+        if (event->truth.samples)
+            report->event = event;
+    }
+    if (!report->event)
+        return fail("skew needs an event that samples");
+    report->skew = (struct skew){.truth = &session->machine.truth, .event = &report->event->truth};
+    session_follow_control_flow(session, true);
+    session_add_sink(session, &report->sink);
+    return 0;
+}
+
+void skew_report_free(struct skew_report *report)
+{
+    skew_free(&report->skew);
+}
+
+static struct source_summary summarise(const struct skew_report *report, enum skew_source_kind kind,
+                                       const struct tally *exact_functions)
+{
+    const struct skew_source *source = &report->skew.sources[kind];
+    struct tally functions = profile_by_function(report->session->machine.code, &source->profile);
+    struct tally impossible = skew_impossible_chains(&report->skew, source);
+    struct source_summary summary = {
+        .name = skew_source_name(kind),
+        .source = source,
+        .exact = (double)source->exact / (double)source->samples,
+        .wrong_function = (double)source->wrong_function / (double)source->samples,
+        .own_data = (double)source->own_data / (double)source->with_data,
+        .instructions = skew_figures(&source->instructions),
+        .cycles = skew_figures(&source->cycles),
+        .instruction_error = profile_distance(&source->profile, &report->skew.event->profile),
+        .function_error = profile_distance(&functions, exact_functions),
+        .impossible_stacks = tally_total(&impossible),
+    };
+    tally_free(&functions);
+    tally_free(&impossible);
+    return summary;
+}
+
+size_t skew_report_summarise(const struct skew_report *report, struct source_summary summaries[SOURCE_COUNT])
+{
+    struct tally exact_functions = profile_by_function(report->session->machine.code, &report->skew.event->profile);
+    size_t count = 0;
+    for (enum skew_source_kind kind = 0; kind < SOURCE_COUNT; kind++)
+        if (kind != SOURCE_SIAR || config_is_power(&report->session->config))
+            summaries[count++] = summarise(report, kind, &exact_functions);
+    tally_free(&exact_functions);
+    return count;
+}
+
+double skew_report_overhead(const struct skew_report *report)
+{
+    return (double)report->session->machine.truth.handler_cycles / (double)report->event->perf->enabled_cycles;
+}
+
+static json_t *json_skews(const struct tally *histogram, struct skew_figures figures)
+{
+    json_t *counts = json_object();
+    struct tally_entry *sorted = tally_sorted(histogram);
+    // As unsigned keys, the negative skews have sorted last.
+    for (int32_t negative = 1; negative >= 0; negative--) {
+        for (const struct tally_entry *entry = sorted; entry < sorted + histogram->size; entry++) {
+            char key[sizeof "-9223372036854775808"];
+            snprintf(key, sizeof key, "%" PRId64, (int64_t)entry->key);
+            if (((int64_t)entry->key < 0) == negative)
+                json_object_set_new(counts, key, json_integer((json_int_t)entry->count));
+        }
+    }
+    free(sorted);
+    return json_pack("{s:o, s:o, s:o}", "mean_skew", json_figure(figures.mean), "mean_abs_skew",
+                     json_figure(figures.mean_absolute), "histogram", counts);
+}
+
+static json_t *json_source(const struct recipe *recipe, const struct source_summary *summary)
+{
+    const struct skew_source *source = summary->source;
+    json_t *object = json_pack("{s:I, s:o}", "samples", (json_int_t)source->samples, "exact", json_figure(summary->exact));
+    json_object_update_new(object, json_skews(&source->instructions, summary->instructions));
+    json_object_update_new(
+        object, json_pack("{s:o, s:o, s:o, s:o, s:{s:o, s:o}}", "cycles", json_skews(&source->cycles, summary->cycles),
+                          "wrong_function", json_figure(summary->wrong_function), "impossible_stacks",
+                          recipe->call_chains ? json_integer((json_int_t)summary->impossible_stacks) : json_null(),
+                          "own_data_address", json_figure(summary->own_data), "profile_error", "instruction",
+                          json_figure(summary->instruction_error), "function", json_figure(summary->function_error)));
+    return object;
+}
+
+json_t *skew_report_json(const struct skew_report *report)
+{
+    const struct truth_event *truth = report->skew.event;
+    struct session_count count = session_count(report->session, report->event);
+    json_t *dropped = json_object();
+    for (const struct drop_count *drop = truth->dropped; drop->reason; drop++)
+        json_object_set_new(dropped, drop->reason, json_integer((json_int_t)drop->count));
+    json_t *sources = json_object();
+    struct source_summary summaries[SOURCE_COUNT];
+    for (size_t index = 0, total = skew_report_summarise(report, summaries); index < total; index++)
+        json_object_set_new(sources, summaries[index].name, json_source(&report->session->recipe, &summaries[index]));
+    json_t *document = json_document(report->session);
+    json_object_update_new(
+        document,
+        json_pack("{s:o, s:I, s:I, s:o, s:{s:I, s:I, s:I}, s:o, s:o}", "event", json_text(report->event->name), "samples",
+                  (json_int_t)report->skew.samples, "unexplained", (json_int_t)report->skew.unexplained, "dropped",
+                  dropped, "events", "counted", (json_int_t)count.raw, "missed_while_frozen", (json_int_t)truth->missed,
+                  "truth", (json_int_t)count.truth, "overhead", json_figure(skew_report_overhead(report)), "sources", sources));
+    return document;
+}

@@ -1,0 +1,218 @@
+// Carries samples and the records around them from the perf core to the session's sinks.
+#include "models/amd/registers.h"
+#include "sim/session/session.h"
+
+
+static void deliver_record(struct session *session, int32_t size)
+{
+    for (const struct session_sink *sink = session->sinks; sink && size > 0; sink = sink->next)
+        if (sink->record)
+            sink->record(sink->context, &session->record);
+}
+
+static const struct perf_event_attr *tracking_attr(const struct session *session)
+{
+    return &session->events[0].perf->attr;
+}
+
+static struct perf_origin origin_of(const struct session *session, struct linux_task_id task)
+{
+    struct perf_origin origin = perf_origin_now(&session->machine.perf, session->events[0].perf);
+    origin.pid = (uint32_t)task.pid;
+    origin.tid = (uint32_t)task.tid;
+    return origin;
+}
+
+// ---- Samples
+
+static void report_ring_losses(struct session *session)
+{
+    struct perf_origin origin = origin_of(session, session->machine.perf.task);
+    if (session->ring.lost)
+        deliver_record(session, perf_encode_lost(&session->record, tracking_attr(session), &origin, PERF_RECORD_LOST, session->ring.lost));
+    session->ring.lost = 0;
+}
+
+// The reader empties the ring one time slice after it is woken.
+static bool fits_in_ring(struct session *session, uint64_t size)
+{
+    struct session_ring *ring = &session->ring;
+    uint64_t now = chip_cycle(session->machine.chip);
+    if (ring->drained_at && now >= ring->drained_at)
+        ring->used = ring->drained_at = 0;
+    bool fits = !ring->size || ring->used + size <= ring->size;
+    ring->used += fits ? size : 0;
+    if (ring->size && !ring->drained_at && (!fits || ring->used * 2 >= ring->size))
+        ring->drained_at = now + session->config.kernel.time_slice;
+    return fits;
+}
+
+static const struct truth_point *reported_point(const struct sample_truth *truth, uint64_t ip, bool prefer_sampled)
+{
+    bool names_sampled = truth->sampled.known && truth->sampled.address == ip;
+    if (truth->nip.address == ip && !(names_sampled && prefer_sampled))
+        return &truth->nip;
+    return names_sampled ? &truth->sampled : NULL;
+}
+
+static void on_sample(void *context, struct perf_event *perf, const struct perf_sample *sample, bool from_siar)
+{
+    struct session_event *event = context;
+    struct session *session = event->session;
+    if (session->machine.state != MACHINE_RUNNING)
+        return;
+    event->counted_at_period_end = event->truth.counted;
+    const struct sample_truth *truth = truth_take_sample(&session->machine.truth, &event->truth);
+    int32_t size = perf_encode_sample(&session->record, &perf->attr, sample);
+    if (size < 0 || !fits_in_ring(session, (uint64_t)size)) {
+        truth_count_drop(&event->truth, "ring_full");
+        session->ring.lost++;
+        return;
+    }
+    if (session->ring.lost) {
+        report_ring_losses(session);
+        perf_encode_sample(&session->record, &perf->attr, sample);
+    }
+    deliver_record(session, size);
+    bool exact = sample->misc & PERF_RECORD_MISC_EXACT_IP;
+    struct session_sample whole = {event, sample, truth, reported_point(truth, sample->ip, from_siar || exact)};
+    for (const struct session_sink *sink = session->sinks; sink; sink = sink->next)
+        if (sink->sample)
+            sink->sample(sink->context, &whole);
+    event->samples++;
+    if (++session->samples == session->recipe.max_samples)
+        session->machine.state = MACHINE_STOPPED;
+}
+
+static void on_drop(void *context, struct perf_event *perf)
+{
+    struct session_event *event = context;
+    const struct machine *machine = &event->session->machine;
+    const struct sampled_instruction *sampled = &machine->truth.sampled[UNIT_COUNTERS];
+    uint64_t lost = driver_event_get(machine->driver, perf->hardware, DRIVER_FIELD_LOST_SAMPLES);
+    const char *reason = "driver";
+    if (lost != event->lost_by_driver)
+        reason = "no_data_source";
+    else if (perf->attr.exclude_kernel && sampled->record.privilege == PRIVILEGE_KERNEL)
+        reason = "siar_in_kernel";
+    else if (!sampled->present || sampled->signals & SIGNAL_BIT(DETAIL_TAGGED))
+        reason = "siar_invalid";
+    event->lost_by_driver = lost;
+    truth_drop_overflow(&event->truth, reason);
+}
+
+// The IBS driver says nothing when it makes no sample, which it also does part-way through a long period.
+static void account_for_silent_ibs(void *context)
+{
+    struct session *session = context;
+    const struct machine *machine = &session->machine;
+    for (struct session_event *event = session->events; event < session->events + session->event_count; event++) {
+        struct truth_event *truth = &event->truth;
+        if (truth->unit == UNIT_COUNTERS || !truth->overflowed || !machine->truth.thawed[truth->unit])
+            continue;
+        uint64_t period = driver_event_get(machine->driver, event->perf->hardware, DRIVER_FIELD_LAST_PERIOD);
+        bool in_parts = period > field_mask(IBS_LIMIT) * IBS_PERIOD_UNIT;
+        if (in_parts && truth->counted - event->counted_at_period_end < period - period / 1024) {
+            truth->overflowed = false;
+            continue;
+        }
+        event->counted_at_period_end = truth->counted;
+        truth_drop_overflow(truth, truth->unit == UNIT_IBS_FETCH ? "fetch_address_zero" : "driver");
+    }
+}
+
+static void on_schedule(void *context, struct perf_event *perf)
+{
+    struct session_event *event = context;
+    event->truth.enabled = perf->timed;
+    event->truth.placed = perf->placed && !perf->throttled;
+}
+
+static void on_throttle(void *context, struct perf_event *perf)
+{
+    struct session *session = ((struct session_event *)context)->session;
+    struct perf_origin origin = perf_origin_now(&session->machine.perf, perf);
+    on_schedule(context, perf);
+    deliver_record(session, perf_encode_throttle(&session->record, &perf->attr, &origin,
+                                                 perf->throttled ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE));
+}
+
+struct perf_listener session_event_listener(struct session_event *event)
+{
+    return (struct perf_listener){event, on_sample, on_drop, on_throttle, on_schedule};
+}
+
+void session_report_losses(struct session *session)
+{
+    if (session->kind == SESSION_SAMPLE)
+        report_ring_losses(session);
+}
+
+// ---- Tasks and mappings
+
+static void name_task(struct session *session, struct linux_task_id task, const char *name, bool by_exec)
+{
+    struct perf_origin origin = origin_of(session, task);
+    deliver_record(session, perf_encode_comm(&session->record, tracking_attr(session), &origin, name, by_exec));
+}
+
+static void on_exec(void *context, struct linux_task_id task, const char *name)
+{
+    name_task(context, task, name, true);
+}
+
+static void on_rename(void *context, struct linux_task_id task, const char *name)
+{
+    name_task(context, task, name, false);
+}
+
+static void on_mapping(void *context, struct linux_task_id task, const struct linux_mapping *from)
+{
+    struct session *session = context;
+    if (!(from->protection & MEMORY_EXECUTE) && !tracking_attr(session)->mmap_data)
+        return;
+    struct perf_origin origin = origin_of(session, task);
+    struct perf_mapping mapping = {PERF_RECORD_MISC_USER, from->address, from->size, from->offset,
+                                   from->protection, from->flags, from->name, NULL, 0};
+    deliver_record(session, perf_encode_mapping(&session->record, tracking_attr(session), &origin, &mapping));
+}
+
+static void record_task(struct session *session, uint32_t type, struct linux_task_id parent, struct linux_task_id task)
+{
+    struct perf_origin origin = origin_of(session, parent);
+    struct perf_task ids = {(uint32_t)task.pid, (uint32_t)parent.pid, (uint32_t)task.tid, (uint32_t)parent.tid};
+    deliver_record(session, perf_encode_task(&session->record, tracking_attr(session), &origin, type, &ids));
+}
+
+static void on_fork(void *context, struct linux_task_id parent, struct linux_task_id child)
+{
+    record_task(context, PERF_RECORD_FORK, parent, child);
+}
+
+static void on_task_exit(void *context, struct linux_task_id task)
+{
+    record_task(context, PERF_RECORD_EXIT, task, task);
+}
+
+static void set_measuring(void *context, bool measuring)
+{
+    struct session *session = context;
+    for (struct session_event *event = session->events; event < session->events + session->event_count; event++) {
+        // A pinned event that found no room stays failed, so that its count is not believed.
+        if (!event->perf->failed)
+            perf_event_set_enabled(&session->machine.perf, event->perf, measuring);
+    }
+    if (session->event_count)
+        perf_reschedule(&session->machine.perf);
+}
+
+void session_listen_to_machine(struct session *session)
+{
+    session->machine.listener = (struct machine_listener){session, set_measuring, account_for_silent_ibs};
+    if (session->kind != SESSION_SAMPLE)
+        return;
+    session->ring.size = session->recipe.ring_pages * session->config.chip.memory.page_size;
+    session->watcher.hooks = (struct linux_hooks){.context = session, .executed = on_exec, .renamed = on_rename,
+                                                  .mapped = on_mapping, .forked = on_fork, .exited = on_task_exit};
+    machine_watch_tasks(&session->machine, &session->watcher);
+}

@@ -1,0 +1,98 @@
+// One run of one program: builds the machine that a recipe describes, opens its events, and hands each
+// sample, with its truth, to whoever listens.
+#pragma once
+
+#include "sim/machine/machine.h"
+#include "sim/perf/event_syntax.h"
+#include "traces/output_file.h"
+
+enum session_kind {
+    SESSION_RUN, // no events but the program's own
+    SESSION_COUNT,
+    SESSION_SAMPLE,
+};
+
+struct session_event {
+    struct session *session;
+    const struct parsed_event *parsed;
+    const char *name;
+    struct perf_event *perf;
+    struct truth_event truth;
+    uint64_t samples;
+    uint64_t lost_by_driver;
+    uint64_t counted_at_period_end;
+};
+
+struct session_sample {
+    const struct session_event *event;
+    const struct perf_sample *sample;
+    const struct sample_truth *truth;
+    const struct truth_point *reported; // the point of `truth` that the sample names, or NULL if neither
+};
+
+// Either function may be NULL.
+struct session_sink {
+    void *context;
+    void (*sample)(void *context, const struct session_sample *sample);
+    void (*record)(void *context, const union perf_record *record); // all that perf.data holds
+    struct session_sink *next;
+};
+
+// The ring between the kernel and perf, whose reader wakes when it is half full.
+struct session_ring {
+    uint64_t size, used; // a size of 0 never fills
+    uint64_t drained_at;
+    uint64_t lost;
+};
+
+struct session {
+    struct recipe recipe;
+    enum session_kind kind;
+    struct config config;
+    struct machine machine;
+    struct event_list parsed;
+    struct session_event *events;
+    size_t event_count;
+    struct branch_filter filter; // `keeps` is NULL if there is none
+    uint64_t samples;
+
+    struct session_sink *sinks;
+    struct task_watcher watcher;
+    struct session_ring ring;
+    union perf_record record;
+    struct output_file driver_trace;
+};
+
+// A recipe without a program gives a machine that can be asked about its events, but not run.
+struct session *session_open(const struct recipe *recipe, enum session_kind kind);
+void session_close(struct session *session); // accepts NULL
+
+// Before the run. The sink stays the caller's.
+void session_add_sink(struct session *session, struct session_sink *sink);
+// Makes truth follow call stacks and branches; and, with `profiles`, count by instruction. Both cost time.
+void session_follow_control_flow(struct session *session, bool profiles);
+
+int32_t session_run(struct session *session);
+
+// After the run: the program's exit status, 128 + a signal, or 0 if it was stopped.
+int32_t session_status(const struct session *session);
+// How the program was killed, or NULL if it was not. The caller frees the text.
+char *session_describe_crash(struct session *session);
+
+struct session_count {
+    uint64_t raw;   // as the driver counted it
+    uint64_t value; // scaled up for the time spent waiting for a counter
+    uint64_t truth;
+    double running;
+    bool from_model; // no driver counted it
+};
+
+struct session_count session_count(struct session *session, const struct session_event *event);
+
+// ---- Within the session
+
+int32_t session_open_events(struct session *session);
+int32_t session_describe_samples(const struct session *session, struct perf_event_attr *attr);
+struct perf_listener session_event_listener(struct session_event *event);
+void session_listen_to_machine(struct session *session);
+void session_report_losses(struct session *session);

@@ -1,0 +1,49 @@
+// Which file's code is at which address in each process.
+#pragma once
+
+#include "isa/executor.h"
+#include "sim/symbols/symbols.h"
+
+// An instruction, whatever process runs it and wherever its file is mapped: the file's number above the
+// address as linked. In the guest kernel and in code without a file it is the address itself.
+typedef uint64_t location;
+
+struct code_map;
+
+// `kernel` stays the caller's, and may be NULL.
+struct code_map *code_map_create(enum isa isa, struct symbols *kernel);
+void code_map_destroy(struct code_map *map);
+
+void code_map_clear(struct code_map *map, int32_t pid);
+void code_map_fork(struct code_map *map, int32_t parent, int32_t child);
+// `path` is NULL for code without a file.
+void code_map_add(struct code_map *map, int32_t pid, uint64_t address, uint64_t size, uint64_t offset,
+                  const char *path);
+
+// The three after this speak of that process.
+void code_map_select(struct code_map *map, int32_t pid);
+location code_map_locate(struct code_map *map, uint64_t address);
+bool code_map_find_name(const struct code_map *map, const char *name, uint64_t *address);
+size_t code_map_file_count(const struct code_map *map);
+
+struct code_place {
+    const char *file; // without its folder; "[kernel]" or "[unknown]"
+    uint64_t address; // as linked
+    struct symbols *symbols;         // or NULL
+    const struct function *function; // or NULL
+};
+
+struct code_place code_map_place(const struct code_map *map, location where);
+
+// Where its function starts. Instructions in no function give 0 as their file's address, and so count as one.
+location code_map_function(const struct code_map *map, location where);
+
+// NULL if the file has never been mapped as code, or is no ELF file.
+struct symbols *code_map_symbols(const struct code_map *map, const char *path);
+
+enum { CODE_TEXT_SIZE = 160 };
+
+// As "rand+0x1c", or the address if it is in no function.
+void code_map_name(const struct code_map *map, location where, char text[CODE_TEXT_SIZE]);
+// Empty if the bytes are in no file.
+void code_map_disassemble(const struct code_map *map, location where, char text[CODE_TEXT_SIZE]);

@@ -1,0 +1,39 @@
+// What a branch stack should hold, worked out from the decoder's records. It shares no code with the BHRB
+// or with the filter that it judges.
+#pragma once
+
+#include "models/chip_config.h"
+#include "models/observer.h"
+
+enum { BRANCH_SLOTS = 32 };
+
+struct true_branch {
+    uint64_t from, to; // `from` is 0 if the end of the buffer cut the pair
+    uint32_t kind;     // PERF_BR_*
+    bool mispredicted;
+};
+
+struct past_branch {
+    struct true_branch branch;
+    uint64_t filters; // the PERF_SAMPLE_BRANCH_* kinds that keep it
+    uint32_t slots;
+    enum privilege from_privilege, to_privilege;
+};
+
+struct branch_history {
+    uint64_t hardware_filter; // the PERF_SAMPLE_BRANCH_* kind asked of the hardware; 0 keeps no history
+    bool user_only, holds_transfers;
+    bool paused;
+    struct past_branch ring[BRANCH_SLOTS];
+    uint64_t count;
+};
+
+void branch_history_start(struct branch_history *history, const struct chip_config *config, uint64_t hardware_filter);
+void branch_history_add(struct branch_history *history, const struct record *branch, bool mispredicted);
+void branch_history_add_transfer(struct branch_history *history, const struct transfer *transfer);
+
+// The stack for a request of PERF_SAMPLE_BRANCH_* kinds and privileges, newest first. Returns its length.
+size_t branch_history_stack(const struct branch_history *history, uint64_t request,
+                            struct true_branch stack[BRANCH_SLOTS]);
+
+const char *branch_kind_name(uint32_t kind);

@@ -1,0 +1,46 @@
+// Follows the completed branches of every task: call stacks, who ran under whom, and taken edges.
+#pragma once
+
+#include "models/observer.h"
+#include "sim/tally.h"
+#include "sim/truth/call_stack.h"
+
+enum { MAX_TRUE_STACK = 1024 };
+
+struct task_stack {
+    int32_t tid;
+    struct call_stack stack;
+};
+
+// Zero it, and set `code` and `tallies`.
+struct control_flow {
+    struct code_map *code;
+    bool tallies;            // whether the next two are kept
+    struct tally ran_under;  // an instruction, and the innermost return address when it ran
+    struct tally edges;      // from and to, of taken branches
+
+    struct task_stack *tasks;
+    size_t task_count;
+    int32_t tid;
+    struct call_stack user; // of the running task, whose entry in `tasks` is empty meanwhile
+    struct call_stack kernel;
+    struct call_stack scratch;
+    uint64_t last_branch; // its seq, plus 1
+    size_t depth_before_last_branch;
+};
+
+void control_flow_free(struct control_flow *flow);
+
+void control_flow_branch(struct control_flow *flow, uint64_t seq, const struct record *branch, bool measured);
+void control_flow_transfer(struct control_flow *flow, const struct transfer *transfer);
+
+void control_flow_switch(struct control_flow *flow, int32_t tid);
+void control_flow_fork(struct control_flow *flow, int32_t child); // of the running task
+void control_flow_forget(struct control_flow *flow, int32_t tid); // at exit and exec
+void control_flow_enter_signal(struct control_flow *flow, uint64_t return_address);
+void control_flow_leave_signal(struct control_flow *flow);
+
+// The return addresses as instruction `seq` starts, innermost first; returns how many. Branches before
+// `followed` have been given to control_flow_branch(), and `seq` is at least followed - 1.
+size_t control_flow_stack_at(struct control_flow *flow, const struct span *span, uint64_t followed, uint64_t seq,
+                             uint64_t addresses[MAX_TRUE_STACK]);

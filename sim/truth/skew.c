@@ -1,0 +1,131 @@
+#include "sim/truth/skew.h"
+
+#include <linux/perf_event.h>
+#include <math.h>
+#include <string.h>
+
+const char *skew_source_name(enum skew_source_kind kind)
+{
+    static const char *const names[] = {[SOURCE_REPORTED] = "reported", [SOURCE_SIAR] = "siar", [SOURCE_NIP] = "nip"};
+    return names[kind];
+}
+
+static location function_at(struct code_map *code, uint64_t address)
+{
+    return code_map_function(code, code_map_locate(code, address));
+}
+
+// The second entry of the chain, if the chain begins in the state that `point` is in. Otherwise the two
+// belong to different stacks, and say nothing about each other.
+static uint64_t second_entry(const struct skew_sample *sample, const struct truth_point *point)
+{
+    uint64_t context = point->privilege == PRIVILEGE_USER ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL;
+    if (sample->chain_length < 3 || sample->chain[0] != context || point->privilege == PRIVILEGE_HYPERVISOR)
+        return 0;
+    return sample->chain[2] < PERF_CONTEXT_MAX ? sample->chain[2] : 0;
+}
+
+static void add_point(struct code_map *code, struct skew_source *source, const struct skew_sample *sample,
+                      const struct truth_point *point)
+{
+    const struct truth_point *trigger = &sample->truth->trigger;
+    if (!point->known)
+        return;
+    location function = function_at(code, point->address);
+    source->samples++;
+    source->exact += point->seq == trigger->seq;
+    source->wrong_function += function != function_at(code, trigger->address);
+    tally_add(&source->instructions, point->seq - trigger->seq, 0, 1);
+    tally_add(&source->cycles, point->cycle - trigger->cycle, 0, 1);
+    tally_add(&source->profile, code_map_locate(code, point->address), 0, sample->period);
+    if (sample->data_address && sample->data_address != UINT64_MAX) {
+        source->with_data++;
+        source->own_data += point->accesses && point->data_address == sample->data_address;
+    }
+    uint64_t caller = second_entry(sample, point);
+    if (caller)
+        tally_add(&source->chains, function, function_at(code, caller), 1);
+}
+
+void skew_add(struct skew *skew, const struct skew_sample *sample)
+{
+    struct code_map *code = skew->truth->flow.code;
+    skew->samples++;
+    if (!sample->truth->trigger.known || !sample->reported) {
+        skew->unexplained++;
+        return;
+    }
+    add_point(code, &skew->sources[SOURCE_REPORTED], sample, sample->reported);
+    add_point(code, &skew->sources[SOURCE_SIAR], sample, &sample->truth->sampled);
+    add_point(code, &skew->sources[SOURCE_NIP], sample, &sample->truth->nip);
+}
+
+void skew_free(struct skew *skew)
+{
+    for (struct skew_source *source = skew->sources; source < skew->sources + SOURCE_COUNT; source++) {
+        tally_free(&source->instructions);
+        tally_free(&source->cycles);
+        tally_free(&source->profile);
+        tally_free(&source->chains);
+    }
+}
+
+struct skew_figures skew_figures(const struct tally *histogram)
+{
+    __int128 sum = 0;
+    __int128 absolute = 0;
+    TALLY_FOR_EACH (entry, histogram) {
+        __int128 weighted = (__int128)(int64_t)entry->key * entry->count;
+        sum += weighted;
+        absolute += weighted < 0 ? -weighted : weighted;
+    }
+    double samples = (double)tally_total(histogram);
+    return (struct skew_figures){(double)sum / samples, (double)absolute / samples};
+}
+
+double profile_distance(const struct tally *sampled, const struct tally *exact)
+{
+    // Half the difference is what the two do not share. Whole numbers keep it the same in any order.
+    uint64_t sampled_total = tally_total(sampled);
+    uint64_t exact_total = tally_total(exact);
+    unsigned __int128 shared = 0;
+    TALLY_FOR_EACH (entry, sampled) {
+        unsigned __int128 one = (unsigned __int128)entry->count * exact_total;
+        unsigned __int128 other = (unsigned __int128)tally_get(exact, entry->key, entry->subkey) * sampled_total;
+        shared += one < other ? one : other;
+    }
+    unsigned __int128 whole = (unsigned __int128)sampled_total * exact_total;
+    return whole ? (double)(whole - shared) / (double)whole : NAN;
+}
+
+struct tally profile_by_function(const struct code_map *code, const struct tally *profile)
+{
+    struct tally functions = {0};
+    TALLY_FOR_EACH (entry, profile)
+        tally_add(&functions, code_map_function(code, entry->key), 0, entry->count);
+    return functions;
+}
+
+// These save or restore LR, or set it at will.
+static bool is_exempt(const struct function *function)
+{
+    return strncmp(function->name, "_save", strlen("_save")) == 0 ||
+           strncmp(function->name, "_rest", strlen("_rest")) == 0 || strstr(function->name, "longjmp");
+}
+
+struct tally skew_impossible_chains(const struct skew *skew, const struct skew_source *source)
+{
+    const struct code_map *code = skew->truth->flow.code;
+    struct tally possible = {0};
+    struct tally impossible = {0};
+    TALLY_FOR_EACH (entry, &skew->truth->flow.ran_under)
+        tally_add(&possible, code_map_function(code, entry->key), code_map_function(code, entry->subkey), 1);
+    TALLY_FOR_EACH (entry, &source->chains) {
+        const struct function *callee = code_map_place(code, entry->key).function;
+        const struct function *caller = code_map_place(code, entry->subkey).function;
+        if (callee && caller && callee != caller && !is_exempt(callee) && !tally_get(&possible, entry->key, entry->subkey))
+            tally_add(&impossible, entry->key, entry->subkey, entry->count);
+    }
+    tally_free(&possible);
+    return impossible;
+}

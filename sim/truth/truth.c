@@ -1,0 +1,221 @@
+#include "sim/truth/truth.h"
+
+#include <string.h>
+
+void truth_watch(struct truth *truth, struct truth_event *event)
+{
+    event->next = truth->events;
+    truth->events = event;
+}
+
+void truth_free(struct truth *truth)
+{
+    for (struct truth_event *event = truth->events; event; event = event->next)
+        tally_free(&event->profile);
+    control_flow_free(&truth->flow);
+}
+
+static struct truth_point point_of(const struct record *record, uint64_t seq, uint64_t cycle)
+{
+    bool accesses = record->data_size != 0;
+    return (struct truth_point){true, seq, record->address, cycle, record->privilege, accesses,
+                                accesses ? record->data_address : 0};
+}
+
+// A cycle can overflow a counter before the instruction that it belongs to has been fetched.
+static void identify_trigger(struct truth *truth, struct truth_event *event, const struct span *span, uint64_t followed)
+{
+    struct sample_truth *sample = &event->sample;
+    uint64_t seq = sample->trigger.seq;
+    if (!event->overflowed || sample->trigger.known || seq >= span->end)
+        return;
+    sample->trigger = point_of(span_slot(span, seq)->record, seq, sample->trigger.cycle);
+    if (truth->follows_stacks)
+        sample->depth = control_flow_stack_at(&truth->flow, span, followed, seq, sample->stack);
+}
+
+struct profiling {
+    struct code_map *code;
+    struct truth_event *event;
+    const struct span *span;
+};
+
+static void add_to_profile(void *context, uint64_t seq, uint64_t events)
+{
+    const struct profiling *job = context;
+    if (seq == job->span->end) {
+        job->event->unowned += events;
+        return;
+    }
+    location where = code_map_locate(job->code, span_slot(job->span, seq)->record->address);
+    tally_add(&job->event->profile, where, 0, events);
+}
+
+static void count_event(struct truth *truth, struct truth_event *event, const struct span *span)
+{
+    struct profiling job = {truth->flow.code, event, span};
+    if (event->unowned && span->first != span->end) {
+        add_to_profile(&job, span->first, event->unowned);
+        event->unowned = 0;
+    }
+    bool counting = event->placed && truth->thawed[event->unit];
+    if (!event->in_privilege[span->privilege] || !(counting || event->enabled))
+        return;
+    uint64_t events = span_count(span, event->choice);
+    *(counting ? &event->counted : &event->missed) += events;
+    if (!counting && truth->in_handler)
+        event->missed_in_handler += events;
+    else if (event->keeps_profile && events)
+        span_visit(span, event->choice, add_to_profile, &job);
+}
+
+static void follow_branches(struct truth *truth, const struct span *span)
+{
+    bool measured = truth->events && truth->events->enabled && !truth->in_handler;
+    for (uint64_t seq = span->first; seq < span->completed; seq++) {
+        const struct slot *slot = span_slot(span, seq);
+        if (!slot_has(slot, SIGNAL_TAKEN_BRANCH))
+            continue;
+        control_flow_branch(&truth->flow, seq, slot->record, measured);
+        if (truth->history.hardware_filter)
+            branch_history_add(&truth->history, slot->record, slot_has(slot, SIGNAL_MISPREDICT));
+    }
+}
+
+static void on_span(void *context, const struct span *span)
+{
+    struct truth *truth = context;
+    for (struct truth_event *event = truth->events; event; event = event->next) {
+        identify_trigger(truth, event, span, span->first);
+        count_event(truth, event, span);
+    }
+    if (truth->in_handler)
+        truth->handler_cycles += span->to.cycle - span->from.cycle;
+    if (truth->follows_stacks)
+        follow_branches(truth, span);
+    if (truth->onlooker.span)
+        truth->onlooker.span(truth->onlooker.context, span);
+}
+
+static void on_overflow(void *context, enum pmu_unit unit, uint32_t pmc, uint64_t trigger, const struct span *span)
+{
+    struct truth *truth = context;
+    for (struct truth_event *event = truth->events; event; event = event->next) {
+        if (!event->samples || !event->placed || event->unit != unit ||
+            (event->counter && event->counter(event->context) != pmc))
+            continue;
+        truth_drop_overflow(event, "interrupt_withdrawn");
+        event->overflowed = true;
+        event->sample.trigger = (struct truth_point){.seq = trigger, .cycle = span->to.cycle};
+        event->sample.counted = event->counted;
+        event->sample.missed = event->missed;
+        identify_trigger(truth, event, span, span->completed);
+    }
+    if (truth->onlooker.overflowed)
+        truth->onlooker.overflowed(truth->onlooker.context, unit, pmc, trigger, span);
+}
+
+static void on_frozen(void *context, enum pmu_unit unit, bool frozen)
+{
+    struct truth *truth = context;
+    truth->thawed[unit] = !frozen;
+    if (truth->onlooker.frozen)
+        truth->onlooker.frozen(truth->onlooker.context, unit, frozen);
+}
+
+static void on_sampled(void *context, enum pmu_unit unit, const struct sampled_instruction *instruction)
+{
+    struct truth *truth = context;
+    truth->sampled[unit] = *instruction;
+}
+
+static void on_abandoned(void *context, enum pmu_unit unit, const char *reason)
+{
+    struct truth *truth = context;
+    for (struct truth_event *event = truth->events; event; event = event->next)
+        if (event->unit == unit)
+            truth_drop_overflow(event, reason);
+}
+
+static void on_history_paused(void *context, bool paused)
+{
+    ((struct truth *)context)->history.paused = paused;
+}
+
+static void on_history_cleared(void *context)
+{
+    ((struct truth *)context)->history.count = 0;
+}
+
+static void on_transfer(void *context, const struct transfer *transfer)
+{
+    struct truth *truth = context;
+    if (!truth->follows_stacks)
+        return;
+    control_flow_transfer(&truth->flow, transfer);
+    branch_history_add_transfer(&truth->history, transfer);
+}
+
+static void on_flush(void *context, const struct span *span)
+{
+    struct truth *truth = context;
+    // An instruction that has not been fetched has accessed nothing.
+    if (!truth->in_handler)
+        truth->nip = span->first < span->end ? point_of(span_slot(span, span->first)->record, span->first, span->to.cycle)
+                                             : (struct truth_point){0};
+    if (truth->onlooker.flushed)
+        truth->onlooker.flushed(truth->onlooker.context, span);
+}
+
+struct chip_observer truth_observer(struct truth *truth)
+{
+    return (struct chip_observer){truth, on_span, on_overflow, on_frozen, on_sampled, on_abandoned,
+                                  on_history_paused, on_history_cleared, on_transfer, on_flush};
+}
+
+void truth_enter_handler(struct truth *truth, uint64_t seq, uint64_t address, uint64_t cycle, enum privilege privilege)
+{
+    truth->in_handler = true;
+    if (!truth->nip.known || truth->nip.seq != seq || truth->nip.cycle != cycle)
+        truth->nip = (struct truth_point){true, seq, address, cycle, privilege, false, 0};
+}
+
+void truth_leave_handler(struct truth *truth)
+{
+    truth->in_handler = false;
+}
+
+const struct sample_truth *truth_take_sample(struct truth *truth, struct truth_event *event)
+{
+    struct sample_truth *sample = &event->sample;
+    if (!event->overflowed || !sample->trigger.known) {
+        sample->trigger = (struct truth_point){.cycle = truth->nip.cycle};
+        sample->counted = event->counted;
+        sample->missed = event->missed;
+        sample->depth = 0;
+    }
+    event->overflowed = false;
+    sample->nip = truth->nip;
+    sample->instruction = truth->sampled[event->unit];
+    sample->sampled = point_of(&sample->instruction.record, sample->instruction.seq, sample->instruction.cycle);
+    sample->sampled.known = sample->instruction.present;
+    sample->branch_count =
+        event->branch_request ? branch_history_stack(&truth->history, event->branch_request, sample->branches) : 0;
+    return sample;
+}
+
+void truth_count_drop(struct truth_event *event, const char *reason)
+{
+    struct drop_count *entry = event->dropped;
+    while (entry->reason && strcmp(entry->reason, reason) != 0)
+        entry++;
+    entry->reason = reason;
+    entry->count++;
+}
+
+void truth_drop_overflow(struct truth_event *event, const char *reason)
+{
+    if (event->overflowed)
+        truth_count_drop(event, reason);
+    event->overflowed = false;
+}

@@ -1,0 +1,92 @@
+// Watches the stream from the side, counts each requested event again, and says what each sample was about.
+// It reads no PMU register and feeds no sample.
+#pragma once
+
+#include "sim/truth/branch_history.h"
+#include "sim/truth/control_flow.h"
+
+struct truth_point {
+    bool known;
+    uint64_t seq, address, cycle;
+    enum privilege privilege;
+    bool accesses; // and then:
+    uint64_t data_address;
+};
+
+struct sample_truth {
+    // Unknown if the driver made a sample although no counter had overflowed.
+    struct truth_point trigger;
+    struct truth_point nip;
+    struct truth_point sampled; // by SIAR or by IBS; unknown if the chip set none
+    struct sampled_instruction instruction; // more about that one
+    uint64_t counted; // events outside frozen windows, up to the trigger and with it
+    uint64_t missed;  // events inside them
+    size_t depth;
+    uint64_t stack[MAX_TRUE_STACK];
+    size_t branch_count;
+    struct true_branch branches[BRANCH_SLOTS];
+};
+
+enum { MAX_DROP_REASONS = 12 };
+
+struct drop_count {
+    const char *reason; // NULL ends the list
+    uint64_t count;
+};
+
+struct truth_event {
+    // Set by the owner before truth_watch().
+    struct signal_choice choice;
+    bool in_privilege[PRIVILEGE_COUNT];
+    enum pmu_unit unit;
+    bool samples, keeps_profile;
+    uint64_t branch_request;
+    uint32_t (*counter)(void *context); // the PMC that the event is on, or 0; NULL for IBS
+    void *context;
+
+    // Kept up to date by the owner.
+    bool enabled; // events now belong to the measurement
+    bool placed;  // it has a counter, though that may be frozen
+
+    uint64_t counted, missed;
+    uint64_t missed_in_handler; // the part of `missed` that sampling itself caused
+    struct tally profile;       // by location, of all but those
+    struct drop_count dropped[MAX_DROP_REASONS];
+
+    bool overflowed; // and no sample or drop has accounted for it yet
+    struct sample_truth sample;
+    uint64_t unowned; // cycles whose instruction has not been fetched yet
+    struct truth_event *next;
+};
+
+// Zero it, and set flow.code. The rest of the settings are optional.
+struct truth {
+    bool follows_stacks;
+    struct control_flow flow;
+    struct branch_history history;
+    struct chip_observer onlooker; // also told of spans and flushes
+
+    struct truth_event *events;
+    bool thawed[UNIT_COUNT];
+    bool in_handler;
+    uint64_t handler_cycles;
+    struct sampled_instruction sampled[UNIT_COUNT];
+    struct truth_point nip;
+};
+
+struct chip_observer truth_observer(struct truth *truth);
+void truth_free(struct truth *truth);
+
+// The event stays the caller's, and must outlast the truth.
+void truth_watch(struct truth *truth, struct truth_event *event);
+
+// The core has stopped before this instruction to take the PMU's interrupt; and has come back.
+void truth_enter_handler(struct truth *truth, uint64_t seq, uint64_t address, uint64_t cycle, enum privilege privilege);
+void truth_leave_handler(struct truth *truth);
+
+// The driver has made a sample of the event. The result lasts until the chip next runs.
+const struct sample_truth *truth_take_sample(struct truth *truth, struct truth_event *event);
+
+// The event's last overflow will give no sample. Does nothing if it is accounted for.
+void truth_drop_overflow(struct truth_event *event, const char *reason);
+void truth_count_drop(struct truth_event *event, const char *reason);
