@@ -26,6 +26,8 @@ subdir('configs')
 subdir('sim')
 subdir('tests')
 
+pmusim = executable('pmusim', cli_sources, dependencies: sim_dep, install: true)
+
 pmusim_tests = executable('pmusim-tests', test_sources,
   c_args: test_args,
   dependencies: [sim_dep, test_deps])

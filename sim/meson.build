@@ -1,5 +1,7 @@
-sim_sources = files('error.c', 'nearest.c', 'resources.c')
+sim_sources = files('error.c', 'nearest.c', 'resources.c', 'tally.c')
 sim_deps = [isa_dep, models_dep, traces_dep, dependency('jansson'), cc.find_library('m')]
+
+subdir('cli')
 
 subdir('config')
 
@@ -7,9 +9,19 @@ subdir('driver')
 
 subdir('linux')
 
+subdir('linux/kernel')
+
+subdir('machine')
+
 subdir('perf')
 
+subdir('report')
+
+subdir('session')
+
 subdir('symbols')
+
+subdir('truth')
 
 sim_dep = declare_dependency(
   link_with: static_library('sim', sim_sources, dependencies: sim_deps),

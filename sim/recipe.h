@@ -27,9 +27,9 @@ struct recipe {
     uint64_t max_instructions, max_samples; // 0 for no limit
 
     struct string_list events;
-    uint64_t period, frequency; // at most one is not 0
-    uint64_t branch_request;    // PERF_SAMPLE_BRANCH_* bits
-    const char *software_filter; // "builtin", "none" or a file; NULL for the default
+    uint64_t period, frequency;      // at most one is not 0
+    uint64_t branch_request;         // PERF_SAMPLE_BRANCH_* bits
+    const char *software_filter;     // "builtin", "none" or a file; NULL for the default
     const char *interrupt_registers; // names with commas, "" for all, or NULL for none
     uint64_t ring_pages;             // 0 for a ring that never fills
     enum driver_ip_source ip_source;

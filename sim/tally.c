@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 
-enum { FIRST_CAPACITY = 64 };
+enum {
+    FIRST_CAPACITY = 64
+};
 
 static struct tally_entry *find(const struct tally *tally, uint64_t key, uint64_t subkey)
 {

@@ -1,6 +1,7 @@
 // Counts by a key of two words. A zeroed tally is empty.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,5 +25,7 @@ struct tally_entry *tally_sorted(const struct tally *tally);
 void tally_free(struct tally *tally);
 
 #define TALLY_FOR_EACH(entry, tally)                                                                         \
-    for (const struct tally_entry *entry = (tally)->entries, *end_of_##entry = entry ? entry + (tally)->capacity : NULL; entry != end_of_##entry; entry++) \
+    for (const struct tally_entry *entry = (tally)->entries,                                                 \
+                                  *end_of_##entry = entry ? entry + (tally)->capacity : NULL;                \
+         entry != end_of_##entry; entry++)                                                                   \
         if (entry->count)

@@ -16,8 +16,9 @@ static void print_cpu(const struct config *config)
         return;
     }
     const struct power_generation *generation = power_generation_of((enum pmu_generation)chip->cpu.pmu);
-    printf("%-9s POWER   PVR 0x%08" PRIx64 ": %" PRIu32 " counters%s%s\n", config->name, chip->cpu.pvr, generation->counters,
-           generation->limited_pmc56 ? ", two of them limited" : "", generation->has_isa207 ? ", SIER and branch history" : "");
+    printf("%-9s POWER   PVR 0x%08" PRIx64 ": %" PRIu32 " counters%s%s\n", config->name, chip->cpu.pvr,
+           generation->counters, generation->limited_pmc56 ? ", two of them limited" : "",
+           generation->has_isa207 ? ", SIER and branch history" : "");
 }
 
 static int32_t list_cpus(const struct recipe *recipe)
@@ -36,12 +37,14 @@ static int32_t list_cpus(const struct recipe *recipe)
 static int32_t list_parameters(const struct recipe *recipe)
 {
     struct config config;
-    if (config_load(&config, recipe->cpu ? recipe->cpu : "power8", recipe->settings.items, recipe->settings.count))
+    if (config_load(&config, recipe->cpu ? recipe->cpu : "power8", recipe->settings.items,
+                    recipe->settings.count))
         return -1;
     struct config_parameter parameter;
     printf("%-28s %-11s %-11s %s\n", "parameter", "value", "provenance", "meaning [source]");
     for (size_t index = 0; config_parameter_at(&config, index, &parameter); index++) {
-        printf("%-28s %-11s %-11s %s", parameter.name, parameter.text, provenance_name(parameter.provenance), parameter.meaning);
+        printf("%-28s %-11s %-11s %s", parameter.name, parameter.text, provenance_name(parameter.provenance),
+               parameter.meaning);
         if (parameter.source[0])
             printf(" [%s]", parameter.source);
         putchar('\n');

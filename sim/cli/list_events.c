@@ -14,7 +14,8 @@ static void print_row(const char *name, const char *code, bool modelled, const c
     printf("%-40s %-16s %-8s %s\n", name, code, modelled ? "yes" : "no", meaning);
 }
 
-static void print_power_row(enum pmu_generation generation, const char *name, uint64_t code, const char *description)
+static void print_power_row(enum pmu_generation generation, const char *name, uint64_t code,
+                            const char *description)
 {
     const struct power_event *known = power_event_by_code(generation, code);
     char text[sizeof "0xffffffffffffffff"];
@@ -41,7 +42,8 @@ static void print_generic_event(struct session *session, const char *name)
     struct perf_event *event = NULL;
     if (event_list_parse_for_driver(&list, name, core->driver, generation) == 0 &&
         perf_event_open(core, &(struct perf_request){.attr = list.events[0].attr}, &event) == 0) {
-        print_power_row(generation, name, driver_event_get(core->driver, event->hardware, DRIVER_FIELD_CODE), "");
+        print_power_row(generation, name, driver_event_get(core->driver, event->hardware, DRIVER_FIELD_CODE),
+                        "");
         perf_event_close(core, event);
     }
     event_list_free(&list);

@@ -20,7 +20,8 @@ static const struct command {
 static int32_t print_help(void)
 {
     puts("Usage: pmusim COMMAND [OPTION...] [-- PROGRAM [ARG...]]\n"
-         "Runs a POWER or x86-64 Linux program on a simulated core, whose PMU the real Linux driver programs.\n");
+         "Runs a POWER or x86-64 Linux program on a simulated core, whose PMU the real Linux driver "
+         "programs.\n");
     for (const struct command *command = commands; command->name; command++)
         printf("  %-8s %s\n", command->name, command->summary);
     puts("\n`pmusim COMMAND --help` gives a command's options.");

@@ -11,12 +11,32 @@
 #include <string.h>
 
 enum {
-    KEY_CPU = 0x100, KEY_SET, KEY_KERNEL, KEY_SHIM_INCLUDE, KEY_TRACE_DRIVER, KEY_SEED, KEY_SYSROOT, KEY_ENV,
-    KEY_STDIN, KEY_START_AT, KEY_SKIP, KEY_WARMUP, KEY_STOP_AT, KEY_MAX_INSTRUCTIONS, KEY_MAX_SAMPLES, KEY_QUANTUM,
-    KEY_CALL_GRAPH, KEY_PHYS_DATA, KEY_SAMPLE_CPU, KEY_IP, KEY_SW_FILTER,
+    KEY_CPU = 0x100,
+    KEY_SET,
+    KEY_KERNEL,
+    KEY_SHIM_INCLUDE,
+    KEY_TRACE_DRIVER,
+    KEY_SEED,
+    KEY_SYSROOT,
+    KEY_ENV,
+    KEY_STDIN,
+    KEY_START_AT,
+    KEY_SKIP,
+    KEY_WARMUP,
+    KEY_STOP_AT,
+    KEY_MAX_INSTRUCTIONS,
+    KEY_MAX_SAMPLES,
+    KEY_QUANTUM,
+    KEY_CALL_GRAPH,
+    KEY_PHYS_DATA,
+    KEY_SAMPLE_CPU,
+    KEY_IP,
+    KEY_SW_FILTER,
 };
 
-enum { MAX_RING_PAGES = 1 << 20 };
+enum {
+    MAX_RING_PAGES = 1 << 20
+};
 
 _Noreturn void usage_error(const char *format, ...)
 {
@@ -68,13 +88,16 @@ static error_t parse_machine_option(int key, char *text, struct argp_state *stat
 }
 
 const struct argp machine_options = {
-    .options = (const struct argp_option[]){
-        {"cpu", KEY_CPU, "NAME", 0, "The CPU: see `pmusim list cpus`; or FILE.ini (default power8, or zen3 for x86-64)", 0},
-        {"set", KEY_SET, "SECTION.KEY=VALUE", 0, "Override a parameter: see `pmusim list params`", 0},
-        {"kernel", KEY_KERNEL, "PATH", 0, "Take the driver from this Linux source folder or tarball", 0},
-        {"shim-include", KEY_SHIM_INCLUDE, "FILE", 0, "Add a header to the shim that the driver is built against", 0},
-        {0},
-    },
+    .options =
+        (const struct argp_option[]){
+            {"cpu", KEY_CPU, "NAME", 0,
+             "The CPU: see `pmusim list cpus`; or FILE.ini (default power8, or zen3 for x86-64)", 0},
+            {"set", KEY_SET, "SECTION.KEY=VALUE", 0, "Override a parameter: see `pmusim list params`", 0},
+            {"kernel", KEY_KERNEL, "PATH", 0, "Take the driver from this Linux source folder or tarball", 0},
+            {"shim-include", KEY_SHIM_INCLUDE, "FILE", 0,
+             "Add a header to the shim that the driver is built against", 0},
+            {0},
+        },
     .parser = parse_machine_option,
 };
 
@@ -137,21 +160,26 @@ static error_t parse_program_option(int key, char *text, struct argp_state *stat
 }
 
 const struct argp program_options = {
-    .options = (const struct argp_option[]){
-        {"trace-driver", KEY_TRACE_DRIVER, "FILE", 0, "Log the driver's register accesses and messages", 0},
-        {"seed", KEY_SEED, "N", 0, "For every random choice (default 1)", 0},
-        {"sysroot", KEY_SYSROOT, "DIR", 0, "Where a dynamic program's loader and libraries are", 0},
-        {"env", KEY_ENV, "NAME=VALUE", 0, "Add to the program's environment, which is otherwise fixed", 0},
-        {"stdin", KEY_STDIN, "FILE", 0, "The program's standard input", 0},
-        {"start-at", KEY_START_AT, "SYMBOL", 0, "Fast-forward, without timing, to this function", 0},
-        {"skip", KEY_SKIP, "N", 0, "Then fast-forward N instructions more", 0},
-        {"warmup", KEY_WARMUP, "N", 0, "Then time N instructions before measuring", 0},
-        {"stop-at", KEY_STOP_AT, "SYMBOL", 0, "Stop at this function", 0},
-        {"max-instructions", KEY_MAX_INSTRUCTIONS, "N", 0, "Stop after measuring N of the program's instructions", 0},
-        {"max-samples", KEY_MAX_SAMPLES, "N", 0, "Stop after N samples", 0},
-        {"quantum", KEY_QUANTUM, "N", 0, "Most cycles that the core runs ahead of SystemC; never changes the output", 0},
-        {0},
-    },
+    .options =
+        (const struct argp_option[]){
+            {"trace-driver", KEY_TRACE_DRIVER, "FILE", 0, "Log the driver's register accesses and messages",
+             0},
+            {"seed", KEY_SEED, "N", 0, "For every random choice (default 1)", 0},
+            {"sysroot", KEY_SYSROOT, "DIR", 0, "Where a dynamic program's loader and libraries are", 0},
+            {"env", KEY_ENV, "NAME=VALUE", 0, "Add to the program's environment, which is otherwise fixed",
+             0},
+            {"stdin", KEY_STDIN, "FILE", 0, "The program's standard input", 0},
+            {"start-at", KEY_START_AT, "SYMBOL", 0, "Fast-forward, without timing, to this function", 0},
+            {"skip", KEY_SKIP, "N", 0, "Then fast-forward N instructions more", 0},
+            {"warmup", KEY_WARMUP, "N", 0, "Then time N instructions before measuring", 0},
+            {"stop-at", KEY_STOP_AT, "SYMBOL", 0, "Stop at this function", 0},
+            {"max-instructions", KEY_MAX_INSTRUCTIONS, "N", 0,
+             "Stop after measuring N of the program's instructions", 0},
+            {"max-samples", KEY_MAX_SAMPLES, "N", 0, "Stop after N samples", 0},
+            {"quantum", KEY_QUANTUM, "N", 0,
+             "Most cycles that the core runs ahead of SystemC; never changes the output", 0},
+            {0},
+        },
     .parser = parse_program_option,
     .args_doc = "-- PROGRAM [ARG...]",
 };
@@ -165,10 +193,11 @@ static error_t parse_event_option(int key, char *text, struct argp_state *state)
 }
 
 const struct argp event_options = {
-    .options = (const struct argp_option[]){
-        {"event", 'e', "EVENTS", 0, "As perf spells them: see `pmusim list events`", 0},
-        {0},
-    },
+    .options =
+        (const struct argp_option[]){
+            {"event", 'e', "EVENTS", 0, "As perf spells them: see `pmusim list events`", 0},
+            {0},
+        },
     .parser = parse_event_option,
 };
 
@@ -263,32 +292,43 @@ static error_t parse_sampling_option(int key, char *text, struct argp_state *sta
 }
 
 const struct argp sampling_options = {
-    .options = (const struct argp_option[]){
-        {"count", 'c', "N", 0, "Sample every N events (default 10007)", 0},
-        {"freq", 'F', "N", 0, "Sample N times a simulated second", 0},
-        {NULL, 'g', NULL, 0, "Record call chains", 0},
-        {"call-graph", KEY_CALL_GRAPH, "fp", 0, "The same", 0},
-        {"branch-any", 'b', NULL, 0, "Record branch stacks", 0},
-        {"branch-filter", 'j', "FILTERS", 0, "Record these branches: any, any_call, any_ret, ind_call, cond, ind_jmp, call, save_type, u, k, hv", 0},
-        {"sw-filter", KEY_SW_FILTER, "FILTER", 0, "The software stage behind -j: builtin, none or FILE.c", 0},
-        {"data", 'd', NULL, 0, "Record data addresses and sources", 0},
-        {"phys-data", KEY_PHYS_DATA, NULL, 0, "Record physical data addresses", 0},
-        {"weight", 'W', NULL, 0, "Record latencies", 0},
-        {"raw-samples", 'R', NULL, 0, "Record the raw IBS registers", 0},
-        {"sample-cpu", KEY_SAMPLE_CPU, NULL, 0, "Record the CPU's number", 0},
-        {"intr-regs", 'I', "NAMES", OPTION_ARG_OPTIONAL, "Record the interrupted registers", 0},
-        {"mmap-pages", 'm', "N", 0, "Pass samples through a ring of N pages, which can fill and lose some", 0},
-        {"ip", KEY_IP, "SOURCE", 0, "The address that a POWER sample reports: driver, siar or nip", 0},
-        {0},
-    },
+    .options =
+        (const struct argp_option[]){
+            {"count", 'c', "N", 0, "Sample every N events (default 10007)", 0},
+            {"freq", 'F', "N", 0, "Sample N times a simulated second", 0},
+            {NULL, 'g', NULL, 0, "Record call chains", 0},
+            {"call-graph", KEY_CALL_GRAPH, "fp", 0, "The same", 0},
+            {"branch-any", 'b', NULL, 0, "Record branch stacks", 0},
+            {"branch-filter", 'j', "FILTERS", 0,
+             "Record these branches: any, any_call, any_ret, ind_call, cond, ind_jmp, call, save_type, u, k, "
+             "hv",
+             0},
+            {"sw-filter", KEY_SW_FILTER, "FILTER", 0, "The software stage behind -j: builtin, none or FILE.c",
+             0},
+            {"data", 'd', NULL, 0, "Record data addresses and sources", 0},
+            {"phys-data", KEY_PHYS_DATA, NULL, 0, "Record physical data addresses", 0},
+            {"weight", 'W', NULL, 0, "Record latencies", 0},
+            {"raw-samples", 'R', NULL, 0, "Record the raw IBS registers", 0},
+            {"sample-cpu", KEY_SAMPLE_CPU, NULL, 0, "Record the CPU's number", 0},
+            {"intr-regs", 'I', "NAMES", OPTION_ARG_OPTIONAL, "Record the interrupted registers", 0},
+            {"mmap-pages", 'm', "N", 0,
+             "Pass samples through a ring of N pages, which can fill and lose some", 0},
+            {"ip", KEY_IP, "SOURCE", 0, "The address that a POWER sample reports: driver, siar or nip", 0},
+            {0},
+        },
     .parser = parse_sampling_option,
 };
 
-#define COMMON_CHILDREN {&machine_options, 0, "The machine:", 2}, {&program_options, 0, "The run:", 3}
+#define COMMON_CHILDREN                                                                                      \
+    {&machine_options, 0, "The machine:", 2},                                                                \
+    {                                                                                                        \
+        &program_options, 0, "The run:", 3                                                                   \
+    }
 
 const struct argp_child running_children[] = {COMMON_CHILDREN, {0}};
 const struct argp_child counting_children[] = {COMMON_CHILDREN, {&event_options, 0, NULL, 0}, {0}};
-const struct argp_child sampling_children[] = {COMMON_CHILDREN, {&event_options, 0, NULL, 0}, {&sampling_options, 0, "Sampling:", 1}, {0}};
+const struct argp_child sampling_children[] = {
+    COMMON_CHILDREN, {&event_options, 0, NULL, 0}, {&sampling_options, 0, "Sampling:", 1}, {0}};
 
 void share_recipe(struct argp_state *state, struct recipe *recipe)
 {

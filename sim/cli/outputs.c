@@ -32,8 +32,12 @@ static bool same_file(const char *one, const char *other)
 
 static int32_t check_not_input(const char *path, const struct recipe *recipe)
 {
-    const char *inputs[] = {recipe->arguments ? recipe->arguments[0] : NULL, recipe->standard_input, recipe->cpu,
-                            recipe->kernel, recipe->shim_include, recipe->software_filter};
+    const char *inputs[] = {recipe->arguments ? recipe->arguments[0] : NULL,
+                            recipe->standard_input,
+                            recipe->cpu,
+                            recipe->kernel,
+                            recipe->shim_include,
+                            recipe->software_filter};
     for (size_t index = 0; path && index < sizeof inputs / sizeof inputs[0]; index++)
         if (inputs[index] && same_existing_file(path, inputs[index], true))
             return fail("%s is an input of this run, and would be overwritten; choose another name", path);

@@ -8,8 +8,15 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { KEY_TRUTH = 0x200, KEY_DECODE };
-enum { OUTPUT_DATA, OUTPUT_TRUTH, OUTPUT_COUNT };
+enum {
+    KEY_TRUTH = 0x200,
+    KEY_DECODE
+};
+enum {
+    OUTPUT_DATA,
+    OUTPUT_TRUTH,
+    OUTPUT_COUNT
+};
 
 struct record_options {
     struct recipe recipe;
@@ -39,7 +46,8 @@ static void print_decoded(void *context, const struct session_sample *whole)
     const struct perf_sample *sample = whole->sample;
     enum ibs_engine engine = whole->event->truth.unit == UNIT_IBS_FETCH ? IBS_ENGINE_FETCH : IBS_ENGINE_OP;
     struct ibs_sample decoded;
-    fprintf(stderr, "sample %" PRIu64 ": %s ip=0x%" PRIx64 "\n", session->samples, whole->event->name, sample->ip);
+    fprintf(stderr, "sample %" PRIu64 ": %s ip=0x%" PRIx64 "\n", session->samples, whole->event->name,
+            sample->ip);
     if (ibs_sample_decode(&decoded, engine, (uint32_t)session->config.chip.cpu.family,
                           (uint32_t)session->config.chip.cpu.model, sample->raw, sample->raw_size) == 0)
         ibs_sample_print(&decoded, stderr);
@@ -50,7 +58,8 @@ static void print_decoded(void *context, const struct session_sample *whole)
 static void print_summary(const struct session *session, const char *path)
 {
     fprintf(stderr, "pmusim: wrote %" PRIu64 " samples to %s", session->samples, path);
-    for (const struct session_event *event = session->events; event < session->events + session->event_count; event++)
+    for (const struct session_event *event = session->events; event < session->events + session->event_count;
+         event++)
         for (const struct drop_count *drop = event->truth.dropped; drop->reason; drop++)
             fprintf(stderr, "; %" PRIu64 " of %s dropped (%s)", drop->count, event->name, drop->reason);
     fputc('\n', stderr);
@@ -61,7 +70,8 @@ static int32_t record(struct session *session, struct record_options *options)
     const struct output *data = &options->outputs[OUTPUT_DATA];
     const struct output *truth = &options->outputs[OUTPUT_TRUTH];
     if (options->decode && config_is_power(&session->config))
-        return fail("--decode prints the registers of IBS samples, and %s has none; use --trace-driver", session->config.name);
+        return fail("--decode prints the registers of IBS samples, and %s has none; use --trace-driver",
+                    session->config.name);
     struct session_sink decoder = {.context = session, .sample = print_decoded};
     struct truth_file truth_file;
     if (options->decode)
@@ -77,20 +87,22 @@ static int32_t record(struct session *session, struct record_options *options)
 int32_t command_record(int32_t argc, char **argv)
 {
     const struct argp parser = {
-        .options = (const struct argp_option[]){
-            {"output", 'o', "FILE", 0, "Write here, not to perf.data; - is standard output", 0},
-            {"truth", KEY_TRUTH, "FILE", 0, "Write the truth about each sample, as JSON Lines", 0},
-            {"decode", KEY_DECODE, NULL, 0, "Print the fields of each IBS sample; implies -R", 0},
-            {0},
-        },
+        .options =
+            (const struct argp_option[]){
+                {"output", 'o', "FILE", 0, "Write here, not to perf.data; - is standard output", 0},
+                {"truth", KEY_TRUTH, "FILE", 0, "Write the truth about each sample, as JSON Lines", 0},
+                {"decode", KEY_DECODE, NULL, 0, "Print the fields of each IBS sample; implies -R", 0},
+                {0},
+            },
         .parser = parse_option,
         .doc = "Sample a program, and write perf.data.",
         .children = sampling_children,
     };
     struct record_options options = {.recipe = DEFAULT_RECIPE, .outputs[OUTPUT_DATA].path = "perf.data"};
     parse_command(&parser, argc, argv, &options);
-    struct session *session =
-        open_outputs(options.outputs, OUTPUT_COUNT, &options.recipe) ? NULL : open_program(&options.recipe, SESSION_SAMPLE);
+    struct session *session = open_outputs(options.outputs, OUTPUT_COUNT, &options.recipe)
+                                  ? NULL
+                                  : open_program(&options.recipe, SESSION_SAMPLE);
     int32_t status = close_outputs(options.outputs, OUTPUT_COUNT, session ? record(session, &options) : -1);
     if (status >= 0)
         print_summary(session, options.outputs[OUTPUT_DATA].path);

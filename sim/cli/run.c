@@ -6,13 +6,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { STATUS_KILLED = 128 };
+enum {
+    STATUS_KILLED = 128
+};
 
 static const char erase_line[] = "\r\033[K";
 
 static void show_progress(const struct machine *machine)
 {
-    fprintf(stderr, "%spmusim: %" PRIu64 " million instructions\r", erase_line, machine->instructions / 1000000);
+    fprintf(stderr, "%spmusim: %" PRIu64 " million instructions\r", erase_line,
+            machine->instructions / 1000000);
 }
 
 static void request_stop(int signal)

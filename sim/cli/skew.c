@@ -3,8 +3,13 @@
 #include "sim/report/json.h"
 #include "sim/report/skew_report.h"
 
-enum { KEY_JSON = 0x200 };
-enum { OUTPUT_REPORT, OUTPUT_COUNT };
+enum {
+    KEY_JSON = 0x200
+};
+enum {
+    OUTPUT_REPORT,
+    OUTPUT_COUNT
+};
 
 struct skew_options {
     struct recipe recipe;
@@ -42,19 +47,21 @@ static int32_t measure(struct session *session, const struct skew_options *optio
 int32_t command_skew(int32_t argc, char **argv)
 {
     const struct argp parser = {
-        .options = (const struct argp_option[]){
-            {"json", KEY_JSON, NULL, 0, "Report as JSON", 0},
-            {"output", 'o', "FILE", 0, "Report here, not on standard error", 0},
-            {0},
-        },
+        .options =
+            (const struct argp_option[]){
+                {"json", KEY_JSON, NULL, 0, "Report as JSON", 0},
+                {"output", 'o', "FILE", 0, "Report here, not on standard error", 0},
+                {0},
+            },
         .parser = parse_option,
         .doc = "Sample a program, and report how far the samples lie from the truth.",
         .children = sampling_children,
     };
     struct skew_options options = {.recipe = DEFAULT_RECIPE};
     parse_command(&parser, argc, argv, &options);
-    struct session *session =
-        open_outputs(options.outputs, OUTPUT_COUNT, &options.recipe) ? NULL : open_program(&options.recipe, SESSION_SAMPLE);
+    struct session *session = open_outputs(options.outputs, OUTPUT_COUNT, &options.recipe)
+                                  ? NULL
+                                  : open_program(&options.recipe, SESSION_SAMPLE);
     int32_t status = session ? measure(session, &options) : -1;
     session_close(session);
     return close_outputs(options.outputs, OUTPUT_COUNT, status);

@@ -2,7 +2,9 @@
 #include "sim/cli/commands.h"
 #include "sim/report/counts.h"
 
-enum { KEY_JSON = 0x200 };
+enum {
+    KEY_JSON = 0x200
+};
 
 struct stat_options {
     struct recipe recipe;
@@ -27,19 +29,21 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 int32_t command_stat(int32_t argc, char **argv)
 {
     const struct argp parser = {
-        .options = (const struct argp_option[]){
-            {"json", KEY_JSON, NULL, 0, "Report as JSON", 0},
-            {"output", 'o', "FILE", 0, "Report here, not on standard error", 0},
-            {0},
-        },
+        .options =
+            (const struct argp_option[]){
+                {"json", KEY_JSON, NULL, 0, "Report as JSON", 0},
+                {"output", 'o', "FILE", 0, "Report here, not on standard error", 0},
+                {0},
+            },
         .parser = parse_option,
         .doc = "Count events through the driver, beside their true counts.",
         .children = counting_children,
     };
     struct stat_options options = {.recipe = DEFAULT_RECIPE};
     parse_command(&parser, argc, argv, &options);
-    struct session *session =
-        open_outputs(&options.output, 1, &options.recipe) ? NULL : open_program(&options.recipe, SESSION_COUNT);
+    struct session *session = open_outputs(&options.output, 1, &options.recipe)
+                                  ? NULL
+                                  : open_program(&options.recipe, SESSION_COUNT);
     int32_t status = session ? run_program(session) : -1;
     if (status >= 0)
         (options.json ? counts_print_json : counts_print_text)(session, report_stream(&options.output));

@@ -9,7 +9,9 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-enum { SPR_PVR = 287 };
+enum {
+    SPR_PVR = 287
+};
 
 void driver_link_note(const struct driver_link *link, const char *format, ...)
 {
@@ -33,7 +35,8 @@ void driver_link_complain(struct driver_link *link, const char *complaint)
         warning("driver: %s (--trace-driver FILE shows this and any more)", complaint);
 }
 
-static void note_access(struct driver_link *link, const char *verb, uint32_t number, uint64_t value, bool exists)
+static void note_access(struct driver_link *link, const char *verb, uint32_t number, uint64_t value,
+                        bool exists)
 {
     if (exists && !link->trace)
         return;
@@ -43,7 +46,8 @@ static void note_access(struct driver_link *link, const char *verb, uint32_t num
     snprintf(unnamed, sizeof unnamed, "register 0x%" PRIx32, number);
     driver_link_note(link, "%-5s %-8s 0x%" PRIx64, verb, name ? name : unnamed, value);
     if (!exists && machine->state == MACHINE_RUNNING) {
-        fail("the driver tried to %s %s, which %s does not have", verb, name ? name : unnamed, machine->config->name);
+        fail("the driver tried to %s %s, which %s does not have", verb, name ? name : unnamed,
+             machine->config->name);
         machine->state = MACHINE_FAILED;
     }
 }
@@ -138,8 +142,8 @@ int32_t driver_link_boot(struct driver_link *link)
         .big_endian = machine->isa == ISA_POWER_BIG,
         .ip_source = machine->recipe->ip_source,
     };
-    struct driver_host host = {link, read_register, write_register, read_bhrb, clear_bhrb, read_memory,
-                               clock_ns, log_line, overflow, account_interrupt};
+    struct driver_host host = {link,        read_register, write_register, read_bhrb, clear_bhrb,
+                               read_memory, clock_ns,      log_line,       overflow,  account_interrupt};
     return driver_boot(machine->driver, &description, &host) || machine->state == MACHINE_FAILED ? -1 : 0;
 }
 

@@ -9,7 +9,7 @@ struct machine;
 
 struct driver_link {
     struct machine *machine;
-    FILE *trace; // or NULL
+    FILE *trace;         // or NULL
     uint64_t complaints; // WARN_ON, errors, and NMIs that it did not claim
     char *first_complaint;
     bool quiet; // complaints are only counted
@@ -20,7 +20,8 @@ int32_t driver_link_boot(struct driver_link *link);
 void driver_link_free(struct driver_link *link);
 
 // Adds a line to the trace.
-__attribute__((format(printf, 2, 3))) void driver_link_note(const struct driver_link *link, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void driver_link_note(const struct driver_link *link,
+                                                            const char *format, ...);
 void driver_link_complain(struct driver_link *link, const char *complaint);
 
 // For a branch stage; `context` is the link.

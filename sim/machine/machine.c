@@ -5,15 +5,16 @@
 
 #define NS_PER_SECOND UINT64_C(1000000000)
 
-int32_t machine_open(struct machine *machine, const struct recipe *recipe, const struct config *config, enum isa isa,
-                     FILE *driver_trace)
+int32_t machine_open(struct machine *machine, const struct recipe *recipe, const struct config *config,
+                     enum isa isa, FILE *driver_trace)
 {
     machine->recipe = recipe;
     machine->config = config;
     machine->isa = isa;
     machine->link.machine = machine;
     machine->link.trace = driver_trace;
-    machine->driver = driver_load(isa == ISA_X86_64 ? DRIVER_IBS : DRIVER_POWER, recipe->kernel, recipe->shim_include);
+    machine->driver =
+        driver_load(isa == ISA_X86_64 ? DRIVER_IBS : DRIVER_POWER, recipe->kernel, recipe->shim_include);
     if (!machine->driver || (isa != ISA_X86_64 && kernel_image_load(&machine->kernel.image, &config->kernel)))
         return -1;
     machine->code = machine->truth.flow.code = code_map_create(isa, machine->kernel.image.symbols);
@@ -56,6 +57,7 @@ uint64_t machine_cycle_at(const struct machine *machine, uint64_t ns)
 {
     if (ns == UINT64_MAX)
         return NEVER;
-    unsigned __int128 cycle = ((unsigned __int128)ns * machine->config->chip.core.frequency + NS_PER_SECOND - 1) / NS_PER_SECOND;
+    unsigned __int128 cycle =
+        ((unsigned __int128)ns * machine->config->chip.core.frequency + NS_PER_SECOND - 1) / NS_PER_SECOND;
     return cycle < NEVER ? (uint64_t)cycle : NEVER - 1;
 }

@@ -59,8 +59,8 @@ struct machine {
 extern volatile sig_atomic_t machine_stop_requested;
 
 // Builds the machine and boots the driver. The machine must be zeroed, and closed even after a failure.
-int32_t machine_open(struct machine *machine, const struct recipe *recipe, const struct config *config, enum isa isa,
-                     FILE *driver_trace);
+int32_t machine_open(struct machine *machine, const struct recipe *recipe, const struct config *config,
+                     enum isa isa, FILE *driver_trace);
 void machine_close(struct machine *machine);
 
 void machine_watch_tasks(struct machine *machine, struct task_watcher *watcher);
@@ -72,7 +72,8 @@ uint64_t machine_now_ns(const struct machine *machine);
 uint64_t machine_cycle_at(const struct machine *machine, uint64_t ns); // NEVER for UINT64_MAX
 
 // A fast-forward keeps only that one.
-static inline const struct record *machine_last_record(const struct machine *machine, const struct batch *batch)
+static inline const struct record *machine_last_record(const struct machine *machine,
+                                                       const struct batch *batch)
 {
     return &batch->records[machine->region.phase == PHASE_SKIPPING ? 0 : batch->count - 1];
 }

@@ -5,7 +5,11 @@
 
 #include <inttypes.h>
 
-enum { OPCODE_ADDIS_R2_R12 = 0x3c4c, OPCODE_LIS_R2 = 0x3c40, GLOBAL_ENTRY_SIZE = 8 };
+enum {
+    OPCODE_ADDIS_R2_R12 = 0x3c4c,
+    OPCODE_LIS_R2 = 0x3c40,
+    GLOBAL_ENTRY_SIZE = 8
+};
 
 // The driver is called in kernel state, wherever the program has stopped.
 static void set_measuring(struct machine *machine, bool measuring)
@@ -44,7 +48,8 @@ static void next_phase(struct machine *machine)
 static uint64_t entry_for_every_call(struct machine *machine, uint64_t address)
 {
     uint32_t word = 0;
-    bool sets_toc = machine->isa == ISA_POWER_LITTLE && driver_link_read_word(&machine->link, address, &word) &&
+    bool sets_toc = machine->isa == ISA_POWER_LITTLE &&
+                    driver_link_read_word(&machine->link, address, &word) &&
                     (word >> 16 == OPCODE_ADDIS_R2_R12 || word >> 16 == OPCODE_LIS_R2);
     return address + (sets_toc ? GLOBAL_ENTRY_SIZE : 0);
 }
@@ -96,9 +101,11 @@ int32_t region_finish(struct machine *machine)
     if (region->phase == PHASE_MEASURING)
         set_measuring(machine, false);
     if (ran_out && region->awaited && !region->awaited_exists)
-        return fail("%s %s: neither the program nor its libraries have code of that name", option, region->awaited);
+        return fail("%s %s: neither the program nor its libraries have code of that name", option,
+                    region->awaited);
     if (ran_out && region->awaited && region->phase != PHASE_MEASURING)
-        return fail("%s %s: the program ended without reaching it, so nothing was measured", option, region->awaited);
+        return fail("%s %s: the program ended without reaching it, so nothing was measured", option,
+                    region->awaited);
     if (ran_out && region->phase != PHASE_MEASURING)
         return fail("the program ended with %" PRIu64 " instructions of %s to go, so nothing was measured",
                     region->left, region->phase == PHASE_SKIPPING ? "--skip" : "--warmup");

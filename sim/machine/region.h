@@ -7,13 +7,17 @@
 
 struct machine;
 
-enum phase { PHASE_SKIPPING, PHASE_WARMING, PHASE_MEASURING };
+enum phase {
+    PHASE_SKIPPING,
+    PHASE_WARMING,
+    PHASE_MEASURING
+};
 
 struct region {
     enum phase phase;
-    uint64_t left;        // instructions until the phase ends, or UINT64_MAX
-    const char *awaited;  // the symbol at which it ends, or NULL
-    bool awaited_exists;  // in some file mapped so far
+    uint64_t left;       // instructions until the phase ends, or UINT64_MAX
+    const char *awaited; // the symbol at which it ends, or NULL
+    bool awaited_exists; // in some file mapped so far
     bool breakpoint_stale;
     uint64_t measured; // instructions
 };

@@ -121,7 +121,9 @@ static void run_timed(struct machine *machine)
 
 static uint32_t x86_signature(const struct chip_config *chip)
 {
-    enum { BASE_FAMILY = 0xf };
+    enum {
+        BASE_FAMILY = 0xf
+    };
     uint64_t model = chip->cpu.model;
     if (chip->cpu.pmu != PMU_AMD_IBS)
         return 0;
@@ -132,9 +134,9 @@ static uint32_t x86_signature(const struct chip_config *chip)
 static int32_t load_program(struct machine *machine)
 {
     static const char *const platforms[] = {
-        [PMU_PPC970] = "ppc970", [PMU_POWER5_PLUS] = "power5+", [PMU_POWER6] = "power6", [PMU_POWER7] = "power7",
-        [PMU_POWER7_PLUS] = "power7+", [PMU_POWER8] = "power8", [PMU_POWER9] = "power9", [PMU_POWER10] = "power10",
-        [PMU_AMD_IBS] = "x86_64",
+        [PMU_PPC970] = "ppc970", [PMU_POWER5_PLUS] = "power5+", [PMU_POWER6] = "power6",
+        [PMU_POWER7] = "power7", [PMU_POWER7_PLUS] = "power7+", [PMU_POWER8] = "power8",
+        [PMU_POWER9] = "power9", [PMU_POWER10] = "power10",     [PMU_AMD_IBS] = "x86_64",
     };
     const struct recipe *recipe = machine->recipe;
     const struct chip_config *chip = &machine->config->chip;

@@ -158,8 +158,15 @@ static void signal_returned(void *context, struct linux_task_id id)
 struct linux_hooks machine_task_hooks(struct machine *machine)
 {
     return (struct linux_hooks){
-        .context = machine, .now_ns = now_ns, .executed = executed, .renamed = renamed, .mapped = mapped,
-        .forked = forked, .exited = exited, .switched = switched, .signal_entered = signal_entered,
+        .context = machine,
+        .now_ns = now_ns,
+        .executed = executed,
+        .renamed = renamed,
+        .mapped = mapped,
+        .forked = forked,
+        .exited = exited,
+        .switched = switched,
+        .signal_entered = signal_entered,
         .signal_returned = signal_returned,
     };
 }

@@ -58,8 +58,8 @@ static bool keep(const struct branch_stage *stage, struct perf_branch_entry *ent
     return has_privilege(entry, stage->request) && stage->keeps(word, stage->request);
 }
 
-size_t branch_stage_apply(const struct branch_stage *stage, const struct driver_branch *branches, size_t count,
-                          struct perf_branch_entry kept[MAX_SAMPLE_BRANCHES])
+size_t branch_stage_apply(const struct branch_stage *stage, const struct driver_branch *branches,
+                          size_t count, struct perf_branch_entry kept[MAX_SAMPLE_BRANCHES])
 {
     size_t length = 0;
     for (size_t index = 0; index < count && length < MAX_SAMPLE_BRANCHES; index++) {

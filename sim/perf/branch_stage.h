@@ -4,7 +4,9 @@
 #include "sim/driver/module.h"
 #include "sim/perf/branch_filter.h"
 
-enum { MAX_SAMPLE_BRANCHES = 64 };
+enum {
+    MAX_SAMPLE_BRANCHES = 64
+};
 
 struct branch_stage {
     branch_filter_function *keeps;
@@ -15,5 +17,5 @@ struct branch_stage {
 };
 
 // Returns how many entries it kept.
-size_t branch_stage_apply(const struct branch_stage *stage, const struct driver_branch *branches, size_t count,
-                          struct perf_branch_entry kept[MAX_SAMPLE_BRANCHES]);
+size_t branch_stage_apply(const struct branch_stage *stage, const struct driver_branch *branches,
+                          size_t count, struct perf_branch_entry kept[MAX_SAMPLE_BRANCHES]);

@@ -13,7 +13,8 @@ struct perf_event;
 // What an event's owner is told. Any function may be NULL.
 struct perf_listener {
     void *context;
-    void (*sampled)(void *context, struct perf_event *event, const struct perf_sample *sample, bool from_siar);
+    void (*sampled)(void *context, struct perf_event *event, const struct perf_sample *sample,
+                    bool from_siar);
     void (*dropped)(void *context, struct perf_event *event); // a period ended, but the driver made no sample
     void (*throttled)(void *context, struct perf_event *event); // or no longer
     void (*scheduled)(void *context, struct perf_event *event); // `timed` or `placed` changed
@@ -28,7 +29,7 @@ enum perf_scope {
 struct perf_request {
     struct perf_event_attr attr;
     enum perf_scope scope;
-    int32_t tid; // for PERF_ONE_TASK
+    int32_t tid;               // for PERF_ONE_TASK
     struct perf_event *leader; // or NULL
     bool without_driver;       // it is scheduled and timed, and its owner counts
     struct branch_stage stage; // without `keeps`, the driver alone answers for branch stacks
@@ -75,7 +76,8 @@ struct perf_core {
     uint64_t next_rotation; // NEVER while every group fits
 };
 
-void perf_core_init(struct perf_core *core, const struct config *config, struct chip *chip, struct driver *driver);
+void perf_core_init(struct perf_core *core, const struct config *config, struct chip *chip,
+                    struct driver *driver);
 void perf_core_free(struct perf_core *core); // with its events; the driver is not called
 
 uint64_t perf_cycles_to_ns(const struct perf_core *core, uint64_t cycles);
@@ -86,7 +88,8 @@ struct driver_task *perf_driver_task(struct perf_core *core, int32_t tid);
 void perf_forget_task(struct perf_core *core, int32_t tid); // after its events are closed
 
 // Returns 0, the driver's positive errno, or -1 with failure() set. The event starts disabled.
-int32_t perf_event_open(struct perf_core *core, const struct perf_request *request, struct perf_event **event);
+int32_t perf_event_open(struct perf_core *core, const struct perf_request *request,
+                        struct perf_event **event);
 void perf_event_close(struct perf_core *core, struct perf_event *event);
 
 // Takes effect at the next perf_reschedule().
@@ -111,7 +114,9 @@ void perf_update_times(const struct perf_core *core, struct perf_event *event);
 void perf_unthrottle(struct perf_event *event);
 void perf_call_pmus(struct perf_core *core, enum driver_pmu_call call);
 
-#define FOR_EACH_MEMBER(event, group) for (struct perf_event *event = (group); event; event = event->next_sibling)
+#define FOR_EACH_MEMBER(event, group)                                                                        \
+    for (struct perf_event *event = (group); event; event = event->next_sibling)
 #define FOR_EACH_EVENT(event, core)                                                                          \
-    for (struct perf_event *group_of_##event = (core)->groups; group_of_##event; group_of_##event = group_of_##event->next_group) \
-    FOR_EACH_MEMBER (event, group_of_##event)
+    for (struct perf_event *group_of_##event = (core)->groups; group_of_##event;                             \
+         group_of_##event = group_of_##event->next_group)                                                    \
+        FOR_EACH_MEMBER (event, group_of_##event)

@@ -6,7 +6,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { NS_PER_SECOND = 1000000000 };
+enum {
+    NS_PER_SECOND = 1000000000
+};
 
 struct perf_task_state {
     int32_t tid;
@@ -14,7 +16,8 @@ struct perf_task_state {
     struct perf_task_state *next;
 };
 
-void perf_core_init(struct perf_core *core, const struct config *config, struct chip *chip, struct driver *driver)
+void perf_core_init(struct perf_core *core, const struct config *config, struct chip *chip,
+                    struct driver *driver)
 {
     *core = (struct perf_core){.config = config, .chip = chip, .driver = driver, .next_rotation = NEVER};
 }
@@ -44,9 +47,11 @@ uint64_t perf_cycles_to_ns(const struct perf_core *core, uint64_t cycles)
 
 struct perf_origin perf_origin_now(const struct perf_core *core, const struct perf_event *event)
 {
-    return (struct perf_origin){.pid = (uint32_t)core->task.pid, .tid = (uint32_t)core->task.tid,
+    return (struct perf_origin){.pid = (uint32_t)core->task.pid,
+                                .tid = (uint32_t)core->task.tid,
                                 .time = perf_cycles_to_ns(core, chip_cycle(core->chip)),
-                                .id = event->id, .stream_id = event->id};
+                                .id = event->id,
+                                .stream_id = event->id};
 }
 
 static struct perf_task_state **task_link(struct perf_core *core, int32_t tid)
@@ -86,7 +91,8 @@ static int32_t offer_to_driver(struct perf_core *core, struct perf_event *event,
     if (event->scope != PERF_WHOLE_CPU)
         task = perf_driver_task(core, event->scope == PERF_ONE_TASK ? event->tid : 0);
     struct driver_event *leader = event->leader == event ? NULL : event->leader->hardware;
-    int32_t error = driver_event_create(core->driver, &attr, sizeof attr, leader, task, event, &event->hardware);
+    int32_t error =
+        driver_event_create(core->driver, &attr, sizeof attr, leader, task, event, &event->hardware);
     if (error)
         return error;
     attr.branch_sample_type = event->attr.branch_sample_type;
@@ -108,20 +114,27 @@ static int32_t open_in_driver(struct perf_core *core, struct perf_event *event)
                                     (attr->exclude_kernel ? 0 : PERF_SAMPLE_BRANCH_KERNEL) |
                                     (attr->exclude_hv ? 0 : PERF_SAMPLE_BRANCH_HV);
     // The driver removes the kernel's branches from such an event, whatever the request.
-    event->stage.request = attr->branch_sample_type & ~(uint64_t)(attr->exclude_kernel ? PERF_SAMPLE_BRANCH_KERNEL : 0);
+    event->stage.request =
+        attr->branch_sample_type & ~(uint64_t)(attr->exclude_kernel ? PERF_SAMPLE_BRANCH_KERNEL : 0);
     if (!event->stage.keeps)
         return offer_to_driver(core, event, attr->branch_sample_type);
     uint64_t privileges = attr->branch_sample_type & PERF_SAMPLE_BRANCH_PLM_ALL;
-    int32_t error = offer_to_driver(core, event, privileges | (attr->branch_sample_type & BRANCH_FILTER_KINDS));
+    int32_t error =
+        offer_to_driver(core, event, privileges | (attr->branch_sample_type & BRANCH_FILTER_KINDS));
     return error == EOPNOTSUPP ? offer_to_driver(core, event, privileges | PERF_SAMPLE_BRANCH_ANY) : error;
 }
 
-int32_t perf_event_open(struct perf_core *core, const struct perf_request *request, struct perf_event **opened)
+int32_t perf_event_open(struct perf_core *core, const struct perf_request *request,
+                        struct perf_event **opened)
 {
     struct perf_event *event = allocate(1, sizeof *event);
     *event = (struct perf_event){
-        .attr = request->attr, .scope = request->scope, .tid = request->tid, .listener = request->listener,
-        .stage = request->stage, .leader = request->leader ? request->leader : event,
+        .attr = request->attr,
+        .scope = request->scope,
+        .tid = request->tid,
+        .listener = request->listener,
+        .stage = request->stage,
+        .leader = request->leader ? request->leader : event,
     };
     int32_t error = request->without_driver ? 0 : open_in_driver(core, event);
     if (error) {

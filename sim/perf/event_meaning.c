@@ -9,8 +9,8 @@
 
 #define HARDWARE(event) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##event
 #define CACHE(cache, operation, result)                                                                      \
-    PERF_TYPE_HW_CACHE,                                                                                      \
-        PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 | PERF_COUNT_HW_CACHE_RESULT_##result << 16
+    PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 |              \
+                            PERF_COUNT_HW_CACHE_RESULT_##result << 16
 
 static const struct generic_event {
     const char *name;
@@ -74,15 +74,19 @@ static int32_t check_sampling_fields(uint64_t code, bool uses_latency)
     uint32_t eligibility = (uint32_t)field_get(code, CODE_ELIGIBILITY);
     uint64_t start_stop = field_get(code, CODE_THRESHOLD_START_STOP);
     if (!power_eligible_signals(mode, eligibility))
-        return fail("has sampling mode %" PRIu32 " with eligibility %" PRIu32 ", which is not modelled", mode, eligibility);
-    if (uses_latency && (field_get(code, CODE_THRESHOLD_EVENT) > THRESHOLD_COUNTS_CYCLES ||
-                         (start_stop && start_stop != POWER9_MEMORY_START_STOP && start_stop != POWER10_MEMORY_START_STOP)))
-        return fail("has a threshold that is not modelled; only cycles from issue to finish are (thresh_sel=1, "
-                    "thresh_start=3, and thresh_stop=4 or 5)");
+        return fail("has sampling mode %" PRIu32 " with eligibility %" PRIu32 ", which is not modelled", mode,
+                    eligibility);
+    if (uses_latency &&
+        (field_get(code, CODE_THRESHOLD_EVENT) > THRESHOLD_COUNTS_CYCLES ||
+         (start_stop && start_stop != POWER9_MEMORY_START_STOP && start_stop != POWER10_MEMORY_START_STOP)))
+        return fail(
+            "has a threshold that is not modelled; only cycles from issue to finish are (thresh_sel=1, "
+            "thresh_start=3, and thresh_stop=4 or 5)");
     return 0;
 }
 
-static int32_t power_meaning(const struct perf_core *core, const struct perf_event *event, struct signal_choice *choice)
+static int32_t power_meaning(const struct perf_core *core, const struct perf_event *event,
+                             struct signal_choice *choice)
 {
     enum pmu_generation generation = (enum pmu_generation)core->config->chip.cpu.pmu;
     uint64_t code = driver_event_get(core->driver, event->hardware, DRIVER_FIELD_CODE);
@@ -92,10 +96,12 @@ static int32_t power_meaning(const struct perf_core *core, const struct perf_eve
     *choice = known->choice;
     if (!choice->marked || !power_generation_of(generation)->has_isa207)
         return 0;
-    return check_sampling_fields(code, choice->signal == SIGNAL_THRESHOLD_MET || (event->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE));
+    return check_sampling_fields(code, choice->signal == SIGNAL_THRESHOLD_MET ||
+                                           (event->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE));
 }
 
-int32_t event_meaning(const struct perf_core *core, const struct perf_event *event, struct event_meaning *meaning)
+int32_t event_meaning(const struct perf_core *core, const struct perf_event *event,
+                      struct event_meaning *meaning)
 {
     const struct generic_event *generic = find_generic(&event->attr);
     *meaning = (struct event_meaning){{SIGNAL_UNMODELLED, false}, UNIT_COUNTERS};
@@ -111,6 +117,7 @@ int32_t event_meaning(const struct perf_core *core, const struct perf_event *eve
     if (strcmp(driver_pmus(core->driver, &count)[event->pmu].name, "ibs_fetch") == 0)
         *meaning = (struct event_meaning){{SIGNAL_FETCH, false}, UNIT_IBS_FETCH};
     else
-        *meaning = (struct event_meaning){{event->attr.config >> IBS_COUNT_OPS_BIT & 1 ? SIGNAL_OP : SIGNAL_CYCLE, false}, UNIT_IBS_OP};
+        *meaning = (struct event_meaning){
+            {event->attr.config >> IBS_COUNT_OPS_BIT & 1 ? SIGNAL_OP : SIGNAL_CYCLE, false}, UNIT_IBS_OP};
     return 0;
 }

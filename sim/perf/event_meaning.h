@@ -9,7 +9,8 @@ struct event_meaning {
 };
 
 // Fails, with what is not modelled, as a phrase that can follow the event's name.
-int32_t event_meaning(const struct perf_core *core, const struct perf_event *event, struct event_meaning *meaning);
+int32_t event_meaning(const struct perf_core *core, const struct perf_event *event,
+                      struct event_meaning *meaning);
 
 // The generic events that the model counts itself where there is no driver for them, by `index` from 0.
 // NULL after the last.

@@ -16,11 +16,13 @@ static bool is_sampling(const struct perf_event *event)
 // `events` happened in `cycles`.
 static void adjust_period(struct perf_core *core, struct perf_event *event, uint64_t events, uint64_t cycles)
 {
-    unsigned __int128 ideal = (unsigned __int128)events * core->config->chip.core.frequency / cycles / event->attr.sample_freq;
+    unsigned __int128 ideal =
+        (unsigned __int128)events * core->config->chip.core.frequency / cycles / event->attr.sample_freq;
     int64_t period = (int64_t)driver_event_get(core->driver, event->hardware, DRIVER_FIELD_SAMPLE_PERIOD);
     int64_t error = (int64_t)(ideal > INT64_MAX / 2 ? INT64_MAX / 2 : ideal) - period;
     period += (error + (error < 0 ? -1 : 1) * (PERIOD_SMOOTHING - 1)) / PERIOD_SMOOTHING;
-    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_SAMPLE_PERIOD, period > 0 ? (uint64_t)period : 1);
+    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_SAMPLE_PERIOD,
+                     period > 0 ? (uint64_t)period : 1);
 }
 
 static void set_throttled(struct perf_event *event, bool throttled)
@@ -125,7 +127,8 @@ static uint64_t physical_address(const struct perf_core *core, const struct driv
     if (!from->data_address || from->data_address == UINT64_MAX)
         return 0;
     bool in_kernel = (int64_t)from->data_address < 0;
-    return chip_physical_address(&core->config->chip, in_kernel ? 0 : core->address_space, from->data_address);
+    return chip_physical_address(&core->config->chip, in_kernel ? 0 : core->address_space,
+                                 from->data_address);
 }
 
 bool perf_overflow(struct perf_core *core, struct perf_event *event, const struct driver_sample *from)
@@ -152,7 +155,8 @@ bool perf_overflow(struct perf_core *core, struct perf_event *event, const struc
         .branch_count = take_branches(event, from, branches),
         .branch_hardware_index = from->branch_hardware_index,
         .user_registers = spread_registers(&from->user_registers, attr->sample_regs_user, user_values),
-        .interrupt_registers = spread_registers(&from->interrupt_registers, attr->sample_regs_intr, interrupt_values),
+        .interrupt_registers =
+            spread_registers(&from->interrupt_registers, attr->sample_regs_intr, interrupt_values),
         .weight = from->weight,
         .data_source = from->data_source,
         .physical_address = physical_address(core, from),

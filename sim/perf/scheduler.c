@@ -18,7 +18,8 @@ static void set_state(struct perf_core *core, struct perf_event *event, bool tim
     event->placed = placed;
     if (event->hardware) {
         enum driver_event_state resting = event->enabled ? DRIVER_STATE_INACTIVE : DRIVER_STATE_OFF;
-        driver_event_set(core->driver, event->hardware, DRIVER_FIELD_STATE, placed ? DRIVER_STATE_ACTIVE : resting);
+        driver_event_set(core->driver, event->hardware, DRIVER_FIELD_STATE,
+                         placed ? DRIVER_STATE_ACTIVE : resting);
     }
     if (event->listener.scheduled)
         event->listener.scheduled(event->listener.context, event);
@@ -57,7 +58,8 @@ static bool add_members(struct perf_core *core, struct perf_event *group)
             continue;
         perf_unthrottle(event);
         set_state(core, event, event->timed, true);
-        if (event->hardware && driver_event_call(core->driver, event->hardware, DRIVER_EVENT_ADD, DRIVER_FLAG_START)) {
+        if (event->hardware &&
+            driver_event_call(core->driver, event->hardware, DRIVER_EVENT_ADD, DRIVER_FLAG_START)) {
             set_state(core, event, event->timed, false);
             return false;
         }
@@ -109,7 +111,8 @@ static bool add_groups(struct perf_core *core, bool pinned, struct occupancy pmu
 static void take_off(struct perf_core *core, bool switching)
 {
     FOR_EACH_EVENT (event, core)
-        set_state(core, event, event->timed && is_due(core, event) && !(switching && event->scope != PERF_WHOLE_CPU),
+        set_state(core, event,
+                  event->timed && is_due(core, event) && !(switching && event->scope != PERF_WHOLE_CPU),
                   event->placed);
     perf_call_pmus(core, DRIVER_PMU_DISABLE);
     if (switching && core->task.tid)

@@ -6,7 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SIGNIFICANT_DIGITS = 10 };
+enum {
+    SIGNIFICANT_DIGITS = 10
+};
 
 json_t *json_address(uint64_t address)
 {
@@ -61,8 +63,9 @@ static void set_flag(json_t *object, const char *key, bool flag)
 static json_t *json_options(const struct session *session)
 {
     const struct recipe *recipe = &session->recipe;
-    json_t *options = json_pack("{s:o, s:o, s:o}", "event", json_texts(recipe->events.items), "set",
-                                json_texts(recipe->settings.items), "env", json_texts(recipe->environment.items));
+    json_t *options =
+        json_pack("{s:o, s:o, s:o}", "event", json_texts(recipe->events.items), "set",
+                  json_texts(recipe->settings.items), "env", json_texts(recipe->environment.items));
     set_text(options, "sysroot", recipe->sysroot);
     set_text(options, "stdin", recipe->standard_input);
     set_text(options, "start-at", recipe->start_at);
@@ -107,7 +110,8 @@ static json_t *json_recipe(const struct session *session)
     return json_pack("{s:s, s:o, s:o, s:I, s:o, s:{s:s, s:s}, s:o, s:o}", "pmusim", PMUSIM_VERSION, "command",
                      json_texts(session->recipe.arguments), "cpu", json_text(session->config.name), "seed",
                      (json_int_t)session->recipe.seed, "options", json_options(session), "driver", "version",
-                     driver_version(driver), "sha256", driver_source_hash(driver), "config", config, "assumed", assumed);
+                     driver_version(driver), "sha256", driver_source_hash(driver), "config", config,
+                     "assumed", assumed);
 }
 
 json_t *json_document(const struct session *session)

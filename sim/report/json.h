@@ -5,13 +5,15 @@
 
 #include <jansson.h>
 
-enum { JSON_FORMAT = 1 };
+enum {
+    JSON_FORMAT = 1
+};
 
 // An object with "format" and "recipe": the options, config, seed and driver that made it.
 json_t *json_document(const struct session *session);
 
 json_t *json_address(uint64_t address);
-json_t *json_figure(double value); // null if it is not a number
+json_t *json_figure(double value);   // null if it is not a number
 json_t *json_text(const char *text); // null for NULL. Bytes that are not UTF-8 become "?"
 
 // These write the document and a newline, and release it.

@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CAPABILITIES = 8 };
+enum {
+    MAX_CAPABILITIES = 8
+};
 
 struct perf_file {
     struct session *session;
@@ -45,12 +47,14 @@ static void describe_pmus(struct perf_file *file)
     for (size_t pmu = 0; pmu < file->description.pmu_count; pmu++) {
         size_t found = 0;
         for (size_t index = 0; attributes && index < attribute_count && found < MAX_CAPABILITIES; index++) {
-            if (strcmp(attributes[index].group, "caps") != 0 || strcmp(attributes[index].pmu, pmus[pmu].name) != 0)
+            if (strcmp(attributes[index].group, "caps") != 0 ||
+                strcmp(attributes[index].pmu, pmus[pmu].name) != 0)
                 continue;
             file->capabilities[pmu][2 * found] = attributes[index].name;
             file->capabilities[pmu][2 * found++ + 1] = attributes[index].text;
         }
-        file->pmus[pmu] = (struct perf_data_pmu){pmus[pmu].name, pmus[pmu].type, found ? file->capabilities[pmu] : NULL};
+        file->pmus[pmu] =
+            (struct perf_data_pmu){pmus[pmu].name, pmus[pmu].type, found ? file->capabilities[pmu] : NULL};
     }
     file->description.pmus = file->pmus;
 }
@@ -64,7 +68,8 @@ static void describe_cpu(struct perf_file *file)
     if (config_is_power(config))
         file->cpu_id = format_text("%" PRIu64 ",%" PRIu64, chip->cpu.pvr >> 16, chip->cpu.pvr & UINT16_MAX);
     else
-        file->cpu_id = format_text("AuthenticAMD,%" PRIu64 ",%" PRIu64 ",%" PRIu64, chip->cpu.family, chip->cpu.model, chip->cpu.stepping);
+        file->cpu_id = format_text("AuthenticAMD,%" PRIu64 ",%" PRIu64 ",%" PRIu64, chip->cpu.family,
+                                   chip->cpu.model, chip->cpu.stepping);
     file->cpu_name = format_text("pmusim %s", config->name);
     file->description.architecture = architectures[file->session->machine.isa];
     file->description.cpu_id = file->cpu_id;

@@ -11,16 +11,19 @@ static void add_sample(void *context, const struct session_sample *whole)
     struct skew_report *report = context;
     const struct perf_sample *sample = whole->sample;
     bool has_data = whole->event->perf->attr.sample_type & PERF_SAMPLE_ADDR;
-    skew_add(&report->skew, &(struct skew_sample){whole->truth, whole->reported, sample->period,
-                                                  has_data ? sample->address : 0, sample->chain, sample->chain_length});
+    skew_add(&report->skew,
+             &(struct skew_sample){whole->truth, whole->reported, sample->period,
+                                   has_data ? sample->address : 0, sample->chain, sample->chain_length});
 }
 
 int32_t skew_report_attach(struct skew_report *report, struct session *session)
 {
     *report = (struct skew_report){.session = session, .sink = {.context = report, .sample = add_sample}};
-    for (const struct session_event *event = session->events; event < session->events + session->event_count; event++) {
+    for (const struct session_event *event = session->events; event < session->events + session->event_count;
+         event++) {
         if (event->truth.samples && report->event)
-            return fail("skew measures one event at a time, and was given %s and %s", report->event->name, event->name);
+            return fail("skew measures one event at a time, and was given %s and %s", report->event->name,
+                        event->name);
         if (event->truth.samples)
             report->event = event;
     }
@@ -62,7 +65,8 @@ static struct source_summary summarise(const struct skew_report *report, enum sk
 
 size_t skew_report_summarise(const struct skew_report *report, struct source_summary summaries[SOURCE_COUNT])
 {
-    struct tally exact_functions = profile_by_function(report->session->machine.code, &report->skew.event->profile);
+    struct tally exact_functions =
+        profile_by_function(report->session->machine.code, &report->skew.event->profile);
     size_t count = 0;
     for (enum skew_source_kind kind = 0; kind < SOURCE_COUNT; kind++)
         if (kind != SOURCE_SIAR || config_is_power(&report->session->config))
@@ -73,7 +77,8 @@ size_t skew_report_summarise(const struct skew_report *report, struct source_sum
 
 double skew_report_overhead(const struct skew_report *report)
 {
-    return (double)report->session->machine.truth.handler_cycles / (double)report->event->perf->enabled_cycles;
+    return (double)report->session->machine.truth.handler_cycles /
+           (double)report->event->perf->enabled_cycles;
 }
 
 static json_t *json_skews(const struct tally *histogram, struct skew_figures figures)
@@ -97,14 +102,17 @@ static json_t *json_skews(const struct tally *histogram, struct skew_figures fig
 static json_t *json_source(const struct recipe *recipe, const struct source_summary *summary)
 {
     const struct skew_source *source = summary->source;
-    json_t *object = json_pack("{s:I, s:o}", "samples", (json_int_t)source->samples, "exact", json_figure(summary->exact));
+    json_t *object =
+        json_pack("{s:I, s:o}", "samples", (json_int_t)source->samples, "exact", json_figure(summary->exact));
     json_object_update_new(object, json_skews(&source->instructions, summary->instructions));
     json_object_update_new(
-        object, json_pack("{s:o, s:o, s:o, s:o, s:{s:o, s:o}}", "cycles", json_skews(&source->cycles, summary->cycles),
-                          "wrong_function", json_figure(summary->wrong_function), "impossible_stacks",
-                          recipe->call_chains ? json_integer((json_int_t)summary->impossible_stacks) : json_null(),
-                          "own_data_address", json_figure(summary->own_data), "profile_error", "instruction",
-                          json_figure(summary->instruction_error), "function", json_figure(summary->function_error)));
+        object,
+        json_pack("{s:o, s:o, s:o, s:o, s:{s:o, s:o}}", "cycles",
+                  json_skews(&source->cycles, summary->cycles), "wrong_function",
+                  json_figure(summary->wrong_function), "impossible_stacks",
+                  recipe->call_chains ? json_integer((json_int_t)summary->impossible_stacks) : json_null(),
+                  "own_data_address", json_figure(summary->own_data), "profile_error", "instruction",
+                  json_figure(summary->instruction_error), "function", json_figure(summary->function_error)));
     return object;
 }
 
@@ -118,13 +126,15 @@ json_t *skew_report_json(const struct skew_report *report)
     json_t *sources = json_object();
     struct source_summary summaries[SOURCE_COUNT];
     for (size_t index = 0, total = skew_report_summarise(report, summaries); index < total; index++)
-        json_object_set_new(sources, summaries[index].name, json_source(&report->session->recipe, &summaries[index]));
+        json_object_set_new(sources, summaries[index].name,
+                            json_source(&report->session->recipe, &summaries[index]));
     json_t *document = json_document(report->session);
     json_object_update_new(
-        document,
-        json_pack("{s:o, s:I, s:I, s:o, s:{s:I, s:I, s:I}, s:o, s:o}", "event", json_text(report->event->name), "samples",
-                  (json_int_t)report->skew.samples, "unexplained", (json_int_t)report->skew.unexplained, "dropped",
-                  dropped, "events", "counted", (json_int_t)count.raw, "missed_while_frozen", (json_int_t)truth->missed,
-                  "truth", (json_int_t)count.truth, "overhead", json_figure(skew_report_overhead(report)), "sources", sources));
+        document, json_pack("{s:o, s:I, s:I, s:o, s:{s:I, s:I, s:I}, s:o, s:o}", "event",
+                            json_text(report->event->name), "samples", (json_int_t)report->skew.samples,
+                            "unexplained", (json_int_t)report->skew.unexplained, "dropped", dropped, "events",
+                            "counted", (json_int_t)count.raw, "missed_while_frozen",
+                            (json_int_t)truth->missed, "truth", (json_int_t)count.truth, "overhead",
+                            json_figure(skew_report_overhead(report)), "sources", sources));
     return document;
 }

@@ -20,18 +20,20 @@ static void print_heading(const struct skew_report *report, FILE *stream)
     const struct perf_event_attr *attr = &report->event->perf->attr;
     const struct truth_event *truth = report->skew.event;
     struct session_count count = session_count(report->session, report->event);
-    fprintf(stream, "\nSkew of %s on %s, %s %" PRIu64 ", through the driver of Linux %s\n", report->event->name,
-            session->config.name, attr->freq ? "frequency" : "period", (uint64_t)attr->sample_period,
-            driver_version(session->machine.driver));
-    fputs("These figures are the model's. Most of its timing is assumed: see pmusim list params.\n\n", stream);
+    fprintf(stream, "\nSkew of %s on %s, %s %" PRIu64 ", through the driver of Linux %s\n",
+            report->event->name, session->config.name, attr->freq ? "frequency" : "period",
+            (uint64_t)attr->sample_period, driver_version(session->machine.driver));
+    fputs("These figures are the model's. Most of its timing is assumed: see pmusim list params.\n\n",
+          stream);
     fprintf(stream, "%" PRIu64 " samples", report->skew.samples);
     for (const struct drop_count *drop = truth->dropped; drop->reason; drop++)
         fprintf(stream, ", %" PRIu64 " dropped (%s)", drop->count, drop->reason);
     if (report->skew.unexplained)
         fprintf(stream, ", %" PRIu64 " that no overflow explains", report->skew.unexplained);
-    fprintf(stream, "\n%" PRIu64 " events counted, %" PRIu64 " missed while frozen, %" PRIu64 " in truth\n", count.raw,
-            truth->missed, count.truth);
-    fprintf(stream, "%.1f%% of the cycles went to the interrupt handler\n", 100 * skew_report_overhead(report));
+    fprintf(stream, "\n%" PRIu64 " events counted, %" PRIu64 " missed while frozen, %" PRIu64 " in truth\n",
+            count.raw, truth->missed, count.truth);
+    fprintf(stream, "%.1f%% of the cycles went to the interrupt handler\n",
+            100 * skew_report_overhead(report));
 }
 
 // The least skew that more than `skipped` samples reach, counting from one end.
@@ -39,7 +41,8 @@ static int64_t skew_after(const struct tally *histogram, uint64_t skipped, int64
 {
     struct tally ordered = {0};
     TALLY_FOR_EACH (entry, histogram)
-        tally_add(&ordered, (uint64_t)((int64_t)entry->key * direction) ^ (uint64_t)INT64_MIN, 0, entry->count);
+        tally_add(&ordered, (uint64_t)((int64_t)entry->key * direction) ^ (uint64_t)INT64_MIN, 0,
+                  entry->count);
     struct tally_entry *sorted = tally_sorted(&ordered);
     const struct tally_entry *entry = sorted;
     for (; entry->count <= skipped; entry++)
@@ -88,7 +91,8 @@ static void print_histogram(const char *title, const struct tally *histogram, FI
     if (below)
         print_bar(stream, "less", below, total, tallest);
     for (int64_t from = low; from <= high; from += step) {
-        char *label = step == 1 ? format_text("%" PRId64, from) : format_text("%" PRId64 " to %" PRId64, from, from + step - 1);
+        char *label = step == 1 ? format_text("%" PRId64, from)
+                                : format_text("%" PRId64 " to %" PRId64, from, from + step - 1);
         print_bar(stream, label, samples_between(histogram, from, from + step - 1), total, tallest);
         free(label);
     }
@@ -104,7 +108,8 @@ static void print_figure(FILE *stream, double value, bool share)
         fprintf(stream, share ? "%9.2f%%" : "%10.2f", share ? 100 * value : value);
 }
 
-static void print_table(const struct recipe *recipe, const struct source_summary *summaries, size_t count, FILE *stream)
+static void print_table(const struct recipe *recipe, const struct source_summary *summaries, size_t count,
+                        FILE *stream)
 {
     static const struct {
         const char *label;
@@ -113,7 +118,8 @@ static void print_table(const struct recipe *recipe, const struct source_summary
     } rows[] = {
         {"names the trigger", offsetof(struct source_summary, exact), true},
         {"mean skew, instructions", offsetof(struct source_summary, instructions.mean), false},
-        {"mean absolute skew, instructions", offsetof(struct source_summary, instructions.mean_absolute), false},
+        {"mean absolute skew, instructions", offsetof(struct source_summary, instructions.mean_absolute),
+         false},
         {"mean skew, cycles", offsetof(struct source_summary, cycles.mean), false},
         {"mean absolute skew, cycles", offsetof(struct source_summary, cycles.mean_absolute), false},
         {"in the wrong function", offsetof(struct source_summary, wrong_function), true},
@@ -127,7 +133,8 @@ static void print_table(const struct recipe *recipe, const struct source_summary
     for (size_t row = 0; row < sizeof rows / sizeof rows[0]; row++) {
         fprintf(stream, "\n%-*s", LABEL_WIDTH, rows[row].label);
         for (size_t index = 0; index < count; index++)
-            print_figure(stream, *(const double *)((const char *)&summaries[index] + rows[row].offset), rows[row].share);
+            print_figure(stream, *(const double *)((const char *)&summaries[index] + rows[row].offset),
+                         rows[row].share);
     }
     fprintf(stream, "\n%-*s", LABEL_WIDTH, "impossible stacks (-g)");
     for (size_t index = 0; index < count; index++) {
@@ -153,7 +160,8 @@ static int compare_differences(const void *left, const void *right)
     return (a->where > b->where) - (a->where < b->where);
 }
 
-static void print_worst(const struct skew_report *report, const struct source_summary *summaries, size_t count, FILE *stream)
+static void print_worst(const struct skew_report *report, const struct source_summary *summaries,
+                        size_t count, FILE *stream)
 {
     const struct code_map *code = report->session->machine.code;
     const struct tally *exact = &report->skew.event->profile;
@@ -164,7 +172,8 @@ static void print_worst(const struct skew_report *report, const struct source_su
     size_t found = 0;
     TALLY_FOR_EACH (entry, exact)
         all[found++] = (struct misattribution){
-            entry->key, fabs((double)entry->count / exact_total - (double)tally_get(reported, entry->key, 0) / reported_total)};
+            entry->key, fabs((double)entry->count / exact_total -
+                             (double)tally_get(reported, entry->key, 0) / reported_total)};
     TALLY_FOR_EACH (entry, reported)
         if (!tally_get(exact, entry->key, 0))
             all[found++] = (struct misattribution){entry->key, (double)entry->count / reported_total};

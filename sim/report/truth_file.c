@@ -6,8 +6,8 @@ static json_t *json_point(const struct truth_point *point)
 {
     if (!point->known)
         return json_null();
-    return json_pack("{s:I, s:o, s:I}", "seq", (json_int_t)point->seq, "addr", json_address(point->address), "cycle",
-                     (json_int_t)point->cycle);
+    return json_pack("{s:I, s:o, s:I}", "seq", (json_int_t)point->seq, "addr", json_address(point->address),
+                     "cycle", (json_int_t)point->cycle);
 }
 
 static json_t *json_access(const struct truth_point *point)
@@ -26,10 +26,12 @@ static json_t *json_stack(const struct sample_truth *truth)
 static json_t *json_branches(const struct sample_truth *truth)
 {
     json_t *branches = json_array();
-    for (const struct true_branch *branch = truth->branches; branch < truth->branches + truth->branch_count; branch++)
-        json_array_append_new(branches, json_pack("{s:o, s:o, s:s, s:b}", "from", json_address(branch->from), "to",
-                                                  json_address(branch->to), "kind", branch_kind_name(branch->kind),
-                                                  "mispredicted", branch->mispredicted));
+    for (const struct true_branch *branch = truth->branches; branch < truth->branches + truth->branch_count;
+         branch++)
+        json_array_append_new(branches,
+                              json_pack("{s:o, s:o, s:s, s:b}", "from", json_address(branch->from), "to",
+                                        json_address(branch->to), "kind", branch_kind_name(branch->kind),
+                                        "mispredicted", branch->mispredicted));
     return branches;
 }
 
@@ -44,12 +46,14 @@ static json_t *json_tagged(const struct sample_truth *truth, enum pmu_unit unit)
     const struct record *branch = tagged->fused ? &tagged->branch : op;
     json_t *outcome = json_null();
     if (branch->decoded.instruction_class == CLASS_BRANCH)
-        outcome = json_pack("{s:b, s:o, s:b, s:b}", "taken", branch->taken, "target", json_address(branch->next),
-                            "mispredicted", tagged->mispredicted, "fused", tagged->fused);
-    json_object_update_new(object, json_pack("{s:b, s:b, s:i, s:o, s:o}", "load",
-                                             op->data_size && op->decoded.traits & (IS_LOAD | IS_PREFETCH), "store",
-                                             op->data_size && op->decoded.traits & IS_STORE, "width", op->data_size,
-                                             "data_addr", json_access(&truth->sampled), "branch", outcome));
+        outcome =
+            json_pack("{s:b, s:o, s:b, s:b}", "taken", branch->taken, "target", json_address(branch->next),
+                      "mispredicted", tagged->mispredicted, "fused", tagged->fused);
+    json_object_update_new(object,
+                           json_pack("{s:b, s:b, s:i, s:o, s:o}", "load",
+                                     op->data_size && op->decoded.traits & (IS_LOAD | IS_PREFETCH), "store",
+                                     op->data_size && op->decoded.traits & IS_STORE, "width", op->data_size,
+                                     "data_addr", json_access(&truth->sampled), "branch", outcome));
     return object;
 }
 
@@ -58,11 +62,11 @@ static void write_line(void *context, const struct session_sample *sample)
     const struct truth_file *file = context;
     const struct sample_truth *truth = sample->truth;
     json_t *line = json_pack(
-        "{s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I}", "event", json_text(sample->event->name), "cycle",
-        (json_int_t)truth->trigger.cycle, "ip", json_address(sample->sample->ip), "trigger", json_point(&truth->trigger),
-        "nip", json_point(&truth->nip), file->power ? "siar" : "tagged", json_tagged(truth, sample->event->truth.unit),
-        "data_addr", json_access(&truth->trigger), "stack", json_stack(truth), "counted", (json_int_t)truth->counted,
-        "missed", (json_int_t)truth->missed);
+        "{s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I}", "event", json_text(sample->event->name),
+        "cycle", (json_int_t)truth->trigger.cycle, "ip", json_address(sample->sample->ip), "trigger",
+        json_point(&truth->trigger), "nip", json_point(&truth->nip), file->power ? "siar" : "tagged",
+        json_tagged(truth, sample->event->truth.unit), "data_addr", json_access(&truth->trigger), "stack",
+        json_stack(truth), "counted", (json_int_t)truth->counted, "missed", (json_int_t)truth->missed);
     if (sample->event->truth.branch_request)
         json_object_set_new(line, "branches", json_branches(truth));
     json_print_line(line, file->stream);
@@ -70,7 +74,8 @@ static void write_line(void *context, const struct session_sample *sample)
 
 void truth_file_attach(struct truth_file *file, struct session *session, FILE *stream)
 {
-    *file = (struct truth_file){{.context = file, .sample = write_line}, stream, config_is_power(&session->config)};
+    *file = (struct truth_file){
+        {.context = file, .sample = write_line}, stream, config_is_power(&session->config)};
     json_print_line(json_document(session), stream);
     session_follow_control_flow(session, false);
     session_add_sink(session, &file->sink);

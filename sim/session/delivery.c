@@ -2,7 +2,6 @@
 #include "models/amd/registers.h"
 #include "sim/session/session.h"
 
-
 static void deliver_record(struct session *session, int32_t size)
 {
     for (const struct session_sink *sink = session->sinks; sink && size > 0; sink = sink->next)
@@ -29,7 +28,8 @@ static void report_ring_losses(struct session *session)
 {
     struct perf_origin origin = origin_of(session, session->machine.perf.task);
     if (session->ring.lost)
-        deliver_record(session, perf_encode_lost(&session->record, tracking_attr(session), &origin, PERF_RECORD_LOST, session->ring.lost));
+        deliver_record(session, perf_encode_lost(&session->record, tracking_attr(session), &origin,
+                                                 PERF_RECORD_LOST, session->ring.lost));
     session->ring.lost = 0;
 }
 
@@ -47,7 +47,8 @@ static bool fits_in_ring(struct session *session, uint64_t size)
     return fits;
 }
 
-static const struct truth_point *reported_point(const struct sample_truth *truth, uint64_t ip, bool prefer_sampled)
+static const struct truth_point *reported_point(const struct sample_truth *truth, uint64_t ip,
+                                                bool prefer_sampled)
 {
     bool names_sampled = truth->sampled.known && truth->sampled.address == ip;
     if (truth->nip.address == ip && !(names_sampled && prefer_sampled))
@@ -55,7 +56,8 @@ static const struct truth_point *reported_point(const struct sample_truth *truth
     return names_sampled ? &truth->sampled : NULL;
 }
 
-static void on_sample(void *context, struct perf_event *perf, const struct perf_sample *sample, bool from_siar)
+static void on_sample(void *context, struct perf_event *perf, const struct perf_sample *sample,
+                      bool from_siar)
 {
     struct session_event *event = context;
     struct session *session = event->session;
@@ -75,7 +77,8 @@ static void on_sample(void *context, struct perf_event *perf, const struct perf_
     }
     deliver_record(session, size);
     bool exact = sample->misc & PERF_RECORD_MISC_EXACT_IP;
-    struct session_sample whole = {event, sample, truth, reported_point(truth, sample->ip, from_siar || exact)};
+    struct session_sample whole = {event, sample, truth,
+                                   reported_point(truth, sample->ip, from_siar || exact)};
     for (const struct session_sink *sink = session->sinks; sink; sink = sink->next)
         if (sink->sample)
             sink->sample(sink->context, &whole);
@@ -106,7 +109,8 @@ static void account_for_silent_ibs(void *context)
 {
     struct session *session = context;
     const struct machine *machine = &session->machine;
-    for (struct session_event *event = session->events; event < session->events + session->event_count; event++) {
+    for (struct session_event *event = session->events; event < session->events + session->event_count;
+         event++) {
         struct truth_event *truth = &event->truth;
         if (truth->unit == UNIT_COUNTERS || !truth->overflowed || !machine->truth.thawed[truth->unit])
             continue;
@@ -133,8 +137,9 @@ static void on_throttle(void *context, struct perf_event *perf)
     struct session *session = ((struct session_event *)context)->session;
     struct perf_origin origin = perf_origin_now(&session->machine.perf, perf);
     on_schedule(context, perf);
-    deliver_record(session, perf_encode_throttle(&session->record, &perf->attr, &origin,
-                                                 perf->throttled ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE));
+    deliver_record(session,
+                   perf_encode_throttle(&session->record, &perf->attr, &origin,
+                                        perf->throttled ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE));
 }
 
 struct perf_listener session_event_listener(struct session_event *event)
@@ -153,7 +158,8 @@ void session_report_losses(struct session *session)
 static void name_task(struct session *session, struct linux_task_id task, const char *name, bool by_exec)
 {
     struct perf_origin origin = origin_of(session, task);
-    deliver_record(session, perf_encode_comm(&session->record, tracking_attr(session), &origin, name, by_exec));
+    deliver_record(session,
+                   perf_encode_comm(&session->record, tracking_attr(session), &origin, name, by_exec));
 }
 
 static void on_exec(void *context, struct linux_task_id task, const char *name)
@@ -172,15 +178,24 @@ static void on_mapping(void *context, struct linux_task_id task, const struct li
     if (!(from->protection & MEMORY_EXECUTE) && !tracking_attr(session)->mmap_data)
         return;
     struct perf_origin origin = origin_of(session, task);
-    struct perf_mapping mapping = {PERF_RECORD_MISC_USER, from->address, from->size, from->offset,
-                                   from->protection, from->flags, from->name, NULL, 0};
+    struct perf_mapping mapping = {PERF_RECORD_MISC_USER,
+                                   from->address,
+                                   from->size,
+                                   from->offset,
+                                   from->protection,
+                                   from->flags,
+                                   from->name,
+                                   NULL,
+                                   0};
     deliver_record(session, perf_encode_mapping(&session->record, tracking_attr(session), &origin, &mapping));
 }
 
-static void record_task(struct session *session, uint32_t type, struct linux_task_id parent, struct linux_task_id task)
+static void record_task(struct session *session, uint32_t type, struct linux_task_id parent,
+                        struct linux_task_id task)
 {
     struct perf_origin origin = origin_of(session, parent);
-    struct perf_task ids = {(uint32_t)task.pid, (uint32_t)parent.pid, (uint32_t)task.tid, (uint32_t)parent.tid};
+    struct perf_task ids = {(uint32_t)task.pid, (uint32_t)parent.pid, (uint32_t)task.tid,
+                            (uint32_t)parent.tid};
     deliver_record(session, perf_encode_task(&session->record, tracking_attr(session), &origin, type, &ids));
 }
 
@@ -197,7 +212,8 @@ static void on_task_exit(void *context, struct linux_task_id task)
 static void set_measuring(void *context, bool measuring)
 {
     struct session *session = context;
-    for (struct session_event *event = session->events; event < session->events + session->event_count; event++) {
+    for (struct session_event *event = session->events; event < session->events + session->event_count;
+         event++) {
         // A pinned event that found no room stays failed, so that its count is not believed.
         if (!event->perf->failed)
             perf_event_set_enabled(&session->machine.perf, event->perf, measuring);
@@ -212,7 +228,11 @@ void session_listen_to_machine(struct session *session)
     if (session->kind != SESSION_SAMPLE)
         return;
     session->ring.size = session->recipe.ring_pages * session->config.chip.memory.page_size;
-    session->watcher.hooks = (struct linux_hooks){.context = session, .executed = on_exec, .renamed = on_rename,
-                                                  .mapped = on_mapping, .forked = on_fork, .exited = on_task_exit};
+    session->watcher.hooks = (struct linux_hooks){.context = session,
+                                                  .executed = on_exec,
+                                                  .renamed = on_rename,
+                                                  .mapped = on_mapping,
+                                                  .forked = on_fork,
+                                                  .exited = on_task_exit};
     machine_watch_tasks(&session->machine, &session->watcher);
 }

@@ -41,13 +41,16 @@ static int32_t explain_branch_refusal(const struct session *session, const char 
 {
     const struct config *config = &session->config;
     if (!config_is_power(config))
-        return fail("the IBS driver refuses branch stacks (%s), so -b and -j cannot work on %s; use a POWER program "
-                    "with --cpu power8 or later", reason, config->name);
+        return fail(
+            "the IBS driver refuses branch stacks (%s), so -b and -j cannot work on %s; use a POWER program "
+            "with --cpu power8 or later",
+            reason, config->name);
     if (!power_generation_of((enum pmu_generation)config->chip.cpu.pmu)->has_isa207)
-        return fail("%s has no branch history buffer, so -b and -j cannot work; use --cpu power8 or later", config->name);
+        return fail("%s has no branch history buffer, so -b and -j cannot work; use --cpu power8 or later",
+                    config->name);
     char *request = branch_filter_describe(session->recipe.branch_request);
-    fail("the driver refuses the branch filter %s on %s (%s); --sw-filter builtin filters in software", request,
-         config->name, reason);
+    fail("the driver refuses the branch filter %s on %s (%s); --sw-filter builtin filters in software",
+         request, config->name, reason);
     free(request);
     return -1;
 }
@@ -62,24 +65,30 @@ static int32_t explain_refusal(struct session *session, const struct session_eve
     struct perf_request less = *request;
     less.leader = NULL;
     if (request->leader && opens(session, less))
-        return fail("the events of %s cannot be counted together on %s: the driver refuses to add %s (%s); put it in a "
-                    "group of its own", event->parsed->group, cpu, event->name, reason);
+        return fail("the events of %s cannot be counted together on %s: the driver refuses to add %s (%s); "
+                    "put it in a "
+                    "group of its own",
+                    event->parsed->group, cpu, event->name, reason);
     less.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
     less.attr.branch_sample_type = 0;
     if (request->attr.branch_sample_type && opens(session, less))
         return explain_branch_refusal(session, reason);
     less.attr.exclude_user = less.attr.exclude_kernel = less.attr.exclude_hv = less.attr.exclude_idle = false;
     if (!config_is_power(&session->config) && opens(session, less))
-        return fail("%s: IBS has no privilege filter, so Linux refuses :u, :k and :h (%s); leave the modifier out",
-                    event->name, reason);
+        return fail(
+            "%s: IBS has no privilege filter, so Linux refuses :u, :k and :h (%s); leave the modifier out",
+            event->name, reason);
     if (error == ENOENT && !config_is_power(&session->config))
-        return fail("%s cannot be sampled on %s, whose core counters are not modelled; use ibs_op//, ibs_fetch// or "
-                    "cycles:p", event->name, cpu);
+        return fail(
+            "%s cannot be sampled on %s, whose core counters are not modelled; use ibs_op//, ibs_fetch// or "
+            "cycles:p",
+            event->name, cpu);
     return fail("the driver refuses %s on %s (%s); see pmusim list events --cpu %s", event->name, cpu, reason,
                 session->recipe.cpu);
 }
 
-static int32_t describe_request(struct session *session, struct session_event *event, struct perf_request *request)
+static int32_t describe_request(struct session *session, struct session_event *event,
+                                struct perf_request *request)
 {
     const struct parsed_event *parsed = event->parsed;
     const struct session_event *leader = &session->events[parsed->leader];
@@ -97,7 +106,9 @@ static int32_t describe_request(struct session *session, struct session_event *e
     if (session->kind != SESSION_SAMPLE) {
         attr->sample_period = attr->freq = attr->precise_ip = 0;
         request->without_driver = !power;
-        return power || attr->type < PERF_TYPE_MAX ? 0 : fail("%s samples and does not count; use pmusim record or skew", event->name);
+        return power || attr->type < PERF_TYPE_MAX
+                   ? 0
+                   : fail("%s samples and does not count; use pmusim record or skew", event->name);
     }
     if (session_describe_samples(session, attr))
         return -1;
@@ -117,7 +128,8 @@ static int32_t describe_request(struct session *session, struct session_event *e
 static uint32_t counter_of(void *context)
 {
     const struct session_event *event = context;
-    return (uint32_t)driver_event_get(event->session->machine.driver, event->perf->hardware, DRIVER_FIELD_COUNTER);
+    return (uint32_t)driver_event_get(event->session->machine.driver, event->perf->hardware,
+                                      DRIVER_FIELD_COUNTER);
 }
 
 static int32_t show_to_truth(struct session *session, struct session_event *event)
@@ -138,8 +150,11 @@ static int32_t show_to_truth(struct session *session, struct session_event *even
     truth->counter = config_is_power(&session->config) ? counter_of : NULL;
     truth->context = event;
     truth_watch(&session->machine.truth, truth);
-    if (config_is_power(&session->config) && !meaning.choice.marked && (asked->precise_ip || event->parsed->precise_maximum))
-        warning("%s: POWER's driver ignores :p; for exact addresses use a marked event, such as PM_MRK_INST_CMPL", event->name);
+    if (config_is_power(&session->config) && !meaning.choice.marked &&
+        (asked->precise_ip || event->parsed->precise_maximum))
+        warning(
+            "%s: POWER's driver ignores :p; for exact addresses use a marked event, such as PM_MRK_INST_CMPL",
+            event->name);
     return 0;
 }
 

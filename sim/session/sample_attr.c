@@ -6,18 +6,20 @@
 
 // In the order of Linux's PERF_REG_* numbers. "" is a register that cannot be sampled.
 static const char *const power_registers[] = {
-    "r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "r16",
-    "r17", "r18", "r19", "r20", "r21", "r22", "r23", "r24", "r25", "r26", "r27", "r28", "r29", "r30", "r31", "nip",
-    "msr", "orig_r3", "ctr", "link", "xer", "ccr", "softe", "trap", "dar", "dsisr", "sier", "mmcra", NULL};
-static const char *const x86_registers[] = {
-    "ax", "bx", "cx", "dx", "si", "di", "bp", "sp", "ip", "flags", "cs", "ss", "", "", "", "",
-    "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", NULL};
+    "r0",   "r1",  "r2",  "r3",    "r4",   "r5",  "r6",    "r7",   "r8",    "r9",  "r10",     "r11",
+    "r12",  "r13", "r14", "r15",   "r16",  "r17", "r18",   "r19",  "r20",   "r21", "r22",     "r23",
+    "r24",  "r25", "r26", "r27",   "r28",  "r29", "r30",   "r31",  "nip",   "msr", "orig_r3", "ctr",
+    "link", "xer", "ccr", "softe", "trap", "dar", "dsisr", "sier", "mmcra", NULL};
+static const char *const x86_registers[] = {"ax",    "bx",  "cx",  "dx",  "si",  "di",  "bp", "sp", "ip",
+                                            "flags", "cs",  "ss",  "",    "",    "",    "",   "r8", "r9",
+                                            "r10",   "r11", "r12", "r13", "r14", "r15", NULL};
 
 static uint64_t registers_named(const char *const *names, const char *name, size_t length)
 {
     uint64_t mask = 0;
     for (uint32_t number = 0; names[number]; number++)
-        if (names[number][0] && (!name || (strlen(names[number]) == length && strncasecmp(names[number], name, length) == 0)))
+        if (names[number][0] &&
+            (!name || (strlen(names[number]) == length && strncasecmp(names[number], name, length) == 0)))
             mask |= UINT64_C(1) << number;
     return mask;
 }
@@ -33,7 +35,8 @@ static int32_t parse_registers(const struct session *session, __u64 *mask)
         uint64_t named = registers_named(names, list, length);
         if (!named)
             return fail("-I: %s has no register \"%.*s\"; it has %s", session->config.name, (int)length, list,
-                        power ? "r0 to r31, nip, msr, orig_r3, ctr, link, xer, ccr, softe, trap, dar, dsisr, sier and mmcra"
+                        power ? "r0 to r31, nip, msr, orig_r3, ctr, link, xer, ccr, softe, trap, dar, dsisr, "
+                                "sier and mmcra"
                               : "ax, bx, cx, dx, si, di, bp, sp, ip, flags, cs, ss and r8 to r15");
         *mask |= named;
         list += length + (list[length] == ',');
@@ -61,7 +64,9 @@ int32_t session_describe_samples(const struct session *session, struct perf_even
     const struct recipe *recipe = &session->recipe;
     if (!attr->sample_period) {
         attr->freq = recipe->frequency != 0;
-        attr->sample_period = recipe->frequency ? recipe->frequency : recipe->period ? recipe->period : DEFAULT_PERIOD;
+        attr->sample_period = recipe->frequency ? recipe->frequency
+                              : recipe->period  ? recipe->period
+                                                : DEFAULT_PERIOD;
     }
     attr->sample_type = sample_type(session);
     attr->branch_sample_type = recipe->branch_request;

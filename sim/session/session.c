@@ -20,10 +20,11 @@ static int32_t choose_cpu(struct session *session, enum isa *isa)
     if (!program)
         *isa = power ? ISA_POWER_LITTLE : ISA_X86_64;
     if (power == (*isa == ISA_X86_64))
-        return fail("%s is %s program, which %s cannot run; use --cpu %s", program, power ? "an x86-64" : "a POWER",
-                    session->config.name, power ? "zen3" : "power8");
+        return fail("%s is %s program, which %s cannot run; use --cpu %s", program,
+                    power ? "an x86-64" : "a POWER", session->config.name, power ? "zen3" : "power8");
     if (!power && recipe->ip_source != DRIVER_IP_DRIVER)
-        return fail("--ip chooses between POWER's SIAR and NIP, and means nothing on %s", session->config.name);
+        return fail("--ip chooses between POWER's SIAR and NIP, and means nothing on %s",
+                    session->config.name);
     if (session->config.kernel.max_sample_rate && !session->config.kernel.hz)
         return fail("kernel.max_sample_rate needs the timer tick to end throttling; set kernel.hz too");
     return 0;
@@ -55,7 +56,8 @@ struct session *session_open(const struct recipe *recipe, enum session_kind kind
     session->kind = kind;
     enum isa isa = ISA_POWER_LITTLE;
     if (choose_cpu(session, &isa) || load_filter(session) || open_trace(session) ||
-        machine_open(&session->machine, &session->recipe, &session->config, isa, session->driver_trace.stream) ||
+        machine_open(&session->machine, &session->recipe, &session->config, isa,
+                     session->driver_trace.stream) ||
         session_open_events(session)) {
         // The trace is wanted most when the driver has refused something.
         output_file_commit(&session->driver_trace);
@@ -93,7 +95,8 @@ void session_follow_control_flow(struct session *session, bool profiles)
     struct truth *truth = &session->machine.truth;
     truth->follows_stacks = true;
     truth->flow.tallies |= profiles;
-    for (struct session_event *event = session->events; event < session->events + session->event_count; event++) {
+    for (struct session_event *event = session->events; event < session->events + session->event_count;
+         event++) {
         event->truth.keeps_profile |= profiles;
         if (event->truth.branch_request)
             branch_history_start(&truth->history, &session->config.chip, event->perf->hardware_branch_filter);
@@ -109,7 +112,8 @@ int32_t session_run(struct session *session)
         session_report_losses(session);
     session->machine.link.trace = NULL;
     int32_t error = output_file_commit(&session->driver_trace);
-    return error && !failed ? fail("cannot write %s: %s", session->recipe.trace_driver, strerror(-error)) : failed;
+    return error && !failed ? fail("cannot write %s: %s", session->recipe.trace_driver, strerror(-error))
+                            : failed;
 }
 
 int32_t session_status(const struct session *session)
@@ -156,7 +160,8 @@ struct session_count session_count(struct session *session, const struct session
     } else if (perf->running_cycles != perf->enabled_cycles) {
         count.running = (double)perf->running_cycles / (double)perf->enabled_cycles;
         if (perf->running_cycles)
-            count.value = (uint64_t)((unsigned __int128)count.raw * perf->enabled_cycles / perf->running_cycles);
+            count.value =
+                (uint64_t)((unsigned __int128)count.raw * perf->enabled_cycles / perf->running_cycles);
     }
     return count;
 }

@@ -154,7 +154,8 @@ static struct code_range visible_part(const struct code_process *process, size_t
 {
     uint64_t start = process->ranges[index].address;
     uint64_t end = start + process->ranges[index].size;
-    for (const struct code_range *later = &process->ranges[index + 1]; later < process->ranges + process->range_count; later++) {
+    for (const struct code_range *later = &process->ranges[index + 1];
+         later < process->ranges + process->range_count; later++) {
         if (later->address > address && later->address < end)
             end = later->address;
         if (later->address < address && later->address + later->size > start)
@@ -217,7 +218,8 @@ struct code_place code_map_place(const struct code_map *map, location where)
     const struct code_file *file = file_of(map, where);
     size_t size = 0;
     if (file)
-        place = (struct code_place){basename(file->path), where & ((UINT64_C(1) << FILE_SHIFT) - 1), file->symbols, NULL};
+        place = (struct code_place){basename(file->path), where & ((UINT64_C(1) << FILE_SHIFT) - 1),
+                                    file->symbols, NULL};
     else if (map->kernel && symbols_bytes_at(map->kernel, where, &size))
         place = (struct code_place){"[kernel]", where, map->kernel, NULL};
     if (place.symbols)
@@ -235,7 +237,8 @@ void code_map_name(const struct code_map *map, location where, char text[CODE_TE
 {
     struct code_place place = code_map_place(map, where);
     if (place.function)
-        snprintf(text, CODE_TEXT_SIZE, "%.130s+0x%" PRIx64, place.function->name, place.address - place.function->start);
+        snprintf(text, CODE_TEXT_SIZE, "%.130s+0x%" PRIx64, place.function->name,
+                 place.address - place.function->start);
     else
         snprintf(text, CODE_TEXT_SIZE, "0x%" PRIx64, place.address);
 }

@@ -27,8 +27,8 @@ bool code_map_find_name(const struct code_map *map, const char *name, uint64_t *
 size_t code_map_file_count(const struct code_map *map);
 
 struct code_place {
-    const char *file; // without its folder; "[kernel]" or "[unknown]"
-    uint64_t address; // as linked
+    const char *file;                // without its folder; "[kernel]" or "[unknown]"
+    uint64_t address;                // as linked
     struct symbols *symbols;         // or NULL
     const struct function *function; // or NULL
 };
@@ -41,7 +41,9 @@ location code_map_function(const struct code_map *map, location where);
 // NULL if the file has never been mapped as code, or is no ELF file.
 struct symbols *code_map_symbols(const struct code_map *map, const char *path);
 
-enum { CODE_TEXT_SIZE = 160 };
+enum {
+    CODE_TEXT_SIZE = 160
+};
 
 // As "rand+0x1c", or the address if it is in no function.
 void code_map_name(const struct code_map *map, location where, char text[CODE_TEXT_SIZE]);

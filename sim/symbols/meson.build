@@ -1,2 +1,2 @@
-sim_sources += files('symbols.c')
+sim_sources += files('code_map.c', 'symbols.c')
 sim_deps += [dependency('libelf'), dependency('libdw')]

@@ -2,7 +2,8 @@
 
 #include <linux/perf_event.h>
 
-void branch_history_start(struct branch_history *history, const struct chip_config *config, uint64_t hardware_filter)
+void branch_history_start(struct branch_history *history, const struct chip_config *config,
+                          uint64_t hardware_filter)
 {
     history->hardware_filter = hardware_filter;
     history->user_only = config->cpu.pmu == PMU_POWER10;
@@ -56,8 +57,9 @@ void branch_history_add(struct branch_history *history, const struct record *bra
 
 void branch_history_add_transfer(struct branch_history *history, const struct transfer *transfer)
 {
-    static const uint32_t kinds[] = {
-        [TRANSFER_CALL] = PERF_BR_SYSCALL, [TRANSFER_INTERRUPT] = PERF_BR_IRQ, [TRANSFER_RETURN] = PERF_BR_ERET};
+    static const uint32_t kinds[] = {[TRANSFER_CALL] = PERF_BR_SYSCALL,
+                                     [TRANSFER_INTERRUPT] = PERF_BR_IRQ,
+                                     [TRANSFER_RETURN] = PERF_BR_ERET};
     if (history->holds_transfers)
         remember(history, &(struct past_branch){
                               .branch = {transfer->from, transfer->to, kinds[transfer->kind], false},
@@ -71,7 +73,8 @@ void branch_history_add_transfer(struct branch_history *history, const struct tr
 // The target decides, but a kernel source is never shown to a request without the kernel.
 static bool has_privilege(const struct past_branch *past, uint64_t request)
 {
-    uint64_t needed = past->to_privilege == PRIVILEGE_USER ? PERF_SAMPLE_BRANCH_USER : PERF_SAMPLE_BRANCH_KERNEL;
+    uint64_t needed =
+        past->to_privilege == PRIVILEGE_USER ? PERF_SAMPLE_BRANCH_USER : PERF_SAMPLE_BRANCH_KERNEL;
     if (past->from_privilege != PRIVILEGE_USER && past->branch.from)
         needed |= PERF_SAMPLE_BRANCH_KERNEL;
     return (request & needed) == needed;
@@ -99,10 +102,12 @@ size_t branch_history_stack(const struct branch_history *history, uint64_t reque
 const char *branch_kind_name(uint32_t kind)
 {
     static const char *const names[] = {
-        [PERF_BR_COND] = "cond",         [PERF_BR_UNCOND] = "uncond",       [PERF_BR_IND] = "ind",
-        [PERF_BR_CALL] = "call",         [PERF_BR_IND_CALL] = "ind_call",   [PERF_BR_RET] = "ret",
-        [PERF_BR_SYSCALL] = "syscall",   [PERF_BR_COND_CALL] = "cond_call", [PERF_BR_COND_RET] = "cond_ret",
-        [PERF_BR_ERET] = "eret",         [PERF_BR_IRQ] = "irq",
+        [PERF_BR_COND] = "cond",         [PERF_BR_UNCOND] = "uncond",
+        [PERF_BR_IND] = "ind",           [PERF_BR_CALL] = "call",
+        [PERF_BR_IND_CALL] = "ind_call", [PERF_BR_RET] = "ret",
+        [PERF_BR_SYSCALL] = "syscall",   [PERF_BR_COND_CALL] = "cond_call",
+        [PERF_BR_COND_RET] = "cond_ret", [PERF_BR_ERET] = "eret",
+        [PERF_BR_IRQ] = "irq",
     };
     return kind < sizeof names / sizeof names[0] && names[kind] ? names[kind] : "unknown";
 }

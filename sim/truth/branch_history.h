@@ -5,7 +5,11 @@
 #include "models/chip_config.h"
 #include "models/observer.h"
 
-enum { BRANCH_SLOTS = 32 };
+#include <stddef.h>
+
+enum {
+    BRANCH_SLOTS = 32
+};
 
 struct true_branch {
     uint64_t from, to; // `from` is 0 if the end of the buffer cut the pair
@@ -28,7 +32,8 @@ struct branch_history {
     uint64_t count;
 };
 
-void branch_history_start(struct branch_history *history, const struct chip_config *config, uint64_t hardware_filter);
+void branch_history_start(struct branch_history *history, const struct chip_config *config,
+                          uint64_t hardware_filter);
 void branch_history_add(struct branch_history *history, const struct record *branch, bool mispredicted);
 void branch_history_add_transfer(struct branch_history *history, const struct transfer *transfer);
 

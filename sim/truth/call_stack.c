@@ -6,7 +6,10 @@
 #include <string.h>
 
 // Calls that never return must not use up memory; past this depth the outer half is forgotten.
-enum { MAX_DEPTH = 1 << 18, FIRST_CAPACITY = 64 };
+enum {
+    MAX_DEPTH = 1 << 18,
+    FIRST_CAPACITY = 64
+};
 
 static void reserve(struct call_stack *stack, size_t depth)
 {
@@ -62,7 +65,8 @@ void call_stack_follow(struct call_stack *stack, struct code_map *code, const st
             stack->depth--;
         else
             unwind_to(stack, code, branch->next);
-    } else if ((traits & IS_INDIRECT) && is_unwinder(code, branch->address) && !is_unwinder(code, branch->next)) {
+    } else if ((traits & IS_INDIRECT) && is_unwinder(code, branch->address) &&
+               !is_unwinder(code, branch->next)) {
         unwind_to(stack, code, branch->next);
     }
 }

@@ -112,8 +112,8 @@ static size_t append_frames(const struct call_stack *stack, uint64_t *addresses,
     return count;
 }
 
-size_t control_flow_stack_at(struct control_flow *flow, const struct span *span, uint64_t followed, uint64_t seq,
-                             uint64_t addresses[MAX_TRUE_STACK])
+size_t control_flow_stack_at(struct control_flow *flow, const struct span *span, uint64_t followed,
+                             uint64_t seq, uint64_t addresses[MAX_TRUE_STACK])
 {
     // A return leaves its frame in place, so the last branch is undone by going back to the depth before it.
     const struct call_stack *stack = stack_for(flow, span->privilege);

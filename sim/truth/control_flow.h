@@ -5,7 +5,9 @@
 #include "sim/tally.h"
 #include "sim/truth/call_stack.h"
 
-enum { MAX_TRUE_STACK = 1024 };
+enum {
+    MAX_TRUE_STACK = 1024
+};
 
 struct task_stack {
     int32_t tid;
@@ -15,9 +17,9 @@ struct task_stack {
 // Zero it, and set `code` and `tallies`.
 struct control_flow {
     struct code_map *code;
-    bool tallies;            // whether the next two are kept
-    struct tally ran_under;  // an instruction, and the innermost return address when it ran
-    struct tally edges;      // from and to, of taken branches
+    bool tallies;           // whether the next two are kept
+    struct tally ran_under; // an instruction, and the innermost return address when it ran
+    struct tally edges;     // from and to, of taken branches
 
     struct task_stack *tasks;
     size_t task_count;
@@ -42,5 +44,5 @@ void control_flow_leave_signal(struct control_flow *flow);
 
 // The return addresses as instruction `seq` starts, innermost first; returns how many. Branches before
 // `followed` have been given to control_flow_branch(), and `seq` is at least followed - 1.
-size_t control_flow_stack_at(struct control_flow *flow, const struct span *span, uint64_t followed, uint64_t seq,
-                             uint64_t addresses[MAX_TRUE_STACK]);
+size_t control_flow_stack_at(struct control_flow *flow, const struct span *span, uint64_t followed,
+                             uint64_t seq, uint64_t addresses[MAX_TRUE_STACK]);

@@ -6,7 +6,8 @@
 
 const char *skew_source_name(enum skew_source_kind kind)
 {
-    static const char *const names[] = {[SOURCE_REPORTED] = "reported", [SOURCE_SIAR] = "siar", [SOURCE_NIP] = "nip"};
+    static const char *const names[] = {
+        [SOURCE_REPORTED] = "reported", [SOURCE_SIAR] = "siar", [SOURCE_NIP] = "nip"};
     return names[kind];
 }
 
@@ -91,7 +92,8 @@ double profile_distance(const struct tally *sampled, const struct tally *exact)
     unsigned __int128 shared = 0;
     TALLY_FOR_EACH (entry, sampled) {
         unsigned __int128 one = (unsigned __int128)entry->count * exact_total;
-        unsigned __int128 other = (unsigned __int128)tally_get(exact, entry->key, entry->subkey) * sampled_total;
+        unsigned __int128 other =
+            (unsigned __int128)tally_get(exact, entry->key, entry->subkey) * sampled_total;
         shared += one < other ? one : other;
     }
     unsigned __int128 whole = (unsigned __int128)sampled_total * exact_total;
@@ -123,7 +125,8 @@ struct tally skew_impossible_chains(const struct skew *skew, const struct skew_s
     TALLY_FOR_EACH (entry, &source->chains) {
         const struct function *callee = code_map_place(code, entry->key).function;
         const struct function *caller = code_map_place(code, entry->subkey).function;
-        if (callee && caller && callee != caller && !is_exempt(callee) && !tally_get(&possible, entry->key, entry->subkey))
+        if (callee && caller && callee != caller && !is_exempt(callee) &&
+            !tally_get(&possible, entry->key, entry->subkey))
             tally_add(&impossible, entry->key, entry->subkey, entry->count);
     }
     tally_free(&possible);

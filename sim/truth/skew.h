@@ -4,7 +4,12 @@
 
 #include "sim/truth/truth.h"
 
-enum skew_source_kind { SOURCE_REPORTED, SOURCE_SIAR, SOURCE_NIP, SOURCE_COUNT };
+enum skew_source_kind {
+    SOURCE_REPORTED,
+    SOURCE_SIAR,
+    SOURCE_NIP,
+    SOURCE_COUNT
+};
 
 struct skew_source {
     uint64_t samples; // those for which the source has an address

@@ -18,12 +18,13 @@ void truth_free(struct truth *truth)
 static struct truth_point point_of(const struct record *record, uint64_t seq, uint64_t cycle)
 {
     bool accesses = record->data_size != 0;
-    return (struct truth_point){true, seq, record->address, cycle, record->privilege, accesses,
-                                accesses ? record->data_address : 0};
+    return (struct truth_point){
+        true, seq, record->address, cycle, record->privilege, accesses, accesses ? record->data_address : 0};
 }
 
 // A cycle can overflow a counter before the instruction that it belongs to has been fetched.
-static void identify_trigger(struct truth *truth, struct truth_event *event, const struct span *span, uint64_t followed)
+static void identify_trigger(struct truth *truth, struct truth_event *event, const struct span *span,
+                             uint64_t followed)
 {
     struct sample_truth *sample = &event->sample;
     uint64_t seq = sample->trigger.seq;
@@ -97,7 +98,8 @@ static void on_span(void *context, const struct span *span)
         truth->onlooker.span(truth->onlooker.context, span);
 }
 
-static void on_overflow(void *context, enum pmu_unit unit, uint32_t pmc, uint64_t trigger, const struct span *span)
+static void on_overflow(void *context, enum pmu_unit unit, uint32_t pmc, uint64_t trigger,
+                        const struct span *span)
 {
     struct truth *truth = context;
     for (struct truth_event *event = truth->events; event; event = event->next) {
@@ -161,19 +163,22 @@ static void on_flush(void *context, const struct span *span)
     struct truth *truth = context;
     // An instruction that has not been fetched has accessed nothing.
     if (!truth->in_handler)
-        truth->nip = span->first < span->end ? point_of(span_slot(span, span->first)->record, span->first, span->to.cycle)
-                                             : (struct truth_point){0};
+        truth->nip = span->first < span->end
+                         ? point_of(span_slot(span, span->first)->record, span->first, span->to.cycle)
+                         : (struct truth_point){0};
     if (truth->onlooker.flushed)
         truth->onlooker.flushed(truth->onlooker.context, span);
 }
 
 struct chip_observer truth_observer(struct truth *truth)
 {
-    return (struct chip_observer){truth, on_span, on_overflow, on_frozen, on_sampled, on_abandoned,
-                                  on_history_paused, on_history_cleared, on_transfer, on_flush};
+    return (struct chip_observer){truth,       on_span,      on_overflow,       on_frozen,
+                                  on_sampled,  on_abandoned, on_history_paused, on_history_cleared,
+                                  on_transfer, on_flush};
 }
 
-void truth_enter_handler(struct truth *truth, uint64_t seq, uint64_t address, uint64_t cycle, enum privilege privilege)
+void truth_enter_handler(struct truth *truth, uint64_t seq, uint64_t address, uint64_t cycle,
+                         enum privilege privilege)
 {
     truth->in_handler = true;
     if (!truth->nip.known || truth->nip.seq != seq || truth->nip.cycle != cycle)
@@ -197,10 +202,12 @@ const struct sample_truth *truth_take_sample(struct truth *truth, struct truth_e
     event->overflowed = false;
     sample->nip = truth->nip;
     sample->instruction = truth->sampled[event->unit];
-    sample->sampled = point_of(&sample->instruction.record, sample->instruction.seq, sample->instruction.cycle);
+    sample->sampled =
+        point_of(&sample->instruction.record, sample->instruction.seq, sample->instruction.cycle);
     sample->sampled.known = sample->instruction.present;
     sample->branch_count =
-        event->branch_request ? branch_history_stack(&truth->history, event->branch_request, sample->branches) : 0;
+        event->branch_request ? branch_history_stack(&truth->history, event->branch_request, sample->branches)
+                              : 0;
     return sample;
 }
 

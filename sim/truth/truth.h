@@ -17,17 +17,19 @@ struct sample_truth {
     // Unknown if the driver made a sample although no counter had overflowed.
     struct truth_point trigger;
     struct truth_point nip;
-    struct truth_point sampled; // by SIAR or by IBS; unknown if the chip set none
+    struct truth_point sampled;             // by SIAR or by IBS; unknown if the chip set none
     struct sampled_instruction instruction; // more about that one
-    uint64_t counted; // events outside frozen windows, up to the trigger and with it
-    uint64_t missed;  // events inside them
+    uint64_t counted;                       // events outside frozen windows, up to the trigger and with it
+    uint64_t missed;                        // events inside them
     size_t depth;
     uint64_t stack[MAX_TRUE_STACK];
     size_t branch_count;
     struct true_branch branches[BRANCH_SLOTS];
 };
 
-enum { MAX_DROP_REASONS = 12 };
+enum {
+    MAX_DROP_REASONS = 12
+};
 
 struct drop_count {
     const char *reason; // NULL ends the list
@@ -81,7 +83,8 @@ void truth_free(struct truth *truth);
 void truth_watch(struct truth *truth, struct truth_event *event);
 
 // The core has stopped before this instruction to take the PMU's interrupt; and has come back.
-void truth_enter_handler(struct truth *truth, uint64_t seq, uint64_t address, uint64_t cycle, enum privilege privilege);
+void truth_enter_handler(struct truth *truth, uint64_t seq, uint64_t address, uint64_t cycle,
+                         enum privilege privilege);
 void truth_leave_handler(struct truth *truth);
 
 // The driver has made a sample of the event. The result lasts until the chip next runs.

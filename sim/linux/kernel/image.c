@@ -8,7 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STACK_POINTER = 1, DATA_POINTER = 2, FIRST_FRAME = 64 };
+enum {
+    STACK_POINTER = 1,
+    DATA_POINTER = 2,
+    FIRST_FRAME = 64
+};
 
 static int32_t load_text(const struct kernel_image *image, uint64_t address, uint64_t room)
 {

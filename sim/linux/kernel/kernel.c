@@ -8,7 +8,9 @@
 #include <errno.h>
 #include <inttypes.h>
 
-enum { X86_GPRS = 16 };
+enum {
+    X86_GPRS = 16
+};
 
 #define MSR_ALWAYS UINT64_C(0x8000000002803032) // 64-bit, vector and FP on, translation on, recoverable
 #define MSR_LITTLE_ENDIAN UINT64_C(1)
@@ -35,7 +37,9 @@ uint64_t kernel_deadline(const struct machine *machine)
 {
     const struct kernel *kernel = &machine->kernel;
     // Timers fire on the way back to the program, so there is no need to stop for one before.
-    uint64_t timer = kernel->privilege == PRIVILEGE_USER ? machine_cycle_at(machine, linux_next_timer_ns(machine->system)) : NEVER;
+    uint64_t timer = kernel->privilege == PRIVILEGE_USER
+                         ? machine_cycle_at(machine, linux_next_timer_ns(machine->system))
+                         : NEVER;
     uint64_t slice = machine->tasks.count > 1 && !kernel->preempt ? kernel->slice_end : NEVER;
     return earlier(earlier(kernel->next_tick, machine->perf.next_rotation), earlier(timer, slice));
 }
@@ -48,8 +52,8 @@ void kernel_arm_interrupts(struct machine *machine)
     chip_set_interrupts(machine->chip, kernel->interrupts_on, kernel->interrupts_on ? deadline : NEVER);
 }
 
-static void read_registers(const struct machine *machine, struct executor *executor, enum driver_privilege privilege,
-                           struct driver_registers *registers)
+static void read_registers(const struct machine *machine, struct executor *executor,
+                           enum driver_privilege privilege, struct driver_registers *registers)
 {
     bool power = machine->isa != ISA_X86_64;
     *registers = (struct driver_registers){.ip = executor_get(executor, REGISTER_PC), .privilege = privilege};
@@ -182,7 +186,8 @@ static void save_return(struct machine *machine)
     kernel->returns[kernel->depth++] = (struct kernel_return){pc, kernel->privilege, kernel->interrupts_on};
 }
 
-static void enter(struct machine *machine, enum transfer_kind kind, uint64_t from, uint64_t vector, uint32_t work)
+static void enter(struct machine *machine, enum transfer_kind kind, uint64_t from, uint64_t vector,
+                  uint32_t work)
 {
     struct kernel_return to = {KERNEL_TEXT + vector, PRIVILEGE_KERNEL, false};
     save_return(machine);
@@ -245,7 +250,8 @@ static void perform_in_kernel(struct machine *machine, const struct batch *batch
         break;
     case SYSTEM_HYPERVISOR_CALL:
         save_return(machine);
-        move_to(machine, TRANSFER_CALL, address, (struct kernel_return){HYPERVISOR_TEXT, PRIVILEGE_HYPERVISOR, false});
+        move_to(machine, TRANSFER_CALL, address,
+                (struct kernel_return){HYPERVISOR_TEXT, PRIVILEGE_HYPERVISOR, false});
         break;
     default: // rfid and hrfid
         leave(machine, address);

@@ -8,7 +8,9 @@
 struct machine;
 
 // A system call can be interrupted once, or call the hypervisor.
-enum { MAX_KERNEL_NESTING = 2 };
+enum {
+    MAX_KERNEL_NESTING = 2
+};
 
 struct kernel {
     struct kernel_image image;

@@ -13,13 +13,18 @@ enum {
     SPR_PVR = 287,
 };
 
-enum { RAX = 0, RCX = 1, RDX = 2 };
+enum {
+    RAX = 0,
+    RCX = 1,
+    RDX = 2
+};
 
 #define TIME_BASE_HZ UINT64_C(512000000)
 
 static uint64_t time_base(const struct machine *machine)
 {
-    return (uint64_t)((unsigned __int128)chip_cycle(machine->chip) * TIME_BASE_HZ / machine->config->chip.core.frequency);
+    return (uint64_t)((unsigned __int128)chip_cycle(machine->chip) * TIME_BASE_HZ /
+                      machine->config->chip.core.frequency);
 }
 
 static bool read_spr(struct machine *machine, uint32_t number, uint64_t *value)
