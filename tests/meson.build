@@ -6,7 +6,7 @@ test_args = [
 
 # Each of these files is one Check suite, named after the file, and one Meson test.
 test_suites = []
-test_sources = files('support/main.c', 'support/shell.c')
+test_sources = files('support/main.c', 'support/pmusim.c', 'support/shell.c')
 
 subdir('isa')
 

@@ -1,16 +1,33 @@
 #include "tests/support/test.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+void *keep(void *memory)
+{
+    static void **kept;
+    static size_t count;
+    if (!memory)
+        ck_abort_msg("nothing to keep: memory ran out, or a file did not parse");
+    if ((count & (count - 1)) == 0)
+        kept = reallocarray(kept, 2 * count + 1, sizeof *kept);
+    return kept[count++] = memory;
+}
+
+char *keep_formatted(const char *format, va_list arguments)
+{
+    char *formatted = NULL;
+    ck_assert_int_ge(vasprintf(&formatted, format, arguments), 0);
+    return keep(formatted);
+}
+
 static char *read_stream(FILE *stream)
 {
     ck_assert_int_eq(fseek(stream, 0, SEEK_END), 0);
     size_t size = (size_t)ftell(stream);
-    char *text = calloc(size + 1, 1);
+    char *text = keep(calloc(size + 1, 1));
     rewind(stream);
     ck_assert_uint_eq(fread(text, 1, size, stream), size);
     fclose(stream);
@@ -38,6 +55,7 @@ static _Noreturn void become_shell(const char *command, FILE *out, FILE *err)
     setenv("PATH", path, 1);
     setenv("SOURCE", SOURCE_DIR, 1);
     setenv("BUILD", BUILD_DIR, 1);
+    setenv("WORKLOADS", BUILD_DIR "/traces/workloads", 1);
     setenv("XDG_CACHE_HOME", BUILD_DIR "/test-cache", 1);
     setenv("LC_ALL", "C", 1);
     dup2(fileno(out), STDOUT_FILENO);
@@ -62,21 +80,13 @@ static struct shell_result run(const char *command)
 
 struct shell_result shell(const char *format, ...)
 {
-    char *command = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    ck_assert_int_ge(vasprintf(&command, format, arguments), 0);
-    va_end(arguments);
+    char *command = FORMAT_ARGUMENTS(format);
     return run(command);
 }
 
 char *shell_ok(const char *format, ...)
 {
-    char *command = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    ck_assert_int_ge(vasprintf(&command, format, arguments), 0);
-    va_end(arguments);
+    char *command = FORMAT_ARGUMENTS(format);
     struct shell_result result = run(command);
     ck_assert_msg(result.status == 0, "status %d from: %.800s\n%.1500s", result.status, command, result.err);
     return result.out;

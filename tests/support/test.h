@@ -2,6 +2,7 @@
 #pragma once
 
 #include <check.h>
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,13 +23,28 @@ void test_register(const char *file, const TTest *const *test, int32_t repeats);
 
 #define TEST(name) TEST_EACH(name, 1)
 
+// Holds on to memory until the test ends, so that it is no leak.
+void *keep(void *memory);
+char *keep_formatted(const char *format, va_list arguments);
+
+// In a variadic function: its formatted text, which lives until the test ends.
+#define FORMAT_ARGUMENTS(format)                                                                             \
+    ({                                                                                                       \
+        va_list arguments_;                                                                                  \
+        va_start(arguments_, format);                                                                        \
+        char *text_ = keep_formatted(format, arguments_);                                                    \
+        va_end(arguments_);                                                                                  \
+        text_;                                                                                               \
+    })
+
 struct shell_result {
     int32_t status; // 128 + the signal, if killed
     char *out;
     char *err;
 };
 
-// Runs a bash command with the built pmusim on PATH, $SOURCE and $BUILD set, and no standard input.
+// Runs a bash command with the built pmusim on PATH, $SOURCE, $BUILD and $WORKLOADS set, and no standard
+// input.
 __attribute__((format(printf, 1, 2))) struct shell_result shell(const char *format, ...);
 
 // The same, but fails the test unless the status is 0. Returns standard output.

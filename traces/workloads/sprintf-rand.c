@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    DEFAULT_ITERATIONS = 290000 // 256 million instructions on POWER, 235 million on x86-64
+    DEFAULT_ITERATIONS = 450000 // enough for 20,000 samples on POWER7 at the default period
 };
 
 int main(int argc, char **argv)
