@@ -65,7 +65,7 @@ static void log_line(void *context, enum driver_log_level level, const char *lin
     APPEND(bench->log, "%d %s\n", level, line);
 }
 
-static const void *keep(void *copy, const void *list, size_t size)
+static const void *keep_copy(void *copy, const void *list, size_t size)
 {
     return size ? memcpy(copy, list, size) : copy;
 }
@@ -77,12 +77,12 @@ static bool overflow(void *context, void *cookie, const struct driver_sample *sa
     bench->samples++;
     bench->cookie = cookie;
     bench->sample = *sample;
-    bench->sample.chain = keep(bench->chain, sample->chain, sample->chain_length * sizeof(uint64_t));
+    bench->sample.chain = keep_copy(bench->chain, sample->chain, sample->chain_length * sizeof(uint64_t));
     bench->sample.branches =
-        keep(bench->branches, sample->branches, sample->branch_count * sizeof *sample->branches);
-    bench->sample.raw = keep(bench->raw, sample->raw, sample->raw_size);
+        keep_copy(bench->branches, sample->branches, sample->branch_count * sizeof *sample->branches);
+    bench->sample.raw = keep_copy(bench->raw, sample->raw, sample->raw_size);
     bench->sample.interrupt_registers.values =
-        keep(bench->values, dump->values, dump->count * sizeof(uint64_t));
+        keep_copy(bench->values, dump->values, dump->count * sizeof(uint64_t));
     if (bench->on_sample)
         bench->on_sample(bench);
     return bench->throttle;
