@@ -3,7 +3,10 @@ unicorn = dependency('unicorn', version: '==2.0.1')
 unicorn_headers = unicorn.partial_dependency(compile_args: true, includes: true)
 isa_deps = [unicorn_headers, dependency('capstone'), dependency('threads'), cc.find_library('m')]
 
-unicorn_stand_ins = static_library('unicorn-stand-ins', 'unicorn/memory_calls.c', 'unicorn/translation.c',
+unicorn_stand_ins = static_library('unicorn-stand-ins',
+  'unicorn/memory_calls.c',
+  'unicorn/nan_rules.c',
+  'unicorn/translation.c',
   include_directories: root,
   dependencies: isa_deps,
   override_options: ['b_lto=false'])
@@ -25,6 +28,7 @@ isa_library = static_library('isa',
   'hooks.c',
   'instructions.c',
   'memory.c',
+  'power/corrections.c',
   'power/decoder.c',
   'power/opcodes_fixed.c',
   'power/opcodes_float.c',
@@ -36,6 +40,7 @@ isa_library = static_library('isa',
   'x86/emulation.c',
   'x86/mnemonics.c',
   'x86/x86.c',
+  'x86/x87.c',
   unicorn_object,
   link_whole: unicorn_stand_ins,
   include_directories: root,

@@ -8,10 +8,11 @@ enum {
     CR_EQ = 2,
     CR_GT = 4,
     CR_LT = 8,
+    VSCR_NON_JAVA = 1 << 16,
 };
 
 union vector {
-    uint8_t bytes[16];
+    float floats[4];
     uint32_t words[4];       // the manual's word 0 is the last of these
     uint64_t doublewords[2]; // and so is its doubleword 0
 };
@@ -40,7 +41,9 @@ struct power_cpu {
     uint32_t unused_padding;
     union vector vsr[64];
     uint64_t saturated[2];
-    uint8_t rounding_modes[32];
+    uint8_t float_modes[17];
+    bool vector_flushes_operands;
+    uint8_t more_float_modes[14];
     uint64_t fpscr;
 };
 
@@ -48,6 +51,12 @@ static inline struct power_cpu *power_cpu(const struct executor *executor)
 {
     return executor->cpu;
 }
+
+// corrections.c
+struct correction;
+const struct correction *power_find_correction(const char *name);
+void power_correct(struct power_cpu *cpu, uint32_t word, const struct correction *correction);
+void power_set_vscr(struct power_cpu *cpu, uint32_t value);
 
 // storage.c: the instructions for reservations and cache blocks.
 void power_perform_storage(struct executor *executor, const struct instruction *instruction,

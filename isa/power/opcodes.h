@@ -17,6 +17,7 @@ enum power_action {
     TOUCH_BLOCK,
     FLUSH_BLOCK,
     FLUSH_CODE_BLOCK,
+    CORRECT, // see corrections.c
     REFUSE_POWER10,
     REFUSE_DECIMAL,
     REFUSE_TRANSACTION,

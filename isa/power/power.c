@@ -17,8 +17,6 @@ enum {
     MSR_LITTLE_ENDIAN = 1,
     SPR_FSCR = 153,
     FSCR_TAR = 1 << 8,
-    VSCR_SATURATED = 1,
-    VSCR_NON_JAVA = 1 << 16,
     ALL_FPSCR_FIELDS = 0xffff,
     EXCEPTION_ALIGNMENT = 5,
     EXCEPTION_PROGRAM = 6,
@@ -33,7 +31,11 @@ enum {
     XER_BYTE_COUNT_MASK = 0x7f,
 };
 
-void helper_mtvscr_ppc64(struct power_cpu *cpu, uint32_t value);
+struct power_instruction {
+    struct instruction common;
+    const struct correction *correction;
+};
+
 uint32_t helper_mfvscr_ppc64(struct power_cpu *cpu);
 void helper_fcmpu(struct power_cpu *cpu, uint64_t left, uint64_t right, uint32_t cr_field);
 
@@ -46,6 +48,9 @@ static void decode(struct executor *executor, const uint8_t *bytes, size_t size,
     power_decode(executor->isa == ISA_POWER_BIG ? be32toh(word) : le32toh(word), instruction);
     if (size < sizeof(word))
         instruction->action = ACTION_UNFETCHABLE;
+    if (instruction->action == CORRECT)
+        ((struct power_instruction *)instruction)->correction =
+            power_find_correction(power_opcode(instruction->record.word)->name);
 }
 
 static bool branch_is_taken(const struct power_cpu *cpu, uint32_t word)
@@ -108,6 +113,9 @@ static void perform(struct executor *executor, const struct instruction *instruc
     switch (instruction->action) {
     case BRANCH:
         record->taken = branch_is_taken(power_cpu(executor), word);
+        break;
+    case CORRECT:
+        power_correct(power_cpu(executor), word, ((const struct power_instruction *)instruction)->correction);
         break;
     case SYSTEM:
         stop_for(executor, record);
@@ -198,7 +206,7 @@ static void set(struct executor *executor, uint32_t guest_register, uint64_t val
         store_fpscr(cpu, value, ALL_FPSCR_FIELDS);
         break;
     case REGISTER_VSCR:
-        helper_mtvscr_ppc64(cpu, value);
+        power_set_vscr(cpu, value);
         break;
     case REGISTER_VRSAVE:
         cpu->spr[USER_SPR_VRSAVE] = value;
@@ -245,7 +253,7 @@ static int32_t start(struct executor *executor)
     if (executor->isa == ISA_POWER_LITTLE)
         msr |= MSR_LITTLE_ENDIAN;
     uc_reg_write(executor->unicorn, UC_PPC_REG_MSR, &msr);
-    helper_mtvscr_ppc64(cpu, VSCR_NON_JAVA);
+    power_set_vscr(cpu, VSCR_NON_JAVA);
     if (!passes_self_check(cpu, msr))
         return -ELIBBAD;
     cpu->spr[SPR_FSCR] = FSCR_TAR;
@@ -264,7 +272,7 @@ const struct architecture power_architecture = {
     .unicorn_mode =
         UC_MODE_PPC64 | UC_MODE_BIG_ENDIAN, // the only mode that Unicorn opens; the MSR does the rest
     .alignment_bits = 2,
-    .instruction_size = sizeof(struct instruction),
+    .instruction_size = sizeof(struct power_instruction),
     .translator = TRANSLATOR(ppc64),
     .state =
         {

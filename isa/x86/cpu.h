@@ -21,6 +21,8 @@ enum {
     FLAG_OVERFLOW = 1 << 11,
     ARITHMETIC_FLAGS = FLAG_CARRY | FLAG_PARITY | FLAG_ADJUST | FLAG_ZERO | FLAG_SIGN | FLAG_OVERFLOW,
     FLAGS_IN_SOURCE = 1, // the flags operation that takes them from flags_operands[1] as they are
+    FLAGS_OF_SUBTRACTION =
+        14, // of bytes, with wider ones after it: the operands are the result and the subtrahend
 };
 
 enum {

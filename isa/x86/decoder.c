@@ -10,7 +10,6 @@ enum {
     PREFIX_LOCK = 0xf0,
     PREFIX_REPNE = 0xf2,
     PREFIX_REP = 0xf3,
-    PREFIX_OPERAND_SIZE = 0x66,
     PREFIX_EVEX = 0x62,
     PREFIX_VEX3 = 0xc4,
     PREFIX_VEX2 = 0xc5,
@@ -31,7 +30,6 @@ struct prefixes {
     size_t length;
     bool lock;
     bool repeat;
-    bool operand_size;
 };
 
 int32_t x86_decoder_open(struct executor *executor)
@@ -65,7 +63,6 @@ static struct prefixes read_prefixes(const uint8_t *bytes, size_t size)
             break;
         prefixes.lock |= byte == PREFIX_LOCK;
         prefixes.repeat |= byte == PREFIX_REP || byte == PREFIX_REPNE;
-        prefixes.operand_size |= byte == PREFIX_OPERAND_SIZE;
     }
     return prefixes;
 }
@@ -300,6 +297,27 @@ static void apply_prefixes(const cs_insn *found, struct prefixes prefixes,
         instruction->common.action = X86_ILLEGAL;
 }
 
+// Some forms of an instruction are beyond Unicorn 2.0.1, though the rest are right.
+static void catch_wrong_forms(const cs_insn *found, struct x86_instruction *instruction)
+{
+    enum {
+        EQUAL_ORDERED = 0xc
+    };
+    static const x86_insn horizontal[] = {
+        X86_INS_PHADDW, X86_INS_PHADDD, X86_INS_PHADDSW, X86_INS_PHSUBW, X86_INS_PHSUBD, X86_INS_PHSUBSW, 0};
+    static const x86_insn searches[] = {X86_INS_PCMPESTRI, X86_INS_PCMPESTRM, X86_INS_PCMPISTRI,
+                                        X86_INS_PCMPISTRM, 0};
+    const cs_x86_op *operands = found->detail->x86.operands;
+    if (found->id == X86_INS_CMPXCHG && operands[0].size == sizeof(uint32_t))
+        instruction->common.action = X86_CMPXCHG;
+    if (found->id == X86_INS_NEG && found->detail->x86.prefix[0] == PREFIX_LOCK)
+        instruction->common.action = X86_LOCKED_NEG;
+    if (is_one_of(found, horizontal) && operands[1].type == X86_OP_REG && operands[0].reg == operands[1].reg)
+        instruction->common.action = X86_REFUSE;
+    if (is_one_of(found, searches) && (instruction->immediate & EQUAL_ORDERED) == EQUAL_ORDERED)
+        instruction->common.action = X86_REFUSE;
+}
+
 static void describe(struct decoder *decoder, struct prefixes prefixes, struct x86_instruction *instruction)
 {
     const cs_insn *found = decoder->decoded;
@@ -323,6 +341,7 @@ static void describe(struct decoder *decoder, struct prefixes prefixes, struct x
         decode_branch(found, &instruction->common);
     if (found->id == X86_INS_ENTER)
         instruction->common.access_rule = ACCESS_FIRST;
+    catch_wrong_forms(found, instruction);
     apply_prefixes(found, prefixes, instruction);
 }
 

@@ -27,6 +27,9 @@ enum x86_action {
     X86_POPCNT,
     X86_LZCNT,
     X86_TZCNT,
+    X86_CMPXCHG,
+    X86_LOCKED_NEG,
+    X86_HARD_X87,
     X86_BREAKPOINT,
     X86_PRIVILEGED,
     X86_REFUSE,
@@ -77,6 +80,10 @@ void x86_decoder_close(struct executor *executor);
 void x86_decode(struct executor *executor, const uint8_t *bytes, size_t size,
                 struct instruction *instruction);
 _Noreturn void x86_refuse(struct executor *executor, uint64_t address);
+
+// x87.c
+struct x86_cpu;
+void x87_perform(struct x86_cpu *cpu, uint16_t opcode);
 
 // emulation.c
 void x86_perform(struct executor *executor, const struct instruction *instruction, struct record *record);

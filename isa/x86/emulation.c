@@ -60,6 +60,41 @@ static void count_bits(struct executor *executor, const struct x86_instruction *
     set_arithmetic_flags(x86_cpu(executor), flags | (count ? 0 : FLAG_ZERO));
 }
 
+static void set_subtraction_flags(struct x86_cpu *cpu, uint64_t left, uint64_t right, uint32_t size)
+{
+    cpu->flags_operands[0] = left - right;
+    cpu->flags_operands[1] = right;
+    cpu->flags_operation = FLAGS_OF_SUBTRACTION + __builtin_ctz(size);
+}
+
+// In the 32-bit form Unicorn 2.0.1 clears the top of a register that is not written.
+static void compare_and_exchange(struct executor *executor, const struct x86_instruction *instruction)
+{
+    struct x86_cpu *cpu = x86_cpu(executor);
+    uint8_t target = instruction->operands[0].number;
+    uint64_t address = operand_address(cpu, instruction);
+    uint32_t expected = cpu->gpr[RAX];
+    uint32_t wanted = read_integer_source(executor, instruction);
+    uint32_t found = target ? cpu->gpr[target - X86_GPR] : guest_load(executor, address, sizeof(found));
+    if (!target)
+        guest_store(executor, address, found == expected ? wanted : found, sizeof(found));
+    if (found != expected)
+        cpu->gpr[RAX] = found;
+    else if (target)
+        cpu->gpr[target - X86_GPR] = wanted;
+    set_subtraction_flags(cpu, expected, found, sizeof(found));
+}
+
+// With a lock prefix Unicorn 2.0.1 sets the flags from the old value.
+static void negate(struct executor *executor, const struct x86_instruction *instruction)
+{
+    uint64_t address = operand_address(x86_cpu(executor), instruction);
+    uint32_t size = instruction->operands[0].size;
+    uint64_t value = guest_load_slowly(executor, address, size);
+    guest_store_slowly(executor, address, -value, size);
+    set_subtraction_flags(x86_cpu(executor), 0, value, size);
+}
+
 // An AMD processor with the SSE2 baseline, so that libraries choose code that can be run. With Unicorn's own
 // answer the dynamic loader gives up.
 static void identify_processor(struct executor *executor)
@@ -158,6 +193,15 @@ void x86_perform(struct executor *executor, const struct instruction *instructio
     case X86_LZCNT:
     case X86_TZCNT:
         count_bits(executor, whole);
+        break;
+    case X86_CMPXCHG:
+        compare_and_exchange(executor, whole);
+        break;
+    case X86_LOCKED_NEG:
+        negate(executor, whole);
+        break;
+    case X86_HARD_X87:
+        x87_perform(x86_cpu(executor), whole->opcode);
         break;
     case X86_SYSCALL:
         stop_for_system(executor, SYSTEM_CALL, 0, 0);

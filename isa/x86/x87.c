@@ -1,0 +1,136 @@
+// The x87 instructions that Unicorn 2.0.1 works out in double precision, or wrongly. Those with one exact
+// answer run on the host. The others differ between makers, so are done in software and are the same on every
+// host.
+#include "isa/x86/cpu.h"
+#include "isa/x86/decoder.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    F2XM1 = 0xd9f0,
+    FYL2X,
+    FPTAN,
+    FPATAN,
+    FXTRACT,
+    FPREM1,
+    FPREM = 0xd9f8,
+    FYL2XP1,
+    FSINCOS = 0xd9fb,
+    FSCALE = 0xd9fd,
+    FSIN,
+    FCOS,
+};
+
+enum {
+    STATUS_INCOMPLETE = 0x400,
+    STATUS_CONDITIONS = 0x4700,
+    CONTROL_MASKS = 0x3f,
+    EXTENDED_SIZE = 10,
+};
+
+static long double get(const struct x86_cpu *cpu, uint32_t depth)
+{
+    long double number = 0;
+    memcpy(&number, cpu->x87[(cpu->x87_top + depth) % 8], EXTENDED_SIZE);
+    return number;
+}
+
+static void replace(struct x86_cpu *cpu, long double number)
+{
+    memcpy(cpu->x87[cpu->x87_top], &number, EXTENDED_SIZE);
+    cpu->x87_empty[cpu->x87_top] = false;
+}
+
+static void push(struct x86_cpu *cpu, long double number)
+{
+    cpu->x87_top = (cpu->x87_top + 7) % 8;
+    replace(cpu, number);
+}
+
+static void replace_two(struct x86_cpu *cpu, long double number)
+{
+    cpu->x87_empty[cpu->x87_top] = true;
+    cpu->x87_top = (cpu->x87_top + 1) % 8;
+    replace(cpu, number);
+}
+
+// How much one step reduces is up to the maker, so this goes on to the end.
+static void take_remainder(struct x86_cpu *cpu, bool nearest)
+{
+    long double number = get(cpu, 0);
+    uint16_t status;
+    do {
+        if (nearest)
+            __asm__("fprem1; fnstsw %1" : "+t"(number), "=a"(status) : "u"(get(cpu, 1)));
+        else
+            __asm__("fprem; fnstsw %1" : "+t"(number), "=a"(status) : "u"(get(cpu, 1)));
+    } while (status & STATUS_INCOMPLETE);
+    replace(cpu, number);
+    cpu->x87_status |= isnan(number) ? 0 : status & STATUS_CONDITIONS;
+}
+
+static void scale(struct x86_cpu *cpu)
+{
+    long double number = get(cpu, 0);
+    uint16_t control = cpu->x87_control | CONTROL_MASKS;
+    uint16_t host_control;
+    __asm__("fnstcw %1; fldcw %2; fscale; fldcw %1"
+            : "+t"(number), "=m"(host_control)
+            : "m"(control), "u"(get(cpu, 1)));
+    replace(cpu, number);
+}
+
+static void extract(struct x86_cpu *cpu)
+{
+    long double significand;
+    long double exponent;
+    __asm__("fxtract" : "=t"(significand), "=u"(exponent) : "0"(get(cpu, 0)));
+    replace(cpu, exponent);
+    push(cpu, significand);
+}
+
+static void trigonometry(struct x86_cpu *cpu, uint16_t opcode)
+{
+    long double angle = get(cpu, 0);
+    if (isfinite(angle) && fabsl(angle) >= 0x1p63L) {
+        cpu->x87_status |= STATUS_INCOMPLETE;
+        return;
+    }
+    replace(cpu, (long double)(opcode == FPTAN ? tanf128 : opcode == FCOS ? cosf128 : sinf128)(angle));
+    if (opcode == FPTAN)
+        push(cpu, isfinite(angle) ? 1 : get(cpu, 0));
+    if (opcode == FSINCOS)
+        push(cpu, (long double)cosf128(angle));
+}
+
+void x87_perform(struct x86_cpu *cpu, uint16_t opcode)
+{
+    cpu->x87_status &= ~STATUS_CONDITIONS;
+    switch (opcode) {
+    case F2XM1:
+        replace(cpu, (long double)expm1f128(get(cpu, 0) * logf128(2)));
+        break;
+    case FYL2X:
+        replace_two(cpu, (long double)(get(cpu, 1) * log2f128(get(cpu, 0))));
+        break;
+    case FYL2XP1:
+        replace_two(cpu, (long double)(get(cpu, 1) * log1pf128(get(cpu, 0)) / logf128(2)));
+        break;
+    case FPATAN:
+        replace_two(cpu, (long double)atan2f128(get(cpu, 1), get(cpu, 0)));
+        break;
+    case FXTRACT:
+        extract(cpu);
+        break;
+    case FSCALE:
+        scale(cpu);
+        break;
+    case FPREM:
+    case FPREM1:
+        take_remainder(cpu, opcode == FPREM1);
+        break;
+    default:
+        trigonometry(cpu, opcode);
+    }
+}
