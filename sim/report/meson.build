@@ -1,1 +1,2 @@
 sim_sources += files('counts.c', 'json.c', 'perf_file.c', 'skew_report.c', 'skew_text.c', 'truth_file.c')
+sim_sources += files('csv.c', 'html.c', 'svg.c')
