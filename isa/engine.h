@@ -17,7 +17,6 @@ enum {
     CHECKPOINT_INTERVAL = 256, // instructions
     CHECKPOINT_COUNT = 32,
     RECORD_RING_SIZE = MAX_UNCOMMITTED + 2 * MAX_BATCH,
-    SCRATCH_RECORDS = CHECKPOINT_INTERVAL,
 };
 
 // What the hook does for an instruction. Each architecture numbers its own from FIRST_OWN_ACTION.
@@ -133,7 +132,7 @@ struct executor {
     struct checkpoint checkpoints[CHECKPOINT_COUNT];
     // The hook writes to the record before its own, so each array starts with a spare one.
     struct record ring[1 + RECORD_RING_SIZE];
-    struct record scratch[1 + SCRATCH_RECORDS];
+    struct record scratch[1 + CHECKPOINT_INTERVAL]; // for replaying
 };
 
 // The executor that is inside Unicorn on this thread.

@@ -93,8 +93,7 @@ void executor_skip(struct executor *executor, uint32_t limit, struct batch *batc
     *batch = (struct batch){.stop = STOP_LIMIT};
     while (batch->stop == STOP_LIMIT && count < limit) {
         history_restart(executor);
-        execute(executor, executor->scratch + 1,
-                limit - count < SCRATCH_RECORDS ? limit - count : SCRATCH_RECORDS, batch);
+        execute(executor, executor->ring + 1, limit - count < MAX_BATCH ? limit - count : MAX_BATCH, batch);
         count += batch->count;
     }
     batch->records = batch->stop == STOP_SYSTEM ? &batch->records[batch->count - 1] : NULL;

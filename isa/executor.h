@@ -35,7 +35,7 @@ enum system_operation {
     SYSTEM_HYPERVISOR_RETURN, // hrfid
     SYSTEM_EVENT_RETURN,      // rfebb; `number` is its S bit
     SYSTEM_READ_MSR,          // mfmsr
-    SYSTEM_WRITE_MSR,         // mtmsrd
+    SYSTEM_WRITE_MSR,         // mtmsrd; `number` is its L bit
     SYSTEM_READ_SPR,          // mfspr and mftb, of any SPR that is not plain user state such as LR or VRSAVE
     SYSTEM_WRITE_SPR,
     SYSTEM_READ_BHRB, // mfbhrbe; `number` is the entry

@@ -1,2 +1,7 @@
 test_sources += files('guest.c', 'sweep.c')
-test_suites += files('power_sweep_test.c', 'rewind_test.c', 'x86_sweep_test.c')
+test_suites += files(
+  'executor_test.c',
+  'power_decoder_test.c',
+  'power_sweep_test.c',
+  'rewind_test.c',
+  'x86_sweep_test.c')

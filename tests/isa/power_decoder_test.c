@@ -1,0 +1,116 @@
+// The decoder against objdump, on every instruction of a static glibc program.
+#include "isa/power/decoder.h"
+#include "tests/isa/guest.h"
+#include "tests/support/test.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is(const char *name, const char *pattern)
+{
+    return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+}
+
+static uint16_t traits_of(const char *name)
+{
+    uint16_t traits = is(name, "@(l?arx|st?cx.)") ? IS_ATOMIC : 0;
+    if (is(name, "l!(vs[lr])"))
+        traits |= IS_LOAD;
+    if (is(name, "@(st*|dcbz)"))
+        traits |= IS_STORE;
+    if (is(name, "@(b|bc|bclr|bcctr|bctar)l?(a)"))
+        traits |= IS_CALL;
+    if (is(name, "@(bclr|bcctr|bctar)?(l)"))
+        traits |= IS_INDIRECT;
+    return traits | (strcmp(name, "bclr") == 0 ? IS_RETURN : 0);
+}
+
+// NO_SOURCE unless the text names a general, floating-point or vector register.
+static uint8_t register_named(const char *text)
+{
+    static const struct {
+        const char *prefix;
+        uint8_t base;
+    } kinds[] = {{"vs", POWER_VSR}, {"v", POWER_VR}, {"f", POWER_VSR}, {"r", POWER_GPR}};
+    for (int32_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        if (strncmp(text, kinds[kind].prefix, strlen(kinds[kind].prefix)) == 0)
+            return kinds[kind].base + strtol(text + strlen(kinds[kind].prefix), NULL, 10);
+    return NO_SOURCE;
+}
+
+static bool registers_agree(const struct decoded *decoded, const char *name, char *operands)
+{
+    bool named[UINT8_MAX + 1] = {false};
+    bool writes_first = !is(name, "@(st*|cmp!(b)|fcmp*|xscmp[ou]*|t[wd]*|dcb*|icb*|mt!(vsr*)|x[sv]t*|ft*)");
+    for (char *operand = strtok(operands, ",()"); operand; operand = strtok(NULL, ",()")) {
+        uint8_t number = register_named(operand);
+        named[number] = true;
+        bool listed = operand == operands && writes_first ? decoded->targets[0] == number
+                                                          : memchr(decoded->sources, number, 3) ||
+                                                                memchr(decoded->address_sources, number, 2);
+        // objdump writes r0 for some of the fields in which 0 means none.
+        if (number && !listed && number != POWER_GPR)
+            return false;
+    }
+    for (size_t slot = 0; slot < 3; slot++)
+        if ((decoded->sources[slot] && decoded->sources[slot] < POWER_CR && !named[decoded->sources[slot]]) ||
+            (decoded->targets[slot] < POWER_CR && !named[decoded->targets[slot]]))
+            return false;
+    return true;
+}
+
+static bool agrees(uint32_t word, const char *name, char *operands)
+{
+    struct instruction instruction = {.record.decoded = {.ops = 1,
+                                                         .targets = {NO_TARGET, NO_TARGET, NO_TARGET},
+                                                         .updated_base = NO_TARGET}};
+    const struct decoded *decoded = &instruction.record.decoded;
+    const struct opcode *opcode = power_opcode(word);
+    power_decode(word, &instruction);
+    if (!opcode || strncmp(opcode->name, name, strlen(opcode->name)) != 0)
+        return false;
+    if (opcode->action >= REFUSE_POWER10 || decoded->instruction_class == CLASS_NOP)
+        return true;
+    bool branch = is(name, "b?(c|clr|cctr|ctar)?(l)?(a)");
+    return (decoded->traits & ~(IS_CONDITIONAL | IS_PREFETCH)) == traits_of(name) &&
+           branch == (decoded->instruction_class == CLASS_BRANCH) &&
+           is(name, "@(div*|mod*)") == (decoded->instruction_class == CLASS_DIVIDE) &&
+           is(name, "@(l|st)*u?(x)") == (decoded->updated_base != NO_TARGET && decoded->ops == 2) &&
+           (branch || registers_agree(decoded, name, operands));
+}
+
+TEST(names_traits_and_registers_are_objdumps_throughout_glibc)
+{
+    compile_guest(ISA_POWER_LITTLE, "guests/mixed.c", "-lm");
+    shell_ok("powerpc64le-linux-gnu-objdump -d -Mpower10,raw guest | "
+             "awk '$6 ~ /^[a-z]/ && /^ +[0-9a-f]+:/ && !seen[$5 $4 $3 $2]++ { print $5 $4 $3 $2, $6, $7 "
+             "\",\" }' >list");
+    FILE *list = fopen("list", "r");
+    char word[16];
+    char name[32];
+    char operands[64];
+    uint32_t count = 0;
+    while (fscanf(list, "%15s %31s %63s", word, name, operands) == 3) {
+        uint32_t value = strtoul(word, NULL, 16);
+        bool prefixed = field(value, 0, 5) == 1;
+        // `attn` is data between functions.
+        if (!prefixed && strcmp(name, "attn") != 0 && !agrees(value, name, operands))
+            ck_abort_msg("%s is decoded wrongly: %s", word, name);
+        count++;
+    }
+    fclose(list);
+    ck_assert_uint_gt(count, 20000);
+}
+
+TEST(text_comes_from_capstone_or_else_from_the_tables)
+{
+    char text[40];
+    ck_assert_uint_eq(
+        disassemble(ISA_POWER_BIG, 0, (const uint8_t *)"\x38\x63\x00\x01", 4, text, sizeof(text)), 4);
+    ck_assert_str_eq(text, "addi r3, r3, 1");
+    ck_assert_uint_eq(
+        disassemble(ISA_POWER_LITTLE, 0, (const uint8_t *)"\x60\x04\x80\x4e", 4, text, sizeof(text)), 4);
+    assert_contains(text, "bctar");
+}
