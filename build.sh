@@ -8,6 +8,8 @@ cd "$(dirname "$(realpath "$0")")"
 build_packages=(
     check
     g++
+    g++-powerpc64-linux-gnu
+    g++-powerpc64le-linux-gnu
     gcc
     gcc-powerpc64le-linux-gnu
     libc6-dev

@@ -6,8 +6,8 @@
 
 struct linux_system;
 
-// Where a POWER signal handler returns to: the kernel's sigtramp_rt64, at the start of "[vdso]".
-#define LINUX_SIGNAL_TRAMPOLINE UINT64_C(0x7ffff8000000)
+// Where a POWER signal handler returns to: the kernel's sigtramp_rt64, in "[vdso]".
+#define LINUX_SIGNAL_TRAMPOLINE UINT64_C(0x7ffff8000804)
 
 struct linux_task_id {
     int32_t pid;

@@ -2,6 +2,10 @@ call_names = files('abi/call-names.sh')
 foreach name, compiler : {'power': [power_cc], 'x86': cc.cmd_array()}
   sim_sources += custom_target(output: name + '_call_names.inc', command: [call_names, compiler], capture: true)
 endforeach
+foreach order, flags : {'little': [], 'big': ['-mbig-endian', '-mabi=elfv1']}
+  sim_sources += custom_target(input: ['abi/vdso.S', 'abi/vdso.ld'], output: 'vdso_@0@.inc'.format(order),
+    command: [files('abi/build-vdso.sh'), '@INPUT@', power_cc, flags], capture: true)
+endforeach
 
 sim_sources += files(
   'host_signals.c', 'system.c',

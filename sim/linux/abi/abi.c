@@ -11,6 +11,14 @@ static const char *const x86_call_names[MAX_CALL_NUMBER] = {
 #include "sim/linux/x86_call_names.inc"
 };
 
+static const uint8_t little_vdso[PAGE_BYTES] = {
+#include "sim/linux/vdso_little.inc"
+};
+
+static const uint8_t big_vdso[PAGE_BYTES] = {
+#include "sim/linux/vdso_big.inc"
+};
+
 #define POWER_ABI                                                                                            \
     .platform = "power8", .is_power = true, .call_names = power_call_names, .call_length = 4,                \
     .number_register = 0, .result_register = POWER_ARGUMENT, .argument_registers = {3, 4, 5, 6, 7, 8},       \
@@ -23,15 +31,13 @@ static const struct abi power_little = {
     .isa = ISA_POWER_LITTLE,
     .description = "little-endian POWER",
     .machine = "ppc64le",
+    .vdso = little_vdso,
     .sysroot = "/usr/powerpc64le-linux-gnu",
 };
 
 static const struct abi power_big = {
-    POWER_ABI,
-    .isa = ISA_POWER_BIG,
-    .description = "big-endian POWER",
-    .machine = "ppc64",
-    .sysroot = "/usr/powerpc64-linux-gnu",
+    POWER_ABI,          .isa = ISA_POWER_BIG, .description = "big-endian POWER",
+    .machine = "ppc64", .vdso = big_vdso,     .sysroot = "/usr/powerpc64-linux-gnu",
     .big_endian = true,
 };
 

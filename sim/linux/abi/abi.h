@@ -55,6 +55,7 @@ struct abi {
     uint8_t clone_child_tid_argument;
     uint32_t red_zone;
     uint64_t pie_base;
+    const uint8_t *vdso; // a page, or NULL
     int32_t (*push_frame)(struct task *task, struct signal_delivery *delivery);
     int32_t (*pop_frame)(struct task *task, uint64_t *blocked);
 };

@@ -111,7 +111,8 @@ void virtual_visit_process(const struct task *task, virtual_visitor *visitor, vo
     for (uint32_t i = 0; i < MAX_DESCRIPTORS; i++)
         if (process->descriptors[i].file)
             visit_descriptor(&visit, i, process->descriptors[i].file);
-    FOR_EACH_TASK (thread, task->system) {
+    FOR_EACH_TASK(thread, task->system)
+    {
         char name[2 * NAME_BYTES];
         snprintf(name, sizeof name, "task/%d/comm", thread->tid);
         if (thread->process == process)

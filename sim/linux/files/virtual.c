@@ -68,9 +68,9 @@ static void visit_all(struct task *task, virtual_visitor *visit, void *context)
     visit(&(struct virtual_node){.path = "/proc/self", .type = S_IFLNK, .text = pid}, context);
     for (const struct virtual_file *file = task->system->virtual_files; file; file = file->next)
         visit(&(struct virtual_node){.path = file->path, .type = S_IFREG, .text = file->text}, context);
-    FOR_EACH_TASK (other, task->system)
-        if (other == process_task(task->system, other->process))
-            virtual_visit_process(other, visit, context);
+    FOR_EACH_TASK(other, task->system)
+    if (other == process_task(task->system, other->process))
+        virtual_visit_process(other, visit, context);
 }
 
 struct search {

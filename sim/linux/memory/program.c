@@ -1,7 +1,6 @@
 #include "sim/linux/memory/program.h"
 
 #include "sim/linux/abi/abi.h"
-#include "sim/linux/abi/layouts.h"
 #include "sim/linux/files/files.h"
 #include "sim/linux/files/paths.h"
 #include "sim/linux/tasks/signals.h"
@@ -162,18 +161,12 @@ static int32_t open_interpreter(struct task *task, struct program *program)
     return result;
 }
 
-static int32_t map_signal_trampoline(struct task *task)
+static int32_t map_vdso(struct address_space *space, const uint8_t *vdso)
 {
-    // addi r1,r1,128; li r0,__NR_rt_sigreturn; sc. libgcc's unwinder knows a signal frame by these.
-    uint32_t code[] = {0x38210080, 0x380000ac, 0x44000002};
-    struct mapping page = {.address = LINUX_SIGNAL_TRAMPOLINE,
-                           .size = PAGE_BYTES,
-                           .protection = PROT_READ | PROT_EXEC,
-                           .label = "[vdso]"};
-    int32_t result = space_map(task->process->space, &page);
-    return result < 0 ? result
-                      : memory_load(task->process->space->memory, page.address, code,
-                                    convert_fields(task, code, "444"));
+    struct mapping page = {
+        .address = VDSO_ADDRESS, .size = PAGE_BYTES, .protection = PROT_READ | PROT_EXEC, .label = "[vdso]"};
+    int32_t result = space_map(space, &page);
+    return result < 0 ? result : memory_load(space->memory, page.address, vdso, page.size);
 }
 
 static int32_t fill_space(struct task *task, const char *path, const struct command *command,
@@ -189,8 +182,8 @@ static int32_t fill_space(struct task *task, const char *path, const struct comm
     space->has_function_descriptors = program->image.has_function_descriptors;
     space->heap_start = space->heap_end = program->image.end + program->image.bias;
     result = stack_build(task, path, command, &program->image, program->interpreter.bias);
-    if (result == 0 && task->system->abi->is_power)
-        result = map_signal_trampoline(task);
+    if (result == 0 && task->system->abi->vdso)
+        result = map_vdso(space, task->system->abi->vdso);
     if (result == 0)
         result = abi_enter_function(task, first->entry + first->bias, first->bias);
     if (result < 0)

@@ -4,7 +4,8 @@
 #include "sim/linux/system.h"
 
 #define LOWEST_ADDRESS UINT64_C(0x10000)
-#define MAPPINGS_TOP LINUX_SIGNAL_TRAMPOLINE
+#define VDSO_ADDRESS (LINUX_SIGNAL_TRAMPOLINE / PAGE_BYTES * PAGE_BYTES)
+#define MAPPINGS_TOP VDSO_ADDRESS
 #define STACK_TOP UINT64_C(0x7ffffffff000)
 
 struct mapping {

@@ -79,6 +79,7 @@ static void describe_processor(struct task *task, uint64_t *top)
     add_auxv(space, AT_HWCAP2, is_power ? POWER8_HWCAP2 : 0);
     add_auxv(space, AT_PLATFORM, platform);
     if (is_power) {
+        add_auxv(space, AT_SYSINFO_EHDR, VDSO_ADDRESS);
         add_auxv(space, AT_BASE_PLATFORM, platform);
         add_auxv(space, AT_DCACHEBSIZE, POWER_CACHE_BLOCK);
         add_auxv(space, AT_ICACHEBSIZE, POWER_CACHE_BLOCK);

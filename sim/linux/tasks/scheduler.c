@@ -38,9 +38,9 @@ static void retry_waiting_calls(struct linux_system *system)
     do {
         system->stirred = false;
         tasks_sweep(system);
-        FOR_EACH_TASK (task, system)
-            if (task->call.waiting && !task->process->stopped)
-                call_try(task);
+        FOR_EACH_TASK(task, system)
+        if (task->call.waiting && !task->process->stopped)
+            call_try(task);
     } while (system->stirred);
 }
 
@@ -55,7 +55,8 @@ static struct task *choose_task(const struct linux_system *system, bool preempt)
     if (system->current && !preempt && can_run(system->current))
         return system->current;
     struct task *first = NULL;
-    FOR_EACH_TASK (task, system) {
+    FOR_EACH_TASK(task, system)
+    {
         if (!can_run(task))
             continue;
         if (task->tid > system->last_run_tid)
@@ -84,10 +85,10 @@ static void switch_to(struct linux_system *system, struct task *next)
 static void plan_next_timer(struct linux_system *system)
 {
     system->next_timer_ns = timers_next_ns(system);
-    FOR_EACH_TASK (task, system)
-        if (task->call.waiting && !task->process->stopped)
-            system->next_timer_ns =
-                smaller(system->next_timer_ns, smaller(task->call.deadline_ns, task->call.recheck_ns));
+    FOR_EACH_TASK(task, system)
+    if (task->call.waiting && !task->process->stopped)
+        system->next_timer_ns =
+            smaller(system->next_timer_ns, smaller(task->call.deadline_ns, task->call.recheck_ns));
 }
 
 // A person types in real time, so here alone the host's clock stands in for the simulated one.
@@ -96,7 +97,8 @@ static bool wait_for_terminal(struct linux_system *system)
     enum {
         MILLISECOND_NS = 1000000
     };
-    FOR_EACH_TASK (task, system) {
+    FOR_EACH_TASK(task, system)
+    {
         if (!task->call.waiting || !task->call.wants_terminal || task->process->stopped)
             continue;
         uint64_t now = system_now(system);
@@ -116,10 +118,10 @@ static enum linux_state report_deadlock(const struct linux_system *system)
     };
     uint32_t count = 0;
     fail("deadlock: every task of the program waits, and nothing is left to wake one");
-    FOR_EACH_TASK (task, system)
-        if (count++ < MAX_NAMED)
-            fail("%s%s %s (%d) %s%s", failure(), count == 1 ? ":" : ",", task->name, task->tid,
-                 task->process->stopped ? "stopped" : "in ", task->process->stopped ? "" : call_name(task));
+    FOR_EACH_TASK(task, system)
+    if (count++ < MAX_NAMED)
+        fail("%s%s %s (%d) %s%s", failure(), count == 1 ? ":" : ",", task->name, task->tid,
+             task->process->stopped ? "stopped" : "in ", task->process->stopped ? "" : call_name(task));
     if (count > MAX_NAMED)
         fail("%s and %u more", failure(), count - MAX_NAMED);
     return LINUX_FAILED;

@@ -15,9 +15,9 @@ struct linux_task_id task_id(const struct task *task)
 
 struct task *task_find(const struct linux_system *system, int32_t tid)
 {
-    FOR_EACH_TASK (task, system)
-        if (task->tid == tid)
-            return task;
+    FOR_EACH_TASK(task, system)
+    if (task->tid == tid)
+        return task;
     return NULL;
 }
 
@@ -49,17 +49,17 @@ bool linux_process_exists(const struct linux_system *system, int32_t pid)
 
 struct task *process_task(const struct linux_system *system, const struct process *process)
 {
-    FOR_EACH_TASK (task, system)
-        if (task->process == process)
-            return task;
+    FOR_EACH_TASK(task, system)
+    if (task->process == process)
+        return task;
     return NULL;
 }
 
 uint32_t task_count(const struct linux_system *system, const struct process *process)
 {
     uint32_t count = 0;
-    FOR_EACH_TASK (task, system)
-        count += !process || task->process == process;
+    FOR_EACH_TASK(task, system)
+    count += !process || task->process == process;
     return count;
 }
 
@@ -182,10 +182,9 @@ void process_report(struct linux_system *system, struct process *process, int32_
 
 static void orphan_children(struct linux_system *system, const struct process *parent)
 {
-    FOR_EACH_TASK (task, system)
-        if (task->process->parent == parent && task->parent_death_signal)
-            signal_send(system, task->process, NULL,
-                        &(struct signal_info){.number = task->parent_death_signal});
+    FOR_EACH_TASK(task, system)
+    if (task->process->parent == parent && task->parent_death_signal)
+        signal_send(system, task->process, NULL, &(struct signal_info){.number = task->parent_death_signal});
     for (struct process *child = system->processes, *next; child; child = next) {
         next = child->next;
         if (child->parent != parent)
@@ -210,9 +209,9 @@ static void end_task(struct task *task)
 
 void process_end_other_tasks(struct task *task)
 {
-    FOR_EACH_TASK (other, task->system)
-        if (other != task && other->process == task->process)
-            end_task(other);
+    FOR_EACH_TASK(other, task->system)
+    if (other != task && other->process == task->process)
+        end_task(other);
 }
 
 void process_exit(struct linux_system *system, struct process *process, int32_t status)
@@ -220,9 +219,9 @@ void process_exit(struct linux_system *system, struct process *process, int32_t 
     enum {
         SIGNALLED_STATUS = 128
     };
-    FOR_EACH_TASK (task, system)
-        if (task->process == process)
-            end_task(task);
+    FOR_EACH_TASK(task, system)
+    if (task->process == process)
+        end_task(task);
     release_resources(system, process);
     process->zombie = true;
     orphan_children(system, process);
@@ -262,8 +261,8 @@ void tasks_sweep(struct linux_system *system)
 
 void tasks_free_all(struct linux_system *system)
 {
-    FOR_EACH_TASK (task, system)
-        task->process = NULL;
+    FOR_EACH_TASK(task, system)
+    task->process = NULL;
     system->current = NULL;
     tasks_sweep(system);
     while (system->processes) {

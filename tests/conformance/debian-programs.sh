@@ -1,0 +1,42 @@
+#!/bin/bash
+# Usage: debian-programs.sh FOLDER
+# Unpacks Debian's own builds of some ordinary programs, with their libraries, into FOLDER/ppc64el and
+# FOLDER/amd64. apt works in a private state folder, so nothing is installed and the machine is unchanged.
+set -euo pipefail
+
+programs=(busybox bzip2 gzip lua5.4 perl-base sqlite3 xz-utils)
+libraries=(libbz2-1.0 libc6 libcrypt1 libgcc-s1 liblzma5 libreadline8 libsqlite3-0 libtinfo6 zlib1g)
+
+# A link to an absolute path would lead out of the sysroot.
+make_links_relative() {
+    local root=$1 link
+    while IFS= read -r -d '' link; do
+        ln -sfnr "$root$(readlink "$link")" "$link"
+    done < <(find "$root" -type l -lname '/*' -print0)
+}
+
+unpack() {
+    local architecture=$1 work=$2 package
+    local apt=(apt-get -qq -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture"
+        -o "Dir::State=$work" -o "Dir::State::status=$work/status" -o "Dir::Cache=$work/cache"
+        -o Acquire::Languages=none -o "APT::Sandbox::User=$(id -un)")
+    mkdir -p "$work"/{lists/partial,cache,root}
+    touch "$work/status"
+    "${apt[@]}" update
+    (cd "$work" && "${apt[@]}" download "${programs[@]}" "${libraries[@]}")
+    for package in "$work"/*.deb; do
+        dpkg-deb --extract "$package" "$work/root"
+    done
+    make_links_relative "$work/root"
+}
+
+mkdir -p "${1:?give the folder to unpack into}"
+folder=$(realpath "$1")
+for architecture in ppc64el amd64; do
+    [[ -d $folder/$architecture ]] && continue
+    work=$(mktemp -d "$folder/work.XXXXXX")
+    trap 'rm -rf "$work"' EXIT
+    unpack "$architecture" "$work"
+    mv -T "$work/root" "$folder/$architecture"
+    rm -rf "$work"
+done

@@ -1,0 +1,8 @@
+static __thread int calls;
+
+int call_back(void (*action)(void))
+{
+    calls++;
+    action();
+    return calls;
+}
