@@ -16,4 +16,6 @@ subdir('traces')
 
 subdir('sim')
 
+subdir('conformance')
+
 test_sources += test_suites

@@ -1,0 +1,1 @@
+test_suites += files('debian_programs_test.c')
