@@ -81,7 +81,7 @@ struct executor;
 struct executor_context; // all the registers of one thread
 
 // `x86_signature` is what CPUID leaf 1 gives in EAX.
-int32_t executor_open(enum isa isa, uint32_t x86_signature, struct executor **executor);
+int32_t executor_open(enum isa isa, uint32_t x86_signature, struct executor **opened);
 void executor_close(struct executor *executor);
 struct memory *executor_memory(struct executor *executor);
 

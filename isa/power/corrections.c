@@ -1,8 +1,8 @@
 // The POWER8 instructions whose results Unicorn 2.0.1 gets wrong.
 #include "isa/power/cpu.h"
 #include "isa/power/decoder.h"
+#include "isa/quadruple.h"
 
-#include <math.h>
 #include <string.h>
 
 #define FPSCR_SUMMARY (1U << 31)
@@ -164,7 +164,7 @@ static float flushed(const struct power_cpu *cpu, float number)
     return (cpu->vscr & VSCR_NON_JAVA) && fpclassify(number) == FP_SUBNORMAL ? copysignf(0, number) : number;
 }
 
-// Unicorn's series diverge. Quadruple precision is done in software, so is the same on every host.
+// Unicorn's series diverge.
 static void estimate(struct power_cpu *cpu, uint32_t word, const struct correction *row)
 {
     union vector source = cpu->vsr[32 + field_rb(word)];

@@ -39,12 +39,12 @@ static struct extended quietened(struct extended number)
         return float##width##_##operation##_x86_64(left, right, status);                                     \
     }
 
-#define QUIET_CONVERSIONS(width)                                                                             \
-    struct extended float##width##_to_floatx80_x86_64(uint##width##_t number, void *status);                 \
+#define QUIET_LOAD_AND_STORE(width, load)                                                                    \
+    void load(void *cpu, uint##width##_t number);                                                            \
     uint##width##_t floatx80_to_float##width##_x86_64(struct extended number, void *status);                 \
-    STAND_IN(struct extended, float##width##_to_floatx80_x86_64, uint##width##_t number, void *status)       \
+    STAND_IN(void, load, void *cpu, uint##width##_t number)                                                  \
     {                                                                                                        \
-        return quietened(float##width##_to_floatx80_x86_64(number, status));                                 \
+        load(cpu, number | (float##width##_is_nan(number) ? FLOAT##width##_QUIET : 0));                      \
     }                                                                                                        \
     STAND_IN(uint##width##_t, floatx80_to_float##width##_x86_64, struct extended number, void *status)       \
     {                                                                                                        \
@@ -59,5 +59,5 @@ FIRST_NAN_WINS(64, add)
 FIRST_NAN_WINS(64, sub)
 FIRST_NAN_WINS(64, mul)
 FIRST_NAN_WINS(64, div)
-QUIET_CONVERSIONS(32)
-QUIET_CONVERSIONS(64)
+QUIET_LOAD_AND_STORE(32, helper_flds_ST0_x86_64)
+QUIET_LOAD_AND_STORE(64, helper_fldl_ST0_x86_64)

@@ -72,7 +72,7 @@ struct x86_instruction {
 };
 
 // mnemonics.c
-const struct mnemonic *find_mnemonic(const char *name, bool vector);
+const struct mnemonic *find_mnemonic(const char *name, bool has_vector_operand);
 const char *way_around(const char *name, bool vex_encoded);
 
 int32_t x86_decoder_open(struct executor *executor);

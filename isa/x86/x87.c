@@ -1,10 +1,10 @@
 // The x87 instructions that Unicorn 2.0.1 works out in double precision, or wrongly. Those with one exact
 // answer run on the host. The others differ between makers, so are done in software and are the same on every
 // host.
+#include "isa/quadruple.h"
 #include "isa/x86/cpu.h"
 #include "isa/x86/decoder.h"
 
-#include <math.h>
 #include <string.h>
 
 enum {
@@ -55,17 +55,26 @@ static void replace_two(struct x86_cpu *cpu, long double number)
     replace(cpu, number);
 }
 
+static uint16_t reduce(long double *number, long double divisor, bool nearest)
+{
+    long double reduced = *number;
+    uint16_t status;
+    if (nearest)
+        __asm__("fprem1; fnstsw %1" : "+t"(reduced), "=a"(status) : "u"(divisor));
+    else
+        __asm__("fprem; fnstsw %1" : "+t"(reduced), "=a"(status) : "u"(divisor));
+    *number = reduced;
+    return status;
+}
+
 // How much one step reduces is up to the maker, so this goes on to the end.
 static void take_remainder(struct x86_cpu *cpu, bool nearest)
 {
     long double number = get(cpu, 0);
     uint16_t status;
-    do {
-        if (nearest)
-            __asm__("fprem1; fnstsw %1" : "+t"(number), "=a"(status) : "u"(get(cpu, 1)));
-        else
-            __asm__("fprem; fnstsw %1" : "+t"(number), "=a"(status) : "u"(get(cpu, 1)));
-    } while (status & STATUS_INCOMPLETE);
+    do
+        status = reduce(&number, get(cpu, 1), nearest);
+    while (status & STATUS_INCOMPLETE);
     replace(cpu, number);
     cpu->x87_status |= isnan(number) ? 0 : status & STATUS_CONDITIONS;
 }

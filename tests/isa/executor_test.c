@@ -16,6 +16,11 @@
 static struct executor *executor;
 static struct batch batch;
 
+__attribute__((destructor)) static void close_executor(void)
+{
+    executor_close(executor);
+}
+
 // r3 and rbx point to DATA.
 static void run(enum isa isa, const char *source)
 {
@@ -188,6 +193,64 @@ TEST(a_rewind_restores_the_reservation_and_a_context_load_drops_it)
     executor_skip(executor, 1, &batch);
     ck_assert_uint_eq(doubleword_at(DATA), 0);
     executor_context_destroy(context);
+}
+
+TEST_EACH(a_conditional_store_puts_bytes_where_a_plain_one_does, 2)
+{
+    run(_i ? ISA_POWER_BIG : POWER, "li 4,0x102; li 5,0x304; lqarx 6,0,3; stqcx. 4,0,3; stq 4,16(3);"
+                                    "li 9,32; lharx 6,3,9; sthcx. 5,3,9; sth 5,40(3); sc");
+    ck_assert_uint_ne(doubleword_at(DATA), 0);
+    ck_assert_uint_eq(doubleword_at(DATA), doubleword_at(DATA + 16));
+    ck_assert_uint_eq(doubleword_at(DATA + 8), doubleword_at(DATA + 24));
+    ck_assert_uint_eq(doubleword_at(DATA + 32), doubleword_at(DATA + 40));
+}
+
+static bool holds(const uint8_t *slots, size_t count, const char *registers)
+{
+    size_t found = 0;
+    for (size_t slot = 0; slot < count; slot++) {
+        if (slots[slot] == NO_SOURCE || slots[slot] == NO_TARGET)
+            continue;
+        if (!strchr(registers, slots[slot]))
+            return false;
+        found++;
+    }
+    return found == strlen(registers);
+}
+
+TEST(x86_records_name_the_registers_that_results_depend_on)
+{
+    enum {
+        A = 1,
+        C,
+        D,
+        B,
+        SP,
+        XMM0 = 17,
+        FLAGS = 33,
+    };
+    static const struct {
+        uint8_t instruction_class;
+        char address_sources[4], sources[4], targets[4];
+    } expected[] = {
+        {CLASS_FIXED, {0}, {0}, {A, FLAGS}},
+        {CLASS_MOVE, {0}, {B}, {SP}},
+        {CLASS_FIXED, {B, C}, {D, FLAGS}, {D, FLAGS}},
+        {CLASS_FIXED, {0}, {A, C, FLAGS}, {A}},
+        {CLASS_MEMORY, {SP}, {0}, {C}},
+        {CLASS_FLOAT, {B}, {XMM0}, {XMM0}},
+        {CLASS_BRANCH, {0}, {FLAGS}, {0}},
+    };
+    run(X86, "xor eax,eax; mov rsp,rbx; adc rdx,[rbx+rcx]; cmove eax,ecx; pop rcx; addsd xmm0,[rbx]; jo .; "
+             "syscall");
+    for (int32_t index = 0; index < COUNT_OF(expected); index++) {
+        const struct decoded *decoded = &batch.records[index].decoded;
+        ck_assert_uint_eq(decoded->instruction_class, expected[index].instruction_class);
+        ck_assert_msg(holds(decoded->address_sources, 2, expected[index].address_sources) &&
+                          holds(decoded->sources, 3, expected[index].sources) &&
+                          holds(decoded->targets, 3, expected[index].targets),
+                      "instruction %d", index);
+    }
 }
 
 TEST(code_that_changes_itself_runs_as_changed_and_is_rewound)

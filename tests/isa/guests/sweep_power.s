@@ -41,8 +41,7 @@ case:
 	ld	7,80(23)
 	ld	8,88(23)
 	ld	5,96(23)
-	ld	3,104(23)
-	mtcr	3
+	stdcx.	0,28,25			# drops the reservation, which is for another address
 	ld	3,112(23)
 	andis.	0,3,0xe000
 	mtxer	0
