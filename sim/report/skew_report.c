@@ -4,7 +4,38 @@
 #include "sim/report/json.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+
+#define EXACT(member) offsetof(struct source_summary, member), 0
+#define ESTIMATE(member)                                                                                     \
+    offsetof(struct source_summary, member), offsetof(struct source_summary, intervals.member)
+
+const struct figure_row figure_rows[] = {
+    {"names the trigger", true, ESTIMATE(exact)},
+    {"mean skew, instructions", false, ESTIMATE(instructions.mean)},
+    {"mean absolute skew, instructions", false, ESTIMATE(instructions.mean_absolute)},
+    {"mean skew, cycles", false, ESTIMATE(cycles.mean)},
+    {"mean absolute skew, cycles", false, ESTIMATE(cycles.mean_absolute)},
+    {"in the wrong function", true, ESTIMATE(wrong_function)},
+    {"profile error, by instruction", true, ESTIMATE(instruction_error)},
+    {"  of a perfect sampler", true, EXACT(perfect_instruction_error)},
+    {"profile error, by function", true, ESTIMATE(function_error)},
+    {"  of a perfect sampler", true, EXACT(perfect_function_error)},
+    {"data address is its own (-d)", true, ESTIMATE(own_data)},
+    {0},
+};
+
+double figure_value(const struct figure_row *row, const struct source_summary *summary)
+{
+    return *(const double *)((const char *)summary + row->value);
+}
+
+struct interval figure_interval(const struct figure_row *row, const struct source_summary *summary)
+{
+    return row->interval ? *(const struct interval *)((const char *)summary + row->interval)
+                         : (struct interval){NAN, NAN};
+}
 
 static void add_sample(void *context, const struct session_sample *whole)
 {
@@ -46,17 +77,35 @@ static struct source_summary summarise(const struct skew_report *report, enum sk
     const struct skew_source *source = &report->skew.sources[kind];
     struct tally functions = profile_by_function(report->session->machine.code, &source->profile);
     struct tally impossible = skew_impossible_chains(&report->skew, source);
+    const struct tally *exact = &report->skew.event->profile;
+    double samples = (double)source->samples;
     struct source_summary summary = {
         .name = skew_source_name(kind),
         .source = source,
-        .exact = (double)source->exact / (double)source->samples,
-        .wrong_function = (double)source->wrong_function / (double)source->samples,
+        .exact = (double)source->exact / samples,
+        .wrong_function = (double)source->wrong_function / samples,
         .own_data = (double)source->own_data / (double)source->with_data,
         .instructions = skew_figures(&source->instructions),
         .cycles = skew_figures(&source->cycles),
-        .instruction_error = profile_distance(&source->profile, &report->skew.event->profile),
+        .instruction_error = profile_distance(&source->profile, exact),
         .function_error = profile_distance(&functions, exact_functions),
         .impossible_stacks = tally_total(&impossible),
+        .impossible_share =
+            report->session->recipe.call_chains ? (double)tally_total(&impossible) / samples : NAN,
+        .perfect_instruction_error = perfect_distance(exact, source->samples),
+        .perfect_function_error = perfect_distance(exact_functions, source->samples),
+        .effective_samples = skew_effective_samples(source),
+    };
+    summary.intervals = (struct source_intervals){
+        .exact = share_interval(summary.exact, samples),
+        .wrong_function = share_interval(summary.wrong_function, samples),
+        .own_data = share_interval(summary.own_data, (double)source->with_data),
+        .impossible_share = share_interval(summary.impossible_share, samples),
+        .instructions = {mean_interval(&source->instructions, false),
+                         mean_interval(&source->instructions, true)},
+        .cycles = {mean_interval(&source->cycles, false), mean_interval(&source->cycles, true)},
+        .instruction_error = distance_interval(&source->profile, exact, summary.effective_samples),
+        .function_error = distance_interval(&functions, exact_functions, summary.effective_samples),
     };
     tally_free(&functions);
     tally_free(&impossible);
@@ -99,6 +148,35 @@ static json_t *json_skews(const struct tally *histogram, struct skew_figures fig
                      json_figure(figures.mean_absolute), "histogram", counts);
 }
 
+static json_t *json_interval(struct interval interval)
+{
+    return isnan(interval.low) ? json_null() : json_pack("[f, f]", interval.low, interval.high);
+}
+
+static json_t *json_skew_intervals(struct skew_intervals intervals)
+{
+    return json_pack("{s:o, s:o}", "mean_skew", json_interval(intervals.mean), "mean_abs_skew",
+                     json_interval(intervals.mean_absolute));
+}
+
+static json_t *json_intervals(const struct source_summary *summary)
+{
+    const struct source_intervals *intervals = &summary->intervals;
+    double samples = (double)summary->source->samples;
+    struct interval impossible = {intervals->impossible_share.low * samples,
+                                  intervals->impossible_share.high * samples};
+    json_t *object = json_pack("{s:o}", "exact", json_interval(intervals->exact));
+    json_object_update_new(object, json_skew_intervals(intervals->instructions));
+    json_object_update_new(object, json_pack("{s:o, s:o, s:o, s:o, s:{s:o, s:o}}", "cycles",
+                                             json_skew_intervals(intervals->cycles), "wrong_function",
+                                             json_interval(intervals->wrong_function), "impossible_stacks",
+                                             json_interval(impossible), "own_data_address",
+                                             json_interval(intervals->own_data), "profile_error",
+                                             "instruction", json_interval(intervals->instruction_error),
+                                             "function", json_interval(intervals->function_error)));
+    return object;
+}
+
 static json_t *json_source(const struct recipe *recipe, const struct source_summary *summary)
 {
     const struct skew_source *source = summary->source;
@@ -113,6 +191,10 @@ static json_t *json_source(const struct recipe *recipe, const struct source_summ
                   recipe->call_chains ? json_integer((json_int_t)summary->impossible_stacks) : json_null(),
                   "own_data_address", json_figure(summary->own_data), "profile_error", "instruction",
                   json_figure(summary->instruction_error), "function", json_figure(summary->function_error)));
+    json_object_update_new(object, json_pack("{s:{s:o, s:o}, s:o}", "perfect_profile_error", "instruction",
+                                             json_figure(summary->perfect_instruction_error), "function",
+                                             json_figure(summary->perfect_function_error), "intervals",
+                                             json_intervals(summary)));
     return object;
 }
 
@@ -136,5 +218,7 @@ json_t *skew_report_json(const struct skew_report *report)
                             "counted", (json_int_t)count.raw, "missed_while_frozen",
                             (json_int_t)truth->missed, "truth", (json_int_t)count.truth, "overhead",
                             json_figure(skew_report_overhead(report)), "sources", sources));
+    json_object_set_new(document, "confidence",
+                        json_pack("{s:f, s:s}", "level", 0.95, "method", interval_method));
     return document;
 }

@@ -1,6 +1,7 @@
 // Gathers the skew of a session's one sampling event, and reports it.
 #pragma once
 
+#include "sim/report/statistics.h"
 #include "sim/session/session.h"
 #include "sim/truth/skew.h"
 
@@ -13,6 +14,17 @@ struct skew_report {
     struct skew skew;
 };
 
+struct skew_intervals {
+    struct interval mean, mean_absolute;
+};
+
+// At 95%, for the figures of the same names below.
+struct source_intervals {
+    struct interval exact, wrong_function, own_data, impossible_share;
+    struct skew_intervals instructions, cycles;
+    struct interval instruction_error, function_error;
+};
+
 // Figures are NAN where there are no samples to give them.
 struct source_summary {
     const char *name;
@@ -21,6 +33,10 @@ struct source_summary {
     struct skew_figures instructions, cycles;
     double instruction_error, function_error;
     uint64_t impossible_stacks;
+    double impossible_share;                                  // of the samples; NAN without -g
+    double perfect_instruction_error, perfect_function_error; // of a perfect sampler with as many samples
+    double effective_samples;
+    struct source_intervals intervals;
 };
 
 // Before the run. Fails unless exactly one event samples.
@@ -32,6 +48,17 @@ size_t skew_report_summarise(const struct skew_report *report, struct source_sum
 
 // The share of all cycles that went to handling the PMU's interrupts.
 double skew_report_overhead(const struct skew_report *report);
+
+// The rows of the table that the text report and the page share. A NULL label ends them.
+struct figure_row {
+    const char *label;
+    bool share;
+    size_t value, interval; // offsets in a source_summary; the second is 0 for a figure without noise
+};
+
+extern const struct figure_row figure_rows[];
+double figure_value(const struct figure_row *row, const struct source_summary *summary);
+struct interval figure_interval(const struct figure_row *row, const struct source_summary *summary);
 
 json_t *skew_report_json(const struct skew_report *report);
 void skew_report_print(const struct skew_report *report, FILE *stream);

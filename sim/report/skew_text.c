@@ -1,6 +1,6 @@
 // The skew report for a terminal.
-#include "sim/error.h"
-#include "sim/report/skew_report.h"
+#include "sim/report/histogram.h"
+#include "sim/report/skew_profile.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,7 +9,6 @@
 enum {
     HISTOGRAM_ROWS = 16,
     BAR_WIDTH = 50,
-    TAIL_SHARE = 200, // at most one sample in this many lies beyond each end of a histogram
     WORST_ROWS = 10,
     LABEL_WIDTH = 34,
 };
@@ -36,31 +35,6 @@ static void print_heading(const struct skew_report *report, FILE *stream)
             100 * skew_report_overhead(report));
 }
 
-// The least skew that more than `skipped` samples reach, counting from one end.
-static int64_t skew_after(const struct tally *histogram, uint64_t skipped, int64_t direction)
-{
-    struct tally ordered = {0};
-    TALLY_FOR_EACH (entry, histogram)
-        tally_add(&ordered, (uint64_t)((int64_t)entry->key * direction) ^ (uint64_t)INT64_MIN, 0,
-                  entry->count);
-    struct tally_entry *sorted = tally_sorted(&ordered);
-    const struct tally_entry *entry = sorted;
-    for (; entry->count <= skipped; entry++)
-        skipped -= entry->count;
-    int64_t skew = (int64_t)(entry->key ^ (uint64_t)INT64_MIN) * direction;
-    free(sorted);
-    tally_free(&ordered);
-    return skew;
-}
-
-static uint64_t samples_between(const struct tally *histogram, int64_t low, int64_t high)
-{
-    uint64_t count = 0;
-    TALLY_FOR_EACH (entry, histogram)
-        count += (int64_t)entry->key >= low && (int64_t)entry->key <= high ? entry->count : 0;
-    return count;
-}
-
 static void print_bar(FILE *stream, const char *label, uint64_t count, uint64_t total, uint64_t tallest)
 {
     fprintf(stream, "%16s %6.2f%% ", label, 100.0 * (double)count / (double)total);
@@ -69,35 +43,23 @@ static void print_bar(FILE *stream, const char *label, uint64_t count, uint64_t 
     fputc('\n', stream);
 }
 
-static void print_histogram(const char *title, const struct tally *histogram, FILE *stream)
+static void print_histogram(const char *title, const struct tally *skews, FILE *stream)
 {
-    uint64_t total = tally_total(histogram);
     fprintf(stream, "\n%s, in instructions after the trigger\n", title);
-    if (!total) {
+    if (!skews->size) {
         fputs("  The chip sets none for this event.\n", stream);
         return;
     }
-    int64_t low = skew_after(histogram, total / TAIL_SHARE, 1);
-    int64_t high = skew_after(histogram, total / TAIL_SHARE, -1);
-    int64_t step = (high - low) / HISTOGRAM_ROWS + 1;
-    high = low + ((high - low) / step + 1) * step - 1;
-    uint64_t tallest = 0;
-    for (int64_t from = low; from <= high; from += step) {
-        uint64_t count = samples_between(histogram, from, from + step - 1);
-        tallest = count > tallest ? count : tallest;
-    }
-    uint64_t below = samples_between(histogram, INT64_MIN, low - 1);
-    uint64_t above = samples_between(histogram, high + 1, INT64_MAX);
-    if (below)
-        print_bar(stream, "less", below, total, tallest);
-    for (int64_t from = low; from <= high; from += step) {
-        char *label = step == 1 ? format_text("%" PRId64, from)
-                                : format_text("%" PRId64 " to %" PRId64, from, from + step - 1);
-        print_bar(stream, label, samples_between(histogram, from, from + step - 1), total, tallest);
+    struct histogram histogram = histogram_of(skews, HISTOGRAM_ROWS, false);
+    if (histogram.below)
+        print_bar(stream, "less", histogram.below, histogram.total, histogram.tallest);
+    for (size_t bin = 0; bin < histogram.bin_count; bin++) {
+        char *label = histogram_label(&histogram, bin);
+        print_bar(stream, label, histogram.bins[bin], histogram.total, histogram.tallest);
         free(label);
     }
-    if (above)
-        print_bar(stream, "more", above, total, tallest);
+    if (histogram.above)
+        print_bar(stream, "more", histogram.above, histogram.total, histogram.tallest);
 }
 
 static void print_figure(FILE *stream, double value, bool share)
@@ -111,30 +73,13 @@ static void print_figure(FILE *stream, double value, bool share)
 static void print_table(const struct recipe *recipe, const struct source_summary *summaries, size_t count,
                         FILE *stream)
 {
-    static const struct {
-        const char *label;
-        size_t offset;
-        bool share;
-    } rows[] = {
-        {"names the trigger", offsetof(struct source_summary, exact), true},
-        {"mean skew, instructions", offsetof(struct source_summary, instructions.mean), false},
-        {"mean absolute skew, instructions", offsetof(struct source_summary, instructions.mean_absolute),
-         false},
-        {"mean skew, cycles", offsetof(struct source_summary, cycles.mean), false},
-        {"mean absolute skew, cycles", offsetof(struct source_summary, cycles.mean_absolute), false},
-        {"in the wrong function", offsetof(struct source_summary, wrong_function), true},
-        {"profile error, by instruction", offsetof(struct source_summary, instruction_error), true},
-        {"profile error, by function", offsetof(struct source_summary, function_error), true},
-        {"data address is its own (-d)", offsetof(struct source_summary, own_data), true},
-    };
     fprintf(stream, "\n%*s", LABEL_WIDTH, "");
     for (size_t index = 0; index < count; index++)
         fprintf(stream, "%10s", summaries[index].name);
-    for (size_t row = 0; row < sizeof rows / sizeof rows[0]; row++) {
-        fprintf(stream, "\n%-*s", LABEL_WIDTH, rows[row].label);
+    for (const struct figure_row *row = figure_rows; row->label; row++) {
+        fprintf(stream, "\n%-*s", LABEL_WIDTH, row->label);
         for (size_t index = 0; index < count; index++)
-            print_figure(stream, *(const double *)((const char *)&summaries[index] + rows[row].offset),
-                         rows[row].share);
+            print_figure(stream, figure_value(row, &summaries[index]), row->share);
     }
     fprintf(stream, "\n%-*s", LABEL_WIDTH, "impossible stacks (-g)");
     for (size_t index = 0; index < count; index++) {
@@ -146,57 +91,28 @@ static void print_table(const struct recipe *recipe, const struct source_summary
     fputc('\n', stream);
 }
 
-struct misattribution {
-    location where;
-    double difference;
-};
-
-static int compare_differences(const void *left, const void *right)
-{
-    const struct misattribution *a = left;
-    const struct misattribution *b = right;
-    if (a->difference != b->difference)
-        return a->difference > b->difference ? -1 : 1;
-    return (a->where > b->where) - (a->where < b->where);
-}
-
 static void print_worst(const struct skew_report *report, const struct source_summary *summaries,
                         size_t count, FILE *stream)
 {
     const struct code_map *code = report->session->machine.code;
-    const struct tally *exact = &report->skew.event->profile;
-    const struct tally *reported = &summaries[0].source->profile;
-    double exact_total = (double)tally_total(exact);
-    double reported_total = (double)tally_total(reported);
-    struct misattribution *all = allocate(exact->size + reported->size, sizeof *all);
-    size_t found = 0;
-    TALLY_FOR_EACH (entry, exact)
-        all[found++] = (struct misattribution){
-            entry->key, fabs((double)entry->count / exact_total -
-                             (double)tally_get(reported, entry->key, 0) / reported_total)};
-    TALLY_FOR_EACH (entry, reported)
-        if (!tally_get(exact, entry->key, 0))
-            all[found++] = (struct misattribution){entry->key, (double)entry->count / reported_total};
-    qsort(all, found, sizeof *all, compare_differences);
-
+    struct profile_table table = profile_table(report, summaries, count, false);
+    profile_sort(table, BY_ERROR);
     fprintf(stream, "\nWorst-attributed instructions, by their share of the profile\n%10s", "truth");
     for (size_t index = 0; index < count; index++)
         fprintf(stream, "%10s", summaries[index].name);
     fputc('\n', stream);
-    for (size_t row = 0; row < found && row < WORST_ROWS; row++) {
-        location where = all[row].where;
+    for (const struct profile_row *row = table.rows;
+         row < table.rows + table.count && row - table.rows < WORST_ROWS; row++) {
         char name[CODE_TEXT_SIZE];
         char text[CODE_TEXT_SIZE];
-        code_map_name(code, where, name);
-        code_map_disassemble(code, where, text);
-        print_figure(stream, (double)tally_get(exact, where, 0) / exact_total, true);
-        for (size_t index = 0; index < count; index++) {
-            const struct tally *profile = &summaries[index].source->profile;
-            print_figure(stream, (double)tally_get(profile, where, 0) / (double)tally_total(profile), true);
-        }
+        code_map_name(code, row->where, name);
+        code_map_disassemble(code, row->where, text);
+        print_figure(stream, row->truth, true);
+        for (size_t index = 0; index < count; index++)
+            print_figure(stream, row->sampled[index], true);
         fprintf(stream, "  %-32s %s\n", name, text);
     }
-    free(all);
+    free(table.rows);
 }
 
 void skew_report_print(const struct skew_report *report, FILE *stream)

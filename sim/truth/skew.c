@@ -34,6 +34,7 @@ static void add_point(struct code_map *code, struct skew_source *source, const s
         return;
     location function = function_at(code, point->address);
     source->samples++;
+    source->squared_periods += (unsigned __int128)sample->period * sample->period;
     source->exact += point->seq == trigger->seq;
     source->wrong_function += function != function_at(code, trigger->address);
     tally_add(&source->instructions, point->seq - trigger->seq, 0, 1);
@@ -82,6 +83,13 @@ struct skew_figures skew_figures(const struct tally *histogram)
     }
     double samples = (double)tally_total(histogram);
     return (struct skew_figures){(double)sum / samples, (double)absolute / samples};
+}
+
+double skew_effective_samples(const struct skew_source *source)
+{
+    uint64_t total = tally_total(&source->profile);
+    unsigned __int128 whole = total ? (unsigned __int128)total * total / source->squared_periods : 0;
+    return (double)whole;
 }
 
 double profile_distance(const struct tally *sampled, const struct tally *exact)

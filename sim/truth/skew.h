@@ -14,6 +14,7 @@ enum skew_source_kind {
 struct skew_source {
     uint64_t samples; // those for which the source has an address
     uint64_t exact, wrong_function;
+    unsigned __int128 squared_periods;
     uint64_t with_data, own_data; // samples with a data address, and those where it is this instruction's
     struct tally instructions, cycles; // by signed skew, as an int64_t
     struct tally profile;              // by location, weighted by period
@@ -47,6 +48,9 @@ struct skew_figures {
 };
 
 struct skew_figures skew_figures(const struct tally *histogram);
+
+// How many samples of equal weight would give as steady a profile. Under -F it is fewer than there are.
+double skew_effective_samples(const struct skew_source *source);
 
 // Half the summed absolute difference between the shares in two profiles.
 double profile_distance(const struct tally *sampled, const struct tally *exact);
