@@ -137,6 +137,11 @@ void chip_acknowledge_interrupt(chip *chip)
     on_board(chip, [](Board &board) { board.monitor->acknowledged(); });
 }
 
+void chip_set_stepping(chip *chip, bool stepping)
+{
+    chip->board->core.set_stepping(stepping);
+}
+
 void chip_set_address_space(chip *chip, uint16_t space)
 {
     chip->board->core.set_address_space(space);

@@ -10,6 +10,7 @@ extern "C" {
 
 // SystemC's time would overflow soon after.
 #define MAX_CYCLES (UINT64_C(1) << 53)
+#define LONGEST_STEPPED_WAIT 65536
 
 struct chip;
 
@@ -44,6 +45,10 @@ uint64_t chip_completed(const struct chip *chip); // the seq of the oldest instr
 void chip_set_interrupts(struct chip *chip, bool pmu_enabled, uint64_t deadline);
 bool chip_interrupt_pending(struct chip *chip);
 void chip_acknowledge_interrupt(struct chip *chip);
+
+// Ends a span at every cycle, save in a wait longer than LONGEST_STEPPED_WAIT, so that the observer can peek
+// at each. Slow, and changes no result.
+void chip_set_stepping(struct chip *chip, bool stepping);
 
 // Each address space has cache lines and translations of its own.
 void chip_set_address_space(struct chip *chip, uint16_t space);

@@ -1,5 +1,7 @@
 #include "models/core/core.h"
 
+#include <utility>
+
 namespace pmusim
 {
 
@@ -123,9 +125,9 @@ void Core::advance_to(uint64_t cycle)
 {
     const moment end = end_of_cycle(cycle);
     while (is_before(now_, end)) {
-        span span = span_to(end);
+        span span = span_to(stepping_ ? end_of_cycle(now_.cycle + (now_.rank == NEVER ? 1 : 0)) : end);
         const moment change = monitor->next_change(span);
-        if (is_before(change, end))
+        if (is_before(change, span.to))
             span = span_to(change);
         environment_.tell(&chip_observer::span, &span);
         monitor->observe(span);
@@ -162,7 +164,9 @@ void Core::set_address_space(uint16_t space)
 
 void Core::idle(uint64_t cycle_count)
 {
+    const bool stepping = std::exchange(stepping_, stepping_ && cycle_count <= LONGEST_STEPPED_WAIT);
     advance_to(now_.cycle + cycle_count);
+    stepping_ = stepping;
     pipeline_.hold_fetch_until(now_.cycle + 1);
 }
 

@@ -29,6 +29,7 @@ public:
     void set_interrupts(bool pmu_enabled, uint64_t deadline);
     void set_privilege(privilege privilege);
     void set_address_space(uint16_t space);
+    void set_stepping(bool stepping) { stepping_ = stepping; }
     void idle(uint64_t cycle_count);
 
 private:
@@ -57,6 +58,7 @@ private:
     privilege privilege_ = PRIVILEGE_KERNEL;
     uint16_t space_ = 0;
     bool pmu_enabled_ = false;
+    bool stepping_ = false;
     uint64_t deadline_ = NEVER;
 };
 

@@ -129,6 +129,8 @@ static void on_sampled(void *context, enum pmu_unit unit, const struct sampled_i
 {
     struct truth *truth = context;
     truth->sampled[unit] = *instruction;
+    if (truth->onlooker.sampled)
+        truth->onlooker.sampled(truth->onlooker.context, unit, instruction);
 }
 
 static void on_abandoned(void *context, enum pmu_unit unit, const char *reason)
