@@ -243,13 +243,15 @@ void code_map_name(const struct code_map *map, location where, char text[CODE_TE
         snprintf(text, CODE_TEXT_SIZE, "0x%" PRIx64, place.address);
 }
 
-void code_map_disassemble(const struct code_map *map, location where, char text[CODE_TEXT_SIZE])
+uint32_t code_map_disassemble(const struct code_map *map, location where, char text[CODE_TEXT_SIZE])
 {
     struct code_place place = code_map_place(map, where);
     size_t size = 0;
     const uint8_t *bytes = place.symbols ? symbols_bytes_at(place.symbols, place.address, &size) : NULL;
     // The guest kernel is little-endian whatever the program is.
     enum isa isa = place.symbols == map->kernel ? ISA_POWER_LITTLE : map->isa;
-    if (!bytes || !disassemble(isa, place.address, bytes, size, text, CODE_TEXT_SIZE))
+    uint32_t length = bytes ? disassemble(isa, place.address, bytes, size, text, CODE_TEXT_SIZE) : 0;
+    if (!length)
         text[0] = '\0';
+    return length;
 }

@@ -47,5 +47,5 @@ enum {
 
 // As "rand+0x1c", or the address if it is in no function.
 void code_map_name(const struct code_map *map, location where, char text[CODE_TEXT_SIZE]);
-// Empty if the bytes are in no file.
-void code_map_disassemble(const struct code_map *map, location where, char text[CODE_TEXT_SIZE]);
+// Returns the instruction's length. That is 0, and the text empty, if the bytes are in no file.
+uint32_t code_map_disassemble(const struct code_map *map, location where, char text[CODE_TEXT_SIZE]);

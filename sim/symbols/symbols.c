@@ -2,6 +2,7 @@
 
 #include "sim/error.h"
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <elfutils/libdwelf.h>
 #include <endian.h>
@@ -288,6 +289,15 @@ bool symbols_line_at(struct symbols *symbols, uint64_t address, const char **fil
     Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
     *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
     return *file && dwarf_lineno(row, line) == 0;
+}
+
+const char *symbols_build_folder_at(const struct symbols *symbols, uint64_t address)
+{
+    Dwarf_Die unit;
+    Dwarf_Attribute attribute;
+    if (!symbols->dwarf || !find_unit(symbols->dwarf, address, &unit))
+        return NULL;
+    return dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
 }
 
 const uint8_t *symbols_build_id(const struct symbols *symbols, size_t *size)

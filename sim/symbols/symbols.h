@@ -32,6 +32,8 @@ const uint8_t *symbols_bytes_at(const struct symbols *symbols, uint64_t address,
 
 // False if there is no line table for the address.
 bool symbols_line_at(struct symbols *symbols, uint64_t address, const char **file, int32_t *line);
+// After that: the folder that a relative `file` starts from, or NULL.
+const char *symbols_build_folder_at(const struct symbols *symbols, uint64_t address);
 
 // NULL, and a size of 0, if the file has none.
 const uint8_t *symbols_build_id(const struct symbols *symbols, size_t *size);
