@@ -318,6 +318,21 @@ static void catch_wrong_forms(const cs_insn *found, struct x86_instruction *inst
         instruction->common.action = X86_REFUSE;
 }
 
+// Capstone 4 leaves these out.
+static void add_missing_registers(const cs_insn *found, struct x86_instruction *instruction)
+{
+    static const x86_insn merging[] = {X86_INS_CVTSI2SS, X86_INS_CVTSI2SD, X86_INS_CVTSS2SD,
+                                       X86_INS_CVTSD2SS, X86_INS_SQRTSS,   X86_INS_SQRTSD,
+                                       X86_INS_ROUNDSS,  X86_INS_ROUNDSD,  0};
+    struct decoded *decoded = &instruction->common.record.decoded;
+    if (is_one_of(found, merging))
+        add_source(decoded, instruction->operands[0].number);
+    if (found->id == X86_INS_CMPXCHG)
+        add_target(decoded, X86_GPR + RAX);
+    if (found->id == X86_INS_CMPXCHG || found->id == X86_INS_XADD)
+        add_target(decoded, X86_FLAGS);
+}
+
 static void describe(struct decoder *decoder, struct prefixes prefixes, struct x86_instruction *instruction)
 {
     const cs_insn *found = decoder->decoded;
@@ -336,6 +351,7 @@ static void describe(struct decoder *decoder, struct prefixes prefixes, struct x
     decoded->traits = (*mnemonic)->traits;
     read_operands(found, instruction);
     read_implicit_registers(found, instruction);
+    add_missing_registers(found, instruction);
     refine_class(found, instruction);
     if (decoded->instruction_class == CLASS_BRANCH)
         decode_branch(found, &instruction->common);

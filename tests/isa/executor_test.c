@@ -239,10 +239,12 @@ TEST(x86_records_name_the_registers_that_results_depend_on)
         {CLASS_FIXED, {0}, {A, C, FLAGS}, {A}},
         {CLASS_MEMORY, {SP}, {0}, {C}},
         {CLASS_FLOAT, {B}, {XMM0}, {XMM0}},
+        {CLASS_FLOAT, {0}, {A, XMM0, 0}, {XMM0, 0}},
+        {CLASS_FIXED, {B, 0}, {A, C, 0}, {A, FLAGS, 0}},
         {CLASS_BRANCH, {0}, {FLAGS}, {0}},
     };
-    run(X86, "xor eax,eax; mov rsp,rbx; adc rdx,[rbx+rcx]; cmove eax,ecx; pop rcx; addsd xmm0,[rbx]; jo .; "
-             "syscall");
+    run(X86, "xor eax,eax; mov rsp,rbx; adc rdx,[rbx+rcx]; cmove eax,ecx; pop rcx; addsd xmm0,[rbx];"
+             "cvtsi2sd xmm0,eax; lock cmpxchg [rbx],ecx; jo .; syscall");
     for (int32_t index = 0; index < COUNT_OF(expected); index++) {
         const struct decoded *decoded = &batch.records[index].decoded;
         ck_assert_uint_eq(decoded->instruction_class, expected[index].instruction_class);
