@@ -5,6 +5,8 @@
 #include "sim/linux/host_signals.h"
 #include "sim/linux/memory/space.h"
 #include "sim/linux/tasks/signals.h"
+#include "sim/linux/tasks/tasks.h"
+#include "sim/linux/tasks/timers.h"
 
 #include <inttypes.h>
 
@@ -147,6 +149,8 @@ void linux_system_call(struct linux_system *system)
         call_return(task);
         return;
     }
+    account_cpu_time(system);
+    timers_fire(system); // one that expired while ignored must not meet a handler that this call sets
     task->call.number = executor_get(executor, system->abi->number_register);
     for (size_t i = 0; i < LENGTH_OF(task->call.arguments); i++)
         task->call.arguments[i] = executor_get(executor, system->abi->argument_registers[i]);

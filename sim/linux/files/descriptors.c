@@ -161,7 +161,7 @@ SYSTEM_CALL_HANDLER(sys_dup2)
 static int64_t set_flags(struct open_file *file, int32_t descriptor, int32_t flags)
 {
     const int32_t changeable = O_APPEND | O_NONBLOCK | O_ASYNC;
-    if (S_ISREG(file->type) && file->host_path)
+    if (S_ISREG(file->type))
         fcntl(file->host, F_SETFL, flags & O_APPEND);
     file->flags = (file->flags & ~changeable) | (flags & changeable);
     file->owner.descriptor = descriptor;

@@ -12,7 +12,8 @@ enum {
 struct open_file;
 struct mapping;
 
-// Any may be NULL. read and write return -EAGAIN if they cannot go on; their caller then waits if it should.
+// Any but the name may be NULL. read and write return -EAGAIN if they cannot go on; their caller then waits
+// if it should.
 struct file_operations {
     const char *name; // shown in /proc/self/fd for a file that has no path
     int64_t (*read)(struct open_file *file, struct task *task, void *bytes, size_t size);
@@ -74,7 +75,7 @@ int32_t descriptor_install(struct task *task, struct open_file *file, uint32_t l
 struct open_file *descriptor_file(const struct task *task, uint64_t descriptor); // or NULL
 void descriptor_close(struct process *process, uint32_t descriptor);
 
-int32_t file_open(struct task *task, int32_t folder, const char *path, int32_t flags, mode_t mode,
+int32_t file_open(struct task *task, int32_t folder, const char *name, int32_t flags, mode_t mode,
                   struct open_file **file);
 int32_t open_standard_files(struct task *task, const struct linux_options *options);
 int32_t memory_file_create(struct linux_system *system, uint64_t size, struct open_file **file);
@@ -97,5 +98,5 @@ struct inode *inode_of(struct linux_system *system, const struct stat *host_stat
 void inode_written(struct linux_system *system, struct inode *inode);
 
 // Gives a new file a new number, even if the host has reused one.
-void inode_created(struct linux_system *system, const char *host_path);
+void inode_created(struct linux_system *system, int32_t host_folder, const char *host_path);
 void inodes_free(struct linux_system *system);

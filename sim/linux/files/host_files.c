@@ -46,11 +46,8 @@ static int32_t plain_map(struct open_file *file, __attribute__((unused)) struct 
     return 0;
 }
 
-static const struct file_operations plain_operations = {.name = "/memfd: (deleted)",
-                                                        .read = plain_read,
-                                                        .write = plain_write,
-                                                        .seek = plain_seek,
-                                                        .map = plain_map};
+static const struct file_operations plain_operations = {
+    .name = "file:[0]", .read = plain_read, .write = plain_write, .seek = plain_seek, .map = plain_map};
 
 static int64_t random_read(__attribute__((unused)) struct open_file *file, struct task *task, void *bytes,
                            size_t size)
@@ -59,7 +56,8 @@ static int64_t random_read(__attribute__((unused)) struct open_file *file, struc
     return (int64_t)size;
 }
 
-static const struct file_operations random_operations = {.read = random_read, .seek = plain_seek};
+static const struct file_operations random_operations = {
+    .name = "/dev/urandom", .read = random_read, .seek = plain_seek};
 
 // Unlike read and write, poll is ended by a signal whatever the flags of its handler.
 static bool await_host(int32_t host, int16_t events, int32_t timeout)
@@ -220,12 +218,13 @@ static int32_t open_on_host(struct task *task, const char *path, int32_t flags, 
         close(host);
         return -EACCES;
     }
-    if (!existed) {
+    bool nameless = (flags & O_TMPFILE) == O_TMPFILE;
+    if (!existed || nameless) {
         fchmod(host, mode); // whatever the host's umask
-        inode_created(task->system, path);
+        inode_created(task->system, host, "");
     }
     *file = adopt(task->system, host, flags);
-    (*file)->host_path = copy_text(path);
+    (*file)->host_path = nameless ? NULL : copy_text(path);
     if (existed && flags & O_TRUNC && S_ISREG(status.st_mode)) {
         inode_written(task->system, (*file)->inode);
         spaces_recheck_files(task->system);

@@ -93,7 +93,7 @@ static int64_t finish_creating(struct task *task, int32_t host_outcome, const st
     if (host_outcome < 0)
         return -errno;
     fchmodat(AT_FDCWD, path->host, mode & ALLPERMS & ~task->process->umask, AT_SYMLINK_NOFOLLOW);
-    inode_created(task->system, path->host);
+    inode_created(task->system, AT_FDCWD, path->host);
     return 0;
 }
 

@@ -82,7 +82,7 @@ static const char *below(const char *path, const char *folder)
 
 static bool is_simulated(const char *path)
 {
-    return below(path, "/proc") || below(path, "/sys");
+    return below(path, "/proc") || below(path, "/sys") || below(path, NAME_SERVICE_FILE);
 }
 
 static void drop_last_part(char *path)

@@ -43,11 +43,11 @@ void inode_written(struct linux_system *system, struct inode *inode)
         inode->written_ns = BOOT_DATE_NS + system_now(system);
 }
 
-void inode_created(struct linux_system *system, const char *host_path)
+void inode_created(struct linux_system *system, int32_t host_folder, const char *host_path)
 {
     struct stat status;
     uint64_t number = system->inode_count + 1;
-    if (lstat(host_path, &status) < 0)
+    if (fstatat(host_folder, host_path, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0)
         return;
     struct inode *inode = inode_of(system, &status);
     inode->number = system->inode_count = number;

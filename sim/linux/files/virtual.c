@@ -32,6 +32,7 @@ void virtual_start(struct linux_system *system)
         {"/proc/sys/vm/overcommit_memory", "0\n"},
         {"/proc/filesystems", "nodev\tproc\nnodev\tsysfs\n"},
         {"/proc/mounts", "rootfs / rootfs rw 0 0\nproc /proc proc ro 0 0\nsysfs /sys sysfs ro 0 0\n"},
+        {NAME_SERVICE_FILE, "passwd: none\ngroup: none\n"},
         {"/proc/loadavg", "0.00 0.00 0.00 1/1 1000\n"},
     };
     for (size_t i = 0; i < LENGTH_OF(constant_files); i++)
@@ -167,7 +168,7 @@ static int32_t open_text(struct task *task, const struct search *search, struct 
     }
     if (search->text)
         fputs(search->text, stream);
-    else
+    else if (search->found.print)
         search->found.print(search->found.task, stream);
     fclose(stream);
     lseek((*file)->host, 0, SEEK_SET);

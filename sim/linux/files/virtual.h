@@ -5,6 +5,9 @@
 
 #include <stdio.h>
 
+// Simulated too, so that looking up a user does not depend on the host's accounts.
+#define NAME_SERVICE_FILE "/etc/nsswitch.conf"
+
 void virtual_start(struct linux_system *system);
 void virtual_stop(struct linux_system *system);
 

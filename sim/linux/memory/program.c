@@ -60,10 +60,10 @@ void command_free(struct command *command)
 
 static bool read_script(int32_t host_descriptor, struct script *script)
 {
-    memset(script->line, 0, sizeof script->line);
-    if (pread(host_descriptor, script->line, sizeof script->line - 1, 0) < 2 ||
-        memcmp(script->line, "#!", 2) != 0)
+    char line[SCRIPT_LINE_BYTES] = {0};
+    if (pread(host_descriptor, line, sizeof line - 1, 0) < 2 || memcmp(line, "#!", 2) != 0)
         return false;
+    memcpy(script->line, line, sizeof line);
     size_t length = strcspn(script->line, "\n");
     while (strchr(" \t\r", script->line[length - 1]))
         length--;

@@ -26,7 +26,7 @@ uint64_t linux_next_timer_ns(const struct linux_system *system)
 void account_cpu_time(struct linux_system *system)
 {
     uint64_t now = system_now(system);
-    if (system->current) {
+    if (system->current && system->current->process) {
         system->current->cpu_ns += now - system->accounted_ns;
         system->current->process->cpu_ns += now - system->accounted_ns;
     }
@@ -130,6 +130,7 @@ static enum linux_state report_deadlock(const struct linux_system *system)
 static enum linux_state idle(struct linux_system *system)
 {
     system->stirred = true;
+    plan_next_timer(system);
     if (wait_for_terminal(system) || system->next_timer_ns != NEVER)
         return LINUX_IDLE;
     return report_deadlock(system);
@@ -152,12 +153,12 @@ enum linux_state linux_schedule(struct linux_system *system, bool preempt)
         retry_waiting_calls(system);
         struct task *task = choose_task(system, preempt);
         switch_to(system, task);
-        plan_next_timer(system);
         if (!task)
             return idle(system);
         if (task->call.finished)
             call_return(task);
         signal_deliver(task);
+        plan_next_timer(system);
         if (task->process && !task->call.waiting && !task->process->stopped)
             return LINUX_RUNNING;
     }

@@ -123,8 +123,10 @@ static bool take_from(struct signal_queue *queue, uint64_t wanted, struct signal
         return false;
     int32_t number = __builtin_ctzll(ready & FAULT_SIGNALS ? ready & FAULT_SIGNALS : ready) + 1;
     struct signal_info **link = &queue->first;
-    while ((*link)->number != number)
+    while (*link && (*link)->number != number)
         link = &(*link)->next;
+    if (!*link)
+        return false;
     *info = **link;
     free(*link);
     *link = info->next;
@@ -139,7 +141,6 @@ bool signal_take(struct task *task, uint64_t wanted, struct signal_info *info)
     if (!take_from(&task->pending, wanted, info) && !take_from(&task->process->pending, wanted, info))
         return false;
     task->system->queued_signals--;
-    task->system->stirred = true; // a timer that sends it matters again
     return true;
 }
 

@@ -4,7 +4,8 @@
 TEST_EACH(time_ids_and_processors_are_simulated, ABI_COUNT)
 {
     ck_assert_str_eq(shell_ok("cp " GUESTS "/cases-%s p; " UNTIMED " ./p machine 7</dev/null", abis[_i].name),
-                     "getpid() = 1000\ngetuid() = 1000\ntime(NULL) = 1735689600\ntime(NULL) = 1735693200\n"
+                     "getpid() = 1000\ngetuid() = 1000\nknows_root() = 0\ntime(NULL) = "
+                     "1735689600\ntime(NULL) = 1735693200\n"
                      "sysconf(_SC_NPROCESSORS_CONF) + sysconf(_SC_NPROCESSORS_ONLN) = 2\n"
                      ". .. 0 1 2 3 \n0\n./p|machine|done\n");
 }
@@ -25,6 +26,11 @@ TEST_EACH(the_folder_and_the_redirection_change_nothing, 2 * ABI_COUNT)
     ck_assert_str_eq(read_file("a/out"), read_file("a-much/longer/name/out"));
     shell_ok("cd a; rm new; UNTIMED_LOG=log " UNTIMED
              " \"$PWD/p\" surroundings >/dev/null; cmp <(tail -1 log) <(tail -1 out)");
+}
+
+TEST(a_timer_that_expired_while_ignored_stays_lost)
+{
+    ck_assert_str_eq(shell_ok(UNTIMED " " CASES " unheeded_timers"), "caught = 0\ndone\n");
 }
 
 TEST(the_seed_decides_the_random_bytes)

@@ -181,3 +181,18 @@ CASE(signal_frames)
     SHOW(syscall(SYS_kill, getpid(), SIGUSR1));
     SHOW(caught);
 }
+
+static void count_alarm(__attribute__((unused)) int number)
+{
+    caught++;
+}
+
+CASE(unheeded_timers)
+{
+    signal(SIGALRM, SIG_IGN);
+    start_timer(ITIMER_REAL, 1, 0);
+    for (volatile int32_t i = 0; i < 2000; i++)
+        continue;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = count_alarm}, NULL);
+    SHOW(caught);
+}

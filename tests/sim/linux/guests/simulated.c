@@ -2,6 +2,7 @@
 #include "cases.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <elf.h>
 #include <sys/auxv.h>
 #include <sys/random.h>
@@ -26,10 +27,18 @@ static void list(const char *path)
     closedir(folder);
 }
 
+// Found at run time, because a static program cannot link getpwuid.
+static int32_t knows_root(void)
+{
+    void *(*find_user)(uid_t) = dlsym(RTLD_DEFAULT, "getpwuid");
+    return find_user(0) != NULL;
+}
+
 CASE(machine)
 {
     SHOW(getpid());
     SHOW(getuid());
+    SHOW(knows_root());
     SHOW(time(NULL));
     sleep(3600);
     SHOW(time(NULL));
