@@ -59,7 +59,7 @@ struct decoded {
     uint8_t address_sources[2]; // without a memory access, two more ordinary sources
     uint8_t sources[3];
     uint8_t targets[3];
-    uint8_t updated_base; // ready a cycle after the address is: RA of an update form, rsp of push and pop
+    uint8_t updated_base; // ready one addition after the address: RA of an update form, rsp of push and pop
     uint8_t reserved[2];
 };
 

@@ -59,7 +59,7 @@ struct chip_config {
             mispredict_penalty; // from the branch's issue to the right path's; over fetch_to_dispatch + 1
     } core;
     struct {
-        uint64_t fixed, multiply, load_store, vector, branch, condition;
+        uint64_t fixed, multiply, load_store, store, vector, branch, condition;
     } units;
     struct {
         uint64_t move; // may be 0; the others are at least 1

@@ -171,10 +171,11 @@ STAGE void Pipeline::execute(State &state, slot &slot, const record &record)
         std::max({ready[decoded.sources[0]], ready[decoded.sources[1]], ready[decoded.sources[2]]});
     if (InOrder)
         start = std::max({start, operands, state.issue});
-    register_ready_[decoded.updated_base] = start + 1;
+    register_ready_[decoded.updated_base] = start + config_.latency.fixed;
     const bool accesses = record.data_size != 0;
     if (accesses) {
-        slot.issue = ports_.reserve(port_load_store, start);
+        const bool stores = (decoded.traits & IS_STORE) != 0;
+        slot.issue = ports_.reserve(port_load_store, stores ? port_store : port_load_store, start);
         start = access_memory(state.seq, slot, record, operands);
     }
     start = std::max(start, operands);

@@ -70,6 +70,7 @@ const struct parameter parameters[] = {
     {CHIP(units.fixed), "Units for simple fixed-point operations", ALL, WIDTH},
     {CHIP(units.multiply), "Fixed-point multipliers", ALL, WIDTH},
     {CHIP(units.load_store), "Load/store units", ALL, WIDTH},
+    {CHIP(units.store), "Load/store units that can take a store in one cycle", ALL, WIDTH},
     {CHIP(units.vector), "Floating-point and vector units", ALL, WIDTH},
     {CHIP(units.branch), "Branch units", ALL, WIDTH},
     {CHIP(units.condition), "Units for condition-register operations", ALL, WIDTH},
