@@ -10,7 +10,7 @@ models_sources = files(
   'monitor.cpp',
   'power/bhrb.cpp', 'power/counter_unit.cpp', 'power/generation.c', 'power/power_pmu.cpp',
   'power/sampling_unit.cpp',
-  'simulation.cpp', 'stream.cpp',
+  'simulation.cpp', 'stream.cpp', 'waveform.cpp',
 )
 
 models_dep = declare_dependency(include_directories: root,

@@ -1,5 +1,6 @@
 traces_sources = files(
   'ibs_sample.c',
+  'kanata.c',
   'output_file.c',
   'perf_data_features.c',
   'perf_data_reader.c',

@@ -1,45 +1,90 @@
 // pmusim skew
 #include "sim/cli/commands.h"
 #include "sim/report/json.h"
-#include "sim/report/skew_report.h"
+#include "sim/report/skew_page.h"
+#include "sim/report/window.h"
 
 enum {
-    KEY_JSON = 0x200
+    OUTPUT_REPORT,
+    OUTPUT_HTML,
+    OUTPUT_PROFILE,
+    OUTPUT_KANATA,
+    OUTPUT_VCD,
+    OUTPUT_COUNT
 };
 enum {
-    OUTPUT_REPORT,
-    OUTPUT_COUNT
+    KEY_JSON = 0x200,
+    KEY_EXPLAIN,
+    KEY_OUTPUT, // plus one of the outputs
 };
 
 struct skew_options {
     struct recipe recipe;
     struct output outputs[OUTPUT_COUNT];
-    bool json;
+    bool json, explains;
+    uint64_t explained;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     struct skew_options *options = state->input;
-    if (key == ARGP_KEY_INIT)
+    if (key == ARGP_KEY_INIT) {
         share_recipe(state, &options->recipe);
-    else if (key == 'o')
+    } else if (key == 'o') {
         options->outputs[OUTPUT_REPORT].path = text;
-    else if (key == KEY_JSON)
+    } else if (key > KEY_OUTPUT && key < KEY_OUTPUT + OUTPUT_COUNT) {
+        options->outputs[key - KEY_OUTPUT].path = text;
+    } else if (key == KEY_JSON) {
         options->json = true;
-    else
+    } else if (key == KEY_EXPLAIN) {
+        options->explains = true;
+        options->explained = parse_number("--explain", text, 0);
+    } else {
         return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static int32_t write_views(const struct skew_options *options, const struct skew_report *report,
+                           struct window *window)
+{
+    const struct output *outputs = options->outputs;
+    if (options->explains && window_finish(window))
+        return -1;
+    if (outputs[OUTPUT_KANATA].path && window_write_kanata(window, outputs[OUTPUT_KANATA].file.stream))
+        return -1;
+    if (outputs[OUTPUT_VCD].path && window_write_vcd(window, outputs[OUTPUT_VCD].file.stream))
+        return -1;
+    if (outputs[OUTPUT_HTML].path)
+        skew_page_write(report, outputs[OUTPUT_HTML].file.stream);
+    if (outputs[OUTPUT_PROFILE].path)
+        profile_write_csv(report, outputs[OUTPUT_PROFILE].file.stream);
+    FILE *stream = report_stream(&outputs[OUTPUT_REPORT]);
+    if (options->json) {
+        json_t *document = skew_report_json(report);
+        if (options->explains)
+            json_object_set_new(document, "explanation", window_json(window));
+        json_print(document, stream);
+    } else if (options->explains) {
+        window_print(window, stream);
+    } else {
+        skew_report_print(report, stream);
+    }
     return 0;
 }
 
 static int32_t measure(struct session *session, const struct skew_options *options)
 {
     struct skew_report report;
-    FILE *stream = report_stream(&options->outputs[OUTPUT_REPORT]);
-    int32_t status = skew_report_attach(&report, session) ? -1 : run_program(session);
-    if (status >= 0 && options->json)
-        json_print(skew_report_json(&report), stream);
-    else if (status >= 0)
-        skew_report_print(&report, stream);
+    struct window window = {0};
+    int32_t status = skew_report_attach(&report, session);
+    if (!status && options->explains)
+        window_attach(&window, session, report.event, options->explained);
+    if (!status)
+        status = run_program(session);
+    if (status >= 0 && write_views(options, &report, &window))
+        status = -1;
+    window_free(&window);
     skew_report_free(&report);
     return status;
 }
@@ -51,6 +96,16 @@ int32_t command_skew(int32_t argc, char **argv)
             (const struct argp_option[]){
                 {"json", KEY_JSON, NULL, 0, "Report as JSON", 0},
                 {"output", 'o', "FILE", 0, "Report here, not on standard error", 0},
+                {"html", KEY_OUTPUT + OUTPUT_HTML, "FILE", 0,
+                 "Also write a page with plots and annotated code", 0},
+                {"profile", KEY_OUTPUT + OUTPUT_PROFILE, "FILE", 0,
+                 "Also write the exact counts of instructions and branch edges, as CSV", 0},
+                {"explain", KEY_EXPLAIN, "N", 0,
+                 "Report on sample N alone, counting from 0: the instructions around it, cycle by cycle", 0},
+                {"kanata", KEY_OUTPUT + OUTPUT_KANATA, "FILE", 0,
+                 "With --explain, write those instructions as a log for Konata", 0},
+                {"vcd", KEY_OUTPUT + OUTPUT_VCD, "FILE", 0,
+                 "With --explain, write the PMU's signals as a waveform", 0},
                 {0},
             },
         .parser = parse_option,
@@ -59,6 +114,8 @@ int32_t command_skew(int32_t argc, char **argv)
     };
     struct skew_options options = {.recipe = DEFAULT_RECIPE};
     parse_command(&parser, argc, argv, &options);
+    if (!options.explains && (options.outputs[OUTPUT_KANATA].path || options.outputs[OUTPUT_VCD].path))
+        usage_error("--kanata and --vcd show one sample; choose it with --explain N");
     struct session *session = open_outputs(options.outputs, OUTPUT_COUNT, &options.recipe)
                                   ? NULL
                                   : open_program(&options.recipe, SESSION_SAMPLE);

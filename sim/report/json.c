@@ -15,6 +15,14 @@ json_t *json_address(uint64_t address)
     return json_sprintf("0x%" PRIx64, address);
 }
 
+json_t *json_point(const struct truth_point *point)
+{
+    if (!point->known)
+        return json_null();
+    return json_pack("{s:I, s:o, s:I}", "seq", (json_int_t)point->seq, "addr", json_address(point->address),
+                     "cycle", (json_int_t)point->cycle);
+}
+
 json_t *json_figure(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();

@@ -13,6 +13,7 @@ enum {
 json_t *json_document(const struct session *session);
 
 json_t *json_address(uint64_t address);
+json_t *json_point(const struct truth_point *point);
 json_t *json_figure(double value);   // null if it is not a number
 json_t *json_text(const char *text); // null for NULL. Bytes that are not UTF-8 become "?"
 

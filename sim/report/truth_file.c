@@ -2,14 +2,6 @@
 
 #include "sim/report/json.h"
 
-static json_t *json_point(const struct truth_point *point)
-{
-    if (!point->known)
-        return json_null();
-    return json_pack("{s:I, s:o, s:I}", "seq", (json_int_t)point->seq, "addr", json_address(point->address),
-                     "cycle", (json_int_t)point->cycle);
-}
-
 static json_t *json_access(const struct truth_point *point)
 {
     return point->known && point->accesses ? json_address(point->data_address) : json_null();
