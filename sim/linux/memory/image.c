@@ -140,7 +140,7 @@ int32_t image_map(struct image *image, struct address_space *space, struct open_
     for (size_t i = 0; i < image->segment_count; i++) {
         int32_t result = map_segment(&image->segments[i], space, file, image->bias);
         if (result < 0) {
-            fail("a segment cannot be mapped (%s); a program must lie above 64 KiB and map at most %d GiB",
+            fail("a segment cannot be mapped (%s); a program must lie above page 0 and map at most %d GiB",
                  strerror(-result), (int32_t)(MAX_MAPPED_BYTES >> 30));
             return result;
         }

@@ -178,7 +178,7 @@ static size_t forget_range(struct address_space *space, uint64_t address, uint64
 
 int32_t space_map(struct address_space *space, const struct mapping *mapping)
 {
-    if (mapping->address < LOWEST_ADDRESS)
+    if (mapping->address < PAGE_BYTES) // as with Linux's default vm.mmap_min_addr
         return -EPERM;
     if (!is_user_range(mapping->address, mapping->size) || space->mapping_count >= MAX_MAPPINGS ||
         space->system->mapped_bytes + mapping->size -
