@@ -1,4 +1,5 @@
 // Turns the sampling options into a perf_event_attr, as perf record does.
+#include "models/amd/registers.h"
 #include "sim/error.h"
 #include "sim/session/session.h"
 
@@ -59,10 +60,18 @@ static uint64_t sample_type(const struct session *session)
     return type | (recipe->interrupt_registers ? PERF_SAMPLE_REGS_INTR : 0);
 }
 
+// IBS also takes its period from the event's config, and refuses to be given both.
+static bool has_period_in_config(const struct session *session, const struct perf_event_attr *attr)
+{
+    return !config_is_power(&session->config) && attr->type >= PERF_TYPE_MAX &&
+           (attr->config & (field_mask(IBS_LIMIT) | field_mask(OP_LIMIT_HIGH))) && !session->recipe.period &&
+           !session->recipe.frequency;
+}
+
 int32_t session_describe_samples(const struct session *session, struct perf_event_attr *attr)
 {
     const struct recipe *recipe = &session->recipe;
-    if (!attr->sample_period) {
+    if (!attr->sample_period && !has_period_in_config(session, attr)) {
         attr->freq = recipe->frequency != 0;
         attr->sample_period = recipe->frequency ? recipe->frequency
                               : recipe->period  ? recipe->period
