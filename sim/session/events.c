@@ -172,6 +172,7 @@ int32_t session_open_events(struct session *session)
         if (describe_request(session, event, &request))
             return -1;
         int32_t error = perf_event_open(&session->machine.perf, &request, &event->perf);
+        session->refused = error > 0;
         if (error)
             return error < 0 ? -1 : explain_refusal(session, event, &request, error);
         session->event_count++;

@@ -51,6 +51,11 @@ static int32_t open_trace(struct session *session)
 
 struct session *session_open(const struct recipe *recipe, enum session_kind kind)
 {
+    return session_try_open(recipe, kind, &(bool){false});
+}
+
+struct session *session_try_open(const struct recipe *recipe, enum session_kind kind, bool *refused)
+{
     struct session *session = allocate(1, sizeof *session);
     session->recipe = *recipe;
     session->kind = kind;
@@ -59,6 +64,7 @@ struct session *session_open(const struct recipe *recipe, enum session_kind kind
         machine_open(&session->machine, &session->recipe, &session->config, isa,
                      session->driver_trace.stream) ||
         session_open_events(session)) {
+        *refused = session->refused && !driver_failed(session->machine.driver);
         // The trace is wanted most when the driver has refused something.
         output_file_commit(&session->driver_trace);
         session_close(session);

@@ -55,6 +55,7 @@ struct session {
     size_t event_count;
     struct branch_filter filter; // `keeps` is NULL if there is none
     uint64_t samples;
+    bool refused;
 
     struct session_sink *sinks;
     struct task_watcher watcher;
@@ -65,6 +66,8 @@ struct session {
 
 // A recipe without a program gives a machine that can be asked about its events, but not run.
 struct session *session_open(const struct recipe *recipe, enum session_kind kind);
+// The same. `refused` tells the driver's refusal of an event from every other failure.
+struct session *session_try_open(const struct recipe *recipe, enum session_kind kind, bool *refused);
 void session_close(struct session *session); // accepts NULL
 
 // Before the run. The sink stays the caller's.

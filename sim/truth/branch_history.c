@@ -38,9 +38,12 @@ static bool is_recorded_in(const struct branch_history *history, enum privilege 
 
 static void remember(struct branch_history *history, const struct past_branch *past)
 {
-    if (!history->paused && (past->filters & history->hardware_filter) &&
-        is_recorded_in(history, past->from_privilege) && is_recorded_in(history, past->to_privilege))
-        history->ring[history->count++ % BRANCH_SLOTS] = *past;
+    if (history->paused || !is_recorded_in(history, past->from_privilege) ||
+        !is_recorded_in(history, past->to_privilege))
+        return;
+    for (; history; history = history->next)
+        if (past->filters & history->hardware_filter)
+            history->ring[history->count++ % BRANCH_SLOTS] = *past;
 }
 
 void branch_history_add(struct branch_history *history, const struct record *branch, bool mispredicted)

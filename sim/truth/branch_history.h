@@ -30,6 +30,7 @@ struct branch_history {
     bool paused;
     struct past_branch ring[BRANCH_SLOTS];
     uint64_t count;
+    struct branch_history *next; // the same branches under another hardware filter, or NULL
 };
 
 void branch_history_start(struct branch_history *history, const struct chip_config *config,

@@ -148,7 +148,9 @@ static void on_history_paused(void *context, bool paused)
 
 static void on_history_cleared(void *context)
 {
-    ((struct truth *)context)->history.count = 0;
+    for (struct branch_history *history = &((struct truth *)context)->history; history;
+         history = history->next)
+        history->count = 0;
 }
 
 static void on_transfer(void *context, const struct transfer *transfer)
