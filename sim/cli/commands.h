@@ -8,6 +8,7 @@ int32_t command_run(int32_t argc, char **argv);
 int32_t command_stat(int32_t argc, char **argv);
 int32_t command_record(int32_t argc, char **argv);
 int32_t command_skew(int32_t argc, char **argv);
+int32_t command_check(int32_t argc, char **argv);
 int32_t command_list(int32_t argc, char **argv);
 
 // ---- For commands that run a program
@@ -27,6 +28,9 @@ struct output {
 // Opens those that have a path, having checked that none would overwrite another or an input. Where one is
 // "-", the program's standard output is sent to standard error.
 int32_t open_outputs(struct output *outputs, size_t count, struct recipe *recipe);
+
+// Fails if the path, which may be NULL, is one of the recipe's inputs.
+int32_t check_not_input(const char *path, const struct recipe *recipe);
 
 // Keeps them all if `status` is not -1, and otherwise none. Returns `status`, or -1.
 int32_t close_outputs(struct output *outputs, size_t count, int32_t status);

@@ -60,9 +60,10 @@ static const struct topic {
     {"cpus", list_cpus},
     {"events", list_events},
     {"params", list_parameters},
+    {"checks", list_checks},
 };
 
-#define TOPIC_NAMES "cpus | events | params"
+#define TOPIC_NAMES "cpus | events | params | checks"
 
 struct list_options {
     struct recipe recipe;

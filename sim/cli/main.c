@@ -13,6 +13,7 @@ static const struct command {
     {"stat", command_stat, "Count events through the driver, beside their true counts"},
     {"record", command_record, "Sample a program, and write perf.data and the truth"},
     {"skew", command_skew, "Report how far samples lie from the truth"},
+    {"check", command_check, "Judge a driver or a branch filter against the truth"},
     {"list", command_list, "List what can be chosen"},
     {0},
 };

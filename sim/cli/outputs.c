@@ -30,7 +30,7 @@ static bool same_file(const char *one, const char *other)
     return same;
 }
 
-static int32_t check_not_input(const char *path, const struct recipe *recipe)
+int32_t check_not_input(const char *path, const struct recipe *recipe)
 {
     const char *inputs[] = {recipe->arguments ? recipe->arguments[0] : NULL,
                             recipe->standard_input,

@@ -21,6 +21,11 @@ struct driver *driver_load(enum driver_kind kind, const char *kernel, const char
 // Also frees the events and tasks that are left. Accepts NULL.
 void driver_unload(struct driver *driver);
 
+// Builds a tree's driver now, and makes driver_load() of the same strings take it without looking at the tree
+// again, here and in forked processes, until the builds are unpinned. Does nothing for the built-in driver.
+int32_t driver_pin_build(enum driver_kind kind, const char *kernel, const char *shim_include);
+void driver_unpin_builds(void);
+
 const char *driver_version(const struct driver *driver);     // as "6.12.57"
 const char *driver_source_hash(const struct driver *driver); // SHA-256, in hex
 bool driver_failed(const struct driver *driver);

@@ -131,6 +131,44 @@ static int32_t load_from_folder(struct loaded_module *module, char *folder, cons
     return result;
 }
 
+static struct pinned_build {
+    const char *kernel, *shim_include;
+    char *folder;
+} pinned_builds[DRIVER_IBS + 1];
+
+static char *folder_for_tree(enum driver_kind kind, const char *kernel, const char *shim_include)
+{
+    const struct pinned_build *pinned = &pinned_builds[kind];
+    if (pinned->folder && strcmp(pinned->kernel, kernel) == 0 &&
+        strcmp(pinned->shim_include, shim_include ? shim_include : "") == 0)
+        return format_text("%s", pinned->folder);
+    if (access(kernel, R_OK))
+        fail("cannot read the Linux tree %s: %m", kernel);
+    else if (shim_include && access(shim_include, R_OK))
+        fail("cannot read the shim file %s: %m", shim_include);
+    else
+        return build_from_tree(kind, kernel, shim_include);
+    return NULL;
+}
+
+int32_t driver_pin_build(enum driver_kind kind, const char *kernel, const char *shim_include)
+{
+    if (!kernel)
+        return 0;
+    char *folder = folder_for_tree(kind, kernel, shim_include);
+    free(pinned_builds[kind].folder);
+    pinned_builds[kind] = (struct pinned_build){kernel, shim_include ? shim_include : "", folder};
+    return folder ? 0 : -1;
+}
+
+void driver_unpin_builds(void)
+{
+    for (size_t kind = 0; kind <= DRIVER_IBS; kind++) {
+        free(pinned_builds[kind].folder);
+        pinned_builds[kind].folder = NULL;
+    }
+}
+
 int32_t module_load(struct loaded_module *module, enum driver_kind kind, const char *kernel,
                     const char *shim_include)
 {
@@ -139,11 +177,7 @@ int32_t module_load(struct loaded_module *module, enum driver_kind kind, const c
         return fail("--shim-include changes how a driver is built, so it needs --kernel");
     if (!kernel)
         return load_from_folder(module, resource_path("sim/driver"), kinds[kind].argument);
-    if (access(kernel, R_OK))
-        return fail("cannot read the Linux tree %s: %m", kernel);
-    if (shim_include && access(shim_include, R_OK))
-        return fail("cannot read the shim file %s: %m", shim_include);
-    return load_from_folder(module, build_from_tree(kind, kernel, shim_include), "module");
+    return load_from_folder(module, folder_for_tree(kind, kernel, shim_include), "module");
 }
 
 void module_unload(struct loaded_module *module)

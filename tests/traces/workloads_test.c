@@ -14,6 +14,7 @@ static const char *const programs[] = {
     "count-loop-x86",   "ibs-loop-x86",
     "memory-mix-x86",   "pointer-chase-x86",
     "system-calls-x86", "sprintf-rand-x86",
+    "two-tasks",        "uneven-calls",
 };
 
 static const char *emulator_of(const char *program)

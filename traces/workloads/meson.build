@@ -9,7 +9,7 @@ workload_isas = {
   'power': {
     'compiler': [power_cc, '-mcpu=power8', '-Wa,-mregnames'],
     'suffix': '',
-    'assembly': ['branch-forms', 'calls', 'count-loop', 'memory-mix', 'pointer-chase', 'system-calls'],
+    'assembly': ['branch-forms', 'calls', 'count-loop', 'memory-mix', 'pointer-chase', 'system-calls', 'two-tasks', 'uneven-calls'],
   },
   'x86': {
     'compiler': [find_program('gcc'), '-march=x86-64'],
