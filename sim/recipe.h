@@ -21,6 +21,7 @@ struct recipe {
     const char *kernel, *shim_include;
     uint64_t seed;
     const char *sysroot, *standard_input;
+    const struct linux_jail *jail; // a fixture's; otherwise NULL
     struct string_list environment;
     const char *start_at, *stop_at;
     uint64_t skip, warmup;

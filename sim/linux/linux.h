@@ -22,6 +22,7 @@ struct linux_mapping {
     uint32_t flags;   // MAP_PRIVATE or MAP_SHARED
     const char *name; // absolute host path of the file, or "//anon", "[heap]", "[stack]", "[vdso]"
     bool is_file;
+    const char *recorded_name; // for perf.data: the same, but in a jail the guest's path
 };
 
 // What the machine supplies and is told. All but now_ns may be NULL.
@@ -42,11 +43,25 @@ struct linux_hooks {
     void (*signal_returned)(void *context, struct linux_task_id task);
 };
 
+struct task;
+
+// A host folder that stands for the guest's root. Of the host's other files it sees only a few devices.
+struct linux_jail {
+    const char *root;
+    const char *start;      // the guest's name for the current folder
+    int32_t output, errors; // descriptors, in place of pmusim's own
+    // May supply a file that the guest could not open, and then returns true. `name` starts with "/".
+    bool (*missing)(void *context, struct task *task, const char *name); // may be NULL
+    void *context;
+    const char *sysroot; // for path_find_outside_jail(); NULL for the ISA's default
+};
+
 struct linux_options {
+    const struct linux_jail *jail;  // or NULL
     const char *const *arguments;   // ends with NULL; the first is the program
     const char *const *environment; // NAME=VALUE, ends with NULL; added to the fixed environment; or NULL
     const char *sysroot;            // NULL for the ISA's default
-    const char *standard_input;     // NULL to keep pmusim's own
+    const char *standard_input;     // NULL to keep pmusim's own, or in a jail for none
     bool output_to_error;           // the guest's standard output goes to standard error, as `-o -` needs
     uint64_t seed;
     uint32_t x86_signature;
@@ -98,8 +113,6 @@ struct linux_ending linux_ending(const struct linux_system *system);
 
 bool linux_task_exists(const struct linux_system *system, int32_t tid);
 bool linux_process_exists(const struct linux_system *system, int32_t pid);
-
-struct task;
 
 // What the perf core adds to this Linux; any member may be NULL. Its calls reach guest memory through
 // abi/layouts.h, make descriptors with files/files.h, and return a value or a negative errno.

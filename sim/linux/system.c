@@ -78,7 +78,8 @@ static int32_t start_program(struct task *task, const struct linux_options *opti
 
 static int32_t boot(struct linux_system *system, const struct linux_options *options)
 {
-    if (paths_start(system, options->sysroot) < 0)
+    system->jail = options->jail;
+    if (paths_start(system, options->jail ? options->jail->sysroot : options->sysroot) < 0)
         return -1;
     virtual_start(system);
     struct task *task = task_create(system, process_create_first(system));

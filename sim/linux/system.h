@@ -183,6 +183,7 @@ struct linux_system {
     struct linux_ending ending;
 
     struct path_roots *roots;
+    const struct linux_jail *jail;
     struct virtual_file *virtual_files;
     struct terminal *terminal; // NULL until a guest changes its settings
     int32_t foreground_group;

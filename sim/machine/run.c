@@ -141,6 +141,7 @@ static int32_t load_program(struct machine *machine)
     const struct recipe *recipe = machine->recipe;
     const struct chip_config *chip = &machine->config->chip;
     struct linux_options options = {
+        .jail = recipe->jail,
         .arguments = recipe->arguments,
         .environment = recipe->environment.items,
         .sysroot = recipe->sysroot,

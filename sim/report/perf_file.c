@@ -89,7 +89,7 @@ static void note_build_id(void *context, struct linux_task_id task, const struct
     size_t size = 0;
     const uint8_t *id = symbols ? symbols_build_id(symbols, &size) : NULL;
     if (id)
-        perf_data_add_build_id(file->writer, mapping->name, id, size);
+        perf_data_add_build_id(file->writer, mapping->recorded_name, id, size);
 }
 
 struct perf_file *perf_file_attach(struct session *session, FILE *stream, bool pipe_layout)

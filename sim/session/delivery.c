@@ -178,15 +178,9 @@ static void on_mapping(void *context, struct linux_task_id task, const struct li
     if (!(from->protection & MEMORY_EXECUTE) && !tracking_attr(session)->mmap_data)
         return;
     struct perf_origin origin = origin_of(session, task);
-    struct perf_mapping mapping = {PERF_RECORD_MISC_USER,
-                                   from->address,
-                                   from->size,
-                                   from->offset,
-                                   from->protection,
-                                   from->flags,
-                                   from->name,
-                                   NULL,
-                                   0};
+    struct perf_mapping mapping = {
+        PERF_RECORD_MISC_USER, from->address, from->size, from->offset, from->protection, from->flags,
+        from->recorded_name,   NULL,          0};
     deliver_record(session, perf_encode_mapping(&session->record, tracking_attr(session), &origin, &mapping));
 }
 

@@ -174,15 +174,20 @@ static struct open_file *adopt_output(struct linux_system *system, int32_t host)
 
 int32_t open_standard_files(struct task *task, const struct linux_options *options)
 {
-    const int32_t sources[] = {STDIN_FILENO, options->output_to_error ? STDERR_FILENO : STDOUT_FILENO,
-                               STDERR_FILENO};
+    int32_t sources[] = {STDIN_FILENO, options->output_to_error ? STDERR_FILENO : STDOUT_FILENO,
+                         STDERR_FILENO};
+    const char *input = options->standard_input;
+    if (options->jail) {
+        input = input ? input : "/dev/null";
+        sources[STDOUT_FILENO] = options->jail->output;
+        sources[STDERR_FILENO] = options->jail->errors;
+    }
     for (uint32_t i = 0; i < LENGTH_OF(sources); i++) {
-        bool named = i == STDIN_FILENO && options->standard_input;
-        int32_t host = named ? open(options->standard_input, O_RDONLY | O_CLOEXEC)
+        bool named = i == STDIN_FILENO && input;
+        int32_t host = named ? open(input, O_RDONLY | O_CLOEXEC)
                              : fcntl(sources[i], F_DUPFD_CLOEXEC, LENGTH_OF(sources));
         if (host < 0 && named)
-            return fail("cannot open %s as standard input: %s; check --stdin", options->standard_input,
-                        strerror(errno));
+            return fail("cannot open %s as standard input: %s; check --stdin", input, strerror(errno));
         if (host < 0)
             continue;
         struct open_file *file =
@@ -232,8 +237,8 @@ static int32_t open_on_host(struct task *task, const char *path, int32_t flags, 
     return 0;
 }
 
-int32_t file_open(struct task *task, int32_t folder, const char *name, int32_t flags, mode_t mode,
-                  struct open_file **file)
+static int32_t open_by_name(struct task *task, int32_t folder, const char *name, int32_t flags, mode_t mode,
+                            struct open_file **file)
 {
     struct path path;
     bool follows = !(flags & O_NOFOLLOW) && !(flags & O_CREAT && flags & O_EXCL);
@@ -248,5 +253,14 @@ int32_t file_open(struct task *task, int32_t folder, const char *name, int32_t f
                         : virtual_open(task, path.guest, flags, file);
     if (result == 0)
         (*file)->path = copy_text(path.guest);
+    return result;
+}
+
+int32_t file_open(struct task *task, int32_t folder, const char *name, int32_t flags, mode_t mode,
+                  struct open_file **file)
+{
+    int32_t result = open_by_name(task, folder, name, flags, mode, file);
+    if (result == -ENOENT && path_ask_jail_for(task, folder, name))
+        result = open_by_name(task, folder, name, flags, mode, file);
     return result;
 }

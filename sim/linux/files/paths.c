@@ -22,6 +22,7 @@ struct alias {
 struct path_roots {
     char *sysroot; // "" for none
     struct alias aliases[2];
+    const char *jail; // or NULL
 };
 
 static char *real_folder(const char *path)
@@ -36,8 +37,9 @@ int32_t paths_start(struct linux_system *system, const char *sysroot)
 {
     struct stat status;
     struct path_roots *roots = system->roots = allocate(1, sizeof *roots);
-    roots->aliases[0] = (struct alias){"/.start", real_folder(".")};
-    if (!roots->aliases[0].folder)
+    roots->jail = system->jail ? system->jail->root : NULL;
+    roots->aliases[0] = (struct alias){"/.start", roots->jail ? NULL : real_folder(".")};
+    if (!roots->jail && !roots->aliases[0].folder)
         return fail("cannot find the current folder: %s; change to one that exists", strerror(errno));
     if (sysroot && (stat(sysroot, &status) < 0 || !S_ISDIR(status.st_mode)))
         return fail("the sysroot %s is not a folder; name the one that holds the program's lib folder",
@@ -117,6 +119,17 @@ static bool belongs_to_sysroot(const char *guest, const char *in_sysroot)
            (strncmp(guest, "/etc/ld.so.", strlen("/etc/ld.so.")) == 0 || lstat(in_sysroot, &status) == 0);
 }
 
+static bool is_device_in_jail(const char *guest)
+{
+    static const char *const devices[] = {"/dev/null",   "/dev/zero",    "/dev/full",
+                                          "/dev/random", "/dev/urandom", "/dev/stdin",
+                                          "/dev/stdout", "/dev/stderr",  "/dev/fd"};
+    for (size_t i = 0; i < LENGTH_OF(devices); i++)
+        if (strcmp(guest, devices[i]) == 0)
+            return true;
+    return false;
+}
+
 // While a name is followed, the root is "" in both spellings.
 static int32_t find_on_host(const struct path_roots *roots, struct path *path)
 {
@@ -129,6 +142,8 @@ static int32_t find_on_host(const struct path_roots *roots, struct path *path)
     }
     if (is_simulated(path->guest))
         return join(path->host, "", "");
+    if (roots->jail)
+        return join(path->host, is_device_in_jail(path->guest) ? "" : roots->jail, path->guest);
     if (*roots->sysroot && join(path->host, roots->sysroot, path->guest) == 0 &&
         belongs_to_sysroot(path->guest, path->host))
         return 0;
@@ -257,4 +272,24 @@ int32_t path_resolve_argument(struct task *task, uint64_t folder, uint64_t addre
     char name[PATH_MAX];
     int32_t result = read_string(task, address, name, sizeof name);
     return result < 0 ? result : path_resolve(task, (int32_t)folder, name, flags, path);
+}
+
+bool path_ask_jail_for(struct task *task, int32_t folder, const char *name)
+{
+    const struct linux_jail *jail = task->system->jail;
+    struct path start;
+    if (!jail || !jail->missing || !*name || find_start(task, folder, name, &start) < 0)
+        return false;
+    char *whole = format_text("%s%s%s", start.guest, *name == '/' ? "" : "/", name);
+    bool supplied = jail->missing(jail->context, task, whole);
+    free(whole);
+    return supplied;
+}
+
+int32_t path_find_outside_jail(struct task *task, const char *name, struct path *path)
+{
+    task->system->roots->jail = NULL;
+    int32_t result = path_resolve(task, AT_FDCWD, name, 0, path);
+    task->system->roots->jail = task->system->jail->root;
+    return result;
 }

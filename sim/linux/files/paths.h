@@ -33,6 +33,11 @@ int32_t path_resolve(struct task *task, int32_t folder, const char *name, uint64
 int32_t path_resolve_argument(struct task *task, uint64_t folder, uint64_t address, uint64_t flags,
                               struct path *path);
 
+// Whether the jail's owner has supplied a file that was missing.
+bool path_ask_jail_for(struct task *task, int32_t folder, const char *name);
+// Where an absolute name would lead if the guest were not in its jail.
+int32_t path_find_outside_jail(struct task *task, const char *name, struct path *path);
+
 // Gives -EINVAL for what is not a link.
 int32_t path_read_link(struct task *task, const struct path *path, char target[PATH_MAX]);
 

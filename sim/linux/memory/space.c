@@ -243,6 +243,7 @@ void space_announce(const struct task *task, uint64_t address, uint64_t size)
             .name = path ? path : label,
             .is_file = path,
         };
+        announced.recorded_name = path && task->system->jail ? mapping->file->path : announced.name;
         NOTIFY(task->system, mapped, task_id(task), &announced);
     }
 }

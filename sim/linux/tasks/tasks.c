@@ -94,7 +94,7 @@ struct process *process_create_first(struct linux_system *system)
     struct process *process = process_create(system);
     process->group = process->pid;
     process->session = INIT_PID;
-    process->folder = copy_text(START_FOLDER);
+    process->folder = copy_text(system->jail ? system->jail->start : START_FOLDER);
     process->umask = S_IWGRP | S_IWOTH;
     for (size_t i = 0; i < RLIM_NLIMITS; i++)
         process->limits[i] = (struct rlimit){RLIM_INFINITY, RLIM_INFINITY};
