@@ -108,6 +108,6 @@ struct chip_config {
         uint64_t wrong_privilege;    // POWER10: sampled PR and HV are sometimes wrong
         uint64_t siar_not_latched;   // POWER10: SIAR is sometimes left 0
         // AMD only
-        uint64_t ibs_1197, ibs_1238, ibs_1293, ibs_1347;
+        uint64_t ibs_1197, ibs_1238, ibs_1293, ibs_1347, ibs_invalid_rip;
     } errata;
 };

@@ -18,6 +18,7 @@ enum class Chooser : uint64_t {
     ibs_op_noise,
     ibs_fetch_start,
     ibs_fetch_noise,
+    ibs_invalid_rip,
 };
 
 class Random

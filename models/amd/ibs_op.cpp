@@ -123,6 +123,12 @@ bool IbsOp::report(const span &span, uint64_t seq, sampled_instruction &sampled)
     data(MSR_IBS_OP_DATA) = field_put(slot.complete - slot.finish, DATA_FINISH_TO_RETIRE) |
                             field_put(slot.complete - slot.dispatch, DATA_TAG_TO_RETIRE) |
                             ((slot.record->decoded.traits & IS_MICROCODED) != 0 ? DATA_MICROCODED : 0);
+    const auto &errata = environment_.config.errata;
+    if (errata.ibs_invalid_rip != 0 &&
+        environment_.random.one_in(errata.one_in, Chooser::ibs_invalid_rip, tags())) {
+        data(MSR_IBS_OP_RIP) = 0;
+        data(MSR_IBS_OP_DATA) |= DATA_RIP_INVALID;
+    }
     const struct slot *branch = &slot;
     if (seq + 1 < span.end && slot_has(span_slot(&span, seq + 1), DETAIL_FUSED)) {
         branch = span_slot(&span, seq + 1);

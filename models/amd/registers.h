@@ -63,6 +63,7 @@ static const struct register_field DATA_TAG_TO_RETIRE = {16, 16};
 #define DATA_TAKEN IBS_BIT(35)
 #define DATA_MISPREDICTED IBS_BIT(36)
 #define DATA_BRANCH IBS_BIT(37)
+#define DATA_RIP_INVALID IBS_BIT(38)
 #define DATA_FUSED IBS_BIT(39)
 #define DATA_MICROCODED IBS_BIT(40)
 

@@ -155,6 +155,7 @@ const struct parameter parameters[] = {
     {CHIP(errata.ibs_1238), "Zen3: the instruction cache miss flag is unreliable", AMD, OPTION},
     {CHIP(errata.ibs_1293), "Zen3: the L2 miss flag and data source are sometimes unreliable", AMD, OPTION},
     {CHIP(errata.ibs_1347), "Zen3: a fetch's page size has another encoding", AMD, OPTION},
+    {CHIP(errata.ibs_invalid_rip), "Some op samples have no valid address, and say so", AMD, OPTION},
 
     {KERNEL(hz), "Timer ticks a second; 0 for none", ALL, RANGE(VALUE_FREQUENCY, 0, MILLION),
      .default_text = "250"},
