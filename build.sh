@@ -24,6 +24,7 @@ build_packages=(
     linux-source-6.12
     make
     meson
+    nettle-dev
     ninja-build
     pkgconf
     xz-utils

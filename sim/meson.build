@@ -9,6 +9,8 @@ subdir('config')
 
 subdir('driver')
 
+subdir('fixture')
+
 subdir('linux')
 
 subdir('linux/kernel')

@@ -9,12 +9,16 @@ int32_t command_stat(int32_t argc, char **argv);
 int32_t command_record(int32_t argc, char **argv);
 int32_t command_skew(int32_t argc, char **argv);
 int32_t command_check(int32_t argc, char **argv);
+int32_t command_fixture(int32_t argc, char **argv);
 int32_t command_list(int32_t argc, char **argv);
 
 // ---- For commands that run a program
 
 // Also refuses a missing program.
 struct session *open_program(const struct recipe *recipe, enum session_kind kind);
+
+// Makes Ctrl-C and its like set machine_stop_requested.
+void catch_stop_signals(void);
 
 // Runs with progress on a terminal and a clean stop on Ctrl-C, and reports a crash. Returns the status or -1.
 int32_t run_program(struct session *session);

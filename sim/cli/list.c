@@ -61,9 +61,10 @@ static const struct topic {
     {"events", list_events},
     {"params", list_parameters},
     {"checks", list_checks},
+    {"cases", list_cases},
 };
 
-#define TOPIC_NAMES "cpus | events | params | checks"
+#define TOPIC_NAMES "cpus | events | params | checks | cases"
 
 struct list_options {
     struct recipe recipe;

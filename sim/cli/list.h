@@ -5,3 +5,4 @@
 
 int32_t list_checks(const struct recipe *recipe);
 int32_t list_events(const struct recipe *recipe);
+int32_t list_cases(const struct recipe *recipe);

@@ -14,6 +14,7 @@ static const struct command {
     {"record", command_record, "Sample a program, and write perf.data and the truth"},
     {"skew", command_skew, "Report how far samples lie from the truth"},
     {"check", command_check, "Judge a driver or a branch filter against the truth"},
+    {"fixture", command_fixture, "Make and verify perf.data files that never drift"},
     {"list", command_list, "List what can be chosen"},
     {0},
 };

@@ -31,7 +31,7 @@ struct session *open_program(const struct recipe *recipe, enum session_kind kind
     return NULL;
 }
 
-int32_t run_program(struct session *session)
+void catch_stop_signals(void)
 {
     // Not restarted, so that a read from the terminal gives way.
     struct sigaction action = {.sa_handler = request_stop};
@@ -40,6 +40,11 @@ int32_t run_program(struct session *session)
     sigaction(SIGHUP, &action, NULL);
     // A write past a limit on file size should fail, and be reported, like one to a full disk.
     signal(SIGXFSZ, SIG_IGN);
+}
+
+int32_t run_program(struct session *session)
+{
+    catch_stop_signals();
     session->machine.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
     int32_t failed = session_run(session);
     if (session->machine.progress)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool names_a_file(const char *cpu)
+bool config_names_a_file(const char *cpu)
 {
     const char *extension = strrchr(cpu, '.');
     return strchr(cpu, '/') || (extension && strcasecmp(extension, ".ini") == 0);
@@ -25,7 +25,7 @@ static int32_t read_files(struct config *config, const char *cpu)
 {
     uint32_t layer = LAYER_FILE;
     const char *next = NULL;
-    if (names_a_file(cpu)) {
+    if (config_names_a_file(cpu)) {
         config->name = format_text("%s", basename(cpu));
         if (config_read_file(config, cpu, cpu, layer++, &next) < 0)
             return -1;

@@ -50,6 +50,9 @@ struct config_parameter {
 int32_t config_load(struct config *config, const char *cpu, const char *const *settings,
                     size_t setting_count);
 
+// Whether config_load() takes `cpu` for a file.
+bool config_names_a_file(const char *cpu);
+
 // A zeroed config may be freed too.
 void config_free(struct config *config);
 

@@ -4,6 +4,8 @@ subdir('config')
 
 subdir('driver')
 
+subdir('fixture')
+
 subdir('linux')
 
 subdir('perf')
