@@ -36,8 +36,8 @@ static void write_style(const struct skew_page *page)
 {
     fputs("<style>\n.key{display:inline-block;width:10px;height:10px;margin-right:6px}\n"
           ".truth{--c:#57606a}.key{background:var(--c)}\n"
-          ".bar{width:84px;min-width:64px;background:linear-gradient(var(--c),var(--c)) no-repeat 0 "
-          "100%/var(--w) 4px}\n"
+          ".bar{width:84px;min-width:64px;background:linear-gradient(var(--c),var(--c)) no-repeat;"
+          "background-position:right 10px bottom 1px;background-size:calc(var(--w)*.84) 4px}\n"
           ".line td{background:#f6f8fa;color:#57606a}.line b{color:#1c2128;font-weight:400}\n"
           ".listing{width:100%}.listing td{padding-top:1px;padding-bottom:2px}.listing "
           "td.code:not([colspan]){white-space:nowrap}\n"
@@ -260,7 +260,7 @@ static void write_overhead(const struct skew_page *page)
         const char *label;
         uint64_t count;
     } rows[] = {
-        {"cycles measured", report->event->perf->enabled_cycles},
+        {"cycles for which perf had the event enabled", report->event->perf->enabled_cycles},
         {"cycles in the interrupt handler", handler},
         {"events that the driver counted", count.raw},
         {"events missed while the counter was frozen", report->skew.event->missed},

@@ -13,6 +13,8 @@
 // stays under 2 KB.
 enum {
     FUNCTION_ROWS = 30,
+    FEWEST_FUNCTIONS = 8,
+    FEWEST_SAMPLES = 5,
     WORST_ROWS = 15,
     EDGE_ROWS = 20,
     LISTED_FUNCTIONS = 15,
@@ -89,6 +91,24 @@ static void write_left_out(const struct skew_page *page, struct profile_table ta
                 table.count - shown, kind, 100 * truth, 100 * reported);
 }
 
+// How many of the weightiest functions are worth a row.
+static size_t count_notable(struct profile_table functions, size_t most)
+{
+    const double least_share = 0.0005;
+    size_t count = 0;
+    while (count < at_most(functions.count, most) &&
+           (count < FEWEST_FUNCTIONS || functions.rows[count].rank >= least_share))
+        count++;
+    return count;
+}
+
+// A stray sample in a cold function is no evidence.
+static bool is_significant(const struct profile_row *row, struct interval interval, double samples)
+{
+    return (row->truth < interval.low || row->truth > interval.high) &&
+           fmax(row->truth, row->sampled[0]) * samples >= FEWEST_SAMPLES;
+}
+
 static void write_functions(const struct skew_page *page, struct profile_table functions)
 {
     FILE *stream = page->stream;
@@ -99,7 +119,7 @@ static void write_functions(const struct skew_page *page, struct profile_table f
     begin_table(page, "functions",
                 "<th>reported − exact</th><th class=\"text\">95% interval</th><th "
                 "class=\"text\">function</th><th class=\"text\">file</th>");
-    size_t shown = at_most(functions.count, FUNCTION_ROWS);
+    size_t shown = count_notable(functions, FUNCTION_ROWS);
     for (size_t index = 0; index < shown; index++) {
         const struct profile_row *row = &functions.rows[index];
         struct interval interval = share_interval(row->sampled[0], page->summaries[0].effective_samples);
@@ -108,8 +128,9 @@ static void write_functions(const struct skew_page *page, struct profile_table f
             fputs("<td></td><td></td>", stream);
         else
             fprintf(stream, "<td%s>%+.2f</td><td class=\"text note\">%+.2f&nbsp;to&nbsp;%+.2f</td>",
-                    row->truth < interval.low || row->truth > interval.high ? " style=\"font-weight:700\""
-                                                                            : "",
+                    is_significant(row, interval, page->summaries[0].effective_samples)
+                        ? " style=\"font-weight:700\""
+                        : "",
                     100 * (row->sampled[0] - row->truth), 100 * (interval.low - row->truth),
                     100 * (interval.high - row->truth));
         fputs("<td class=\"code\">", stream);
@@ -121,7 +142,7 @@ static void write_functions(const struct skew_page *page, struct profile_table f
         fputs("</td></tr>\n", stream);
     }
     fputs("</table></div>\n<p class=\"note\">A difference is in percentage points, and bold where its "
-          "interval leaves out 0.</p>\n",
+          "interval leaves out 0 and at least five samples were got or due.</p>\n",
           stream);
     write_left_out(page, functions, shown, "functions");
 }
@@ -270,12 +291,13 @@ static void write_listings(const struct skew_page *page, struct profile_table fu
 {
     FILE *stream = page->stream;
     struct listing listing = {.page = page};
+    size_t listed = count_notable(functions, LISTED_FUNCTIONS);
     profile_sort(instructions, BY_ADDRESS);
     fputs("<h3>Annotated code</h3>\n<p class=\"note\">Addresses are as linked. Source lines need a program "
           "built with <code>-g</code>; "
           "their text is that of the file as it is now, if it is still where it was compiled.</p>\n",
           stream);
-    for (size_t index = 0; index < functions.count && index < LISTED_FUNCTIONS; index++) {
+    for (size_t index = 0; index < listed; index++) {
         const struct profile_row *function = &functions.rows[index];
         fprintf(stream, "<details%s><summary><code>", index < OPEN_FUNCTIONS ? " open" : "");
         write_function_name(page, function->where);
@@ -286,7 +308,7 @@ static void write_listings(const struct skew_page *page, struct profile_table fu
         write_listing(&listing, function->where, instructions);
         fputs("</div></details>\n", stream);
     }
-    write_left_out(page, functions, LISTED_FUNCTIONS, "functions");
+    write_left_out(page, functions, listed, "functions");
     source_reader_free(&listing.reader);
 }
 

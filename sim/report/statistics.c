@@ -16,7 +16,7 @@ const char interval_method[] =
     "Shares have Wilson's interval. Means have the normal interval. A profile error has the normal interval "
     "for the mean error of runs with as many samples, with the variance found by leaving out one sample at a "
     "time. The last two need 30 samples. All assume independent samples: a period that resonates with a loop "
-    "breaks that, and they are then too narrow. They cover sampling noise, not errors of the model.";
+    "breaks that, and they may then be far too narrow. They cover sampling noise, not errors of the model.";
 
 struct interval share_interval(double share, double samples)
 {

@@ -268,10 +268,11 @@ static void print_why_nip(const struct window *window, FILE *stream)
         completions +=
             frame->cycle > window->interrupt && frame->cycle <= taken && frame->values[WIRE_COMPLETIONS];
     if (window->interrupt < taken)
-        fprintf(stream, "The core took it %" PRIu64 " cycle%s later, %s.\n", taken - window->interrupt,
+        fprintf(stream, "The core took it %" PRIu64 " cycle%s later%s.\n", taken - window->interrupt,
                 plural(taken - window->interrupt),
-                completions > 1 ? "since interrupts were off until then"
-                                : "when its oldest instruction completed");
+                completions > 1 ? ", since interrupts were off in between"
+                : completions   ? ", when its oldest instruction completed"
+                                : "");
     fprintf(stream, "It flushed %zu instruction%s. NIP, where it will go on, is ", flushed, plural(flushed));
     print_distance(window, ROLE_NIP, stream);
 }
