@@ -33,6 +33,7 @@ demo_packages=(
     linux-perf
 )
 test_packages=(
+    chromium
     clang-format
     clang-tidy
     linux-source-6.1
@@ -77,13 +78,16 @@ build() {
 
 demo() {
     local job=(--cpu power7 -g -- build/traces/workloads/sprintf-rand)
-    echo "\$ build/pmusim skew ${job[*]}"
-    build/pmusim skew "${job[@]}"
+    echo "\$ build/pmusim skew --html build/demo.html ${job[*]}"
+    build/pmusim skew --html build/demo.html "${job[@]}"
     printf '\n%s\n' "\$ build/pmusim record -o build/demo.perf.data ${job[*]}"
     build/pmusim record -o build/demo.perf.data "${job[@]}"
     local report=(perf report -i build/demo.perf.data --stdio --no-children -g none)
     printf '\n%s\n' "\$ ${report[*]}"
     "${report[@]}" | grep -vx '#\?' | sed -n 1,20p
+    printf '\n%s\n' "Open $PWD/build/demo.html in a browser for the plots and the annotated code."
+    echo "For such a page about your own POWER or x86-64 program (built with -g, for source lines), run:"
+    printf '    %q skew -g --html skew.html -- ./PROGRAM [ARG...]\n' "$PWD/build/pmusim"
 }
 
 # Lists the project's files that pass the given tests of find. This works in a tarball too, without git.

@@ -10,4 +10,6 @@ subdir('linux')
 
 subdir('perf')
 
+subdir('report')
+
 subdir('symbols')

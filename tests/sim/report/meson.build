@@ -1,0 +1,1 @@
+test_suites += files('skew_page_test.c', 'statistics_test.c', 'window_test.c')
