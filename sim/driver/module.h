@@ -36,6 +36,7 @@ struct driver_machine {
 
     struct driver_range kernel_text;
     struct driver_range kernel_stack;
+    uint64_t signal_trampoline; // POWER: where a signal handler returns to
     bool big_endian;
     enum driver_ip_source ip_source;
 };

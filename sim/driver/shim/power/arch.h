@@ -33,7 +33,7 @@ void shim_forget_copied_branches(void); // see addresses.c
 
 struct mm_struct {
     struct {
-        void *vdso; // never mapped: a signal frame carries its own return code
+        void *vdso; // points at the signal trampoline itself, which is all that the walker wants of it
     } context;
 };
 #define vdso64_offset_sigtramp_rt64 0

@@ -22,6 +22,7 @@ perf_irq_t perf_irq;
 
 int arch_boot(void)
 {
+    current->mm->context.vdso = (void *)shim_machine.signal_trampoline;
     for (size_t i = 0; i < ARRAY_SIZE(chips); i++) {
         if (chips[i].version == PVR_VER(shim_machine.pvr)) {
             cpu.cpu_features = chips[i].features & ~CPU_FTR_HVMODE;
