@@ -1,6 +1,8 @@
 // Decides which groups are on the PMU: pinned ones first, then the rest in turns.
 #include "sim/perf/core.h"
 
+#include "models/power/generation.h"
+
 void perf_call_pmus(struct perf_core *core, enum driver_pmu_call call)
 {
     size_t count = 0;
@@ -121,11 +123,38 @@ static void take_off(struct perf_core *core, bool switching)
         remove_group(core, group);
 }
 
+static bool excludes_a_state(const struct perf_event *event)
+{
+    return event->attr.exclude_user || event->attr.exclude_kernel || event->attr.exclude_hv;
+}
+
+// Before POWER8 the driver takes the freeze bits from the event that it was given first, even if that one
+// counts in every state on a limited counter. Giving it those last keeps a :u count beside them right.
+static void move_unrestricted_events_last(struct perf_core *core)
+{
+    uint64_t generation = core->config->chip.cpu.pmu;
+    bool mixed = false;
+    FOR_EACH_EVENT (event, core)
+        mixed |= event->placed && event->hardware && excludes_a_state(event);
+    if (!mixed || generation == PMU_AMD_IBS ||
+        !power_generation_of((enum pmu_generation)generation)->limited_pmc56)
+        return;
+    FOR_EACH_EVENT (event, core) {
+        if (!event->placed || !event->hardware || excludes_a_state(event))
+            continue;
+        driver_event_call(core->driver, event->hardware, DRIVER_EVENT_DEL, 0);
+        if (driver_event_call(core->driver, event->hardware, DRIVER_EVENT_ADD, DRIVER_FLAG_START))
+            set_state(core, event, event->timed, false);
+    }
+}
+
 static void put_on(struct perf_core *core, bool switching)
 {
     struct occupancy pmus[DRIVER_MAX_PMUS] = {0};
     add_groups(core, true, pmus);
-    if (add_groups(core, false, pmus))
+    bool all_fit = add_groups(core, false, pmus);
+    move_unrestricted_events_last(core);
+    if (all_fit)
         core->next_rotation = NEVER;
     else if (core->next_rotation == NEVER)
         core->next_rotation = chip_cycle(core->chip) + core->config->kernel.multiplex_interval;
