@@ -213,11 +213,12 @@ void SamplingUnit::hold(privilege privilege)
     const auto &errata = environment_.config.errata;
     const sampled_bits &bits = generation_.sampled;
     holds_++;
+    const uint64_t described = sier_fields();
     const uint64_t status = privilege_bits(privilege) | (is_marking() ? validity_bits() : 0);
     if (generation_.has_isa207) {
         const slot &timing = followed_.timing;
         const bool timed = is_marking() && followed_.present;
-        sier_ = status | sier_fields();
+        sier_ = status | described;
         mmcra_ &= ~(field_mask(generation_.latency_mantissa) | field_mask(MMCRA_LATENCY_EXPONENT));
         mmcra_ |= timed ? latency_fields() : 0;
         sier2_ = timed ? field_put(timing.finish - timing.dispatch, SIER2_FINISH_CYCLES) |

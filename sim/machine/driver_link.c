@@ -1,5 +1,6 @@
 #include "sim/machine/driver_link.h"
 
+#include "models/power/registers.h"
 #include "sim/error.h"
 #include "sim/linux/kernel/layout.h"
 #include "sim/machine/machine.h"
@@ -8,6 +9,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SPR_PVR = 287
@@ -23,6 +25,23 @@ void driver_link_note(const struct driver_link *link, const char *format, ...)
     vfprintf(link->trace, format, arguments);
     fputc('\n', link->trace);
     va_end(arguments);
+}
+
+static uint64_t peek(const struct driver_link *link, uint32_t number)
+{
+    uint64_t value = 0;
+    chip_peek_register(link->machine->chip, number, &value);
+    return value;
+}
+
+void driver_link_note_interrupt(const struct driver_link *link, uint64_t nip)
+{
+    if (link->trace && link->machine->isa == ISA_X86_64)
+        driver_link_note(link, "interrupt at 0x%" PRIx64, nip);
+    else if (link->trace)
+        driver_link_note(
+            link, "interrupt at 0x%" PRIx64 ", with MMCR0=0x%" PRIx64 " MMCR1=0x%" PRIx64 " MMCRA=0x%" PRIx64,
+            nip, peek(link, SPR_MMCR0), peek(link, SPR_MMCR1), peek(link, SPR_MMCRA));
 }
 
 void driver_link_complain(struct driver_link *link, const char *complaint)
@@ -107,10 +126,17 @@ static uint64_t clock_ns(void *context)
 
 static void log_line(void *context, enum driver_log_level level, const char *line)
 {
-    if (level >= DRIVER_LOG_ERROR)
-        driver_link_complain(context, line);
-    else
-        driver_link_note(context, "driver: %s", line);
+    struct driver_link *link = context;
+    if (level < DRIVER_LOG_ERROR) {
+        driver_link_note(link, "driver: %s", line);
+    } else if (strncmp(line, "oops", strlen("oops")) == 0) {
+        // The driver goes on without having programmed the counters, which would read as counts of 0.
+        driver_link_note(link, "driver: %s", line);
+        fail("the driver gave up on these events: \"%s\"; see docs/events.md", line);
+        link->machine->state = MACHINE_FAILED;
+    } else {
+        driver_link_complain(link, line);
+    }
 }
 
 static bool overflow(void *context, void *cookie, const struct driver_sample *sample)
@@ -139,6 +165,7 @@ int32_t driver_link_boot(struct driver_link *link)
         .ibs_capabilities = (uint32_t)chip->cpu.ibs_caps,
         .kernel_text = {KERNEL_TEXT, KERNEL_TEXT + KERNEL_TEXT_SIZE},
         .kernel_stack = {KERNEL_STACK, KERNEL_STACK + KERNEL_STACK_SIZE},
+        .signal_trampoline = LINUX_SIGNAL_TRAMPOLINE,
         .big_endian = machine->isa == ISA_POWER_BIG,
         .ip_source = machine->recipe->ip_source,
     };

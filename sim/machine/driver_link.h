@@ -22,6 +22,7 @@ void driver_link_free(struct driver_link *link);
 // Adds a line to the trace.
 __attribute__((format(printf, 2, 3))) void driver_link_note(const struct driver_link *link,
                                                             const char *format, ...);
+void driver_link_note_interrupt(const struct driver_link *link, uint64_t nip);
 void driver_link_complain(struct driver_link *link, const char *complaint);
 
 // For a branch stage; `context` is the link.

@@ -54,6 +54,16 @@ static uint64_t entry_for_every_call(struct machine *machine, uint64_t address)
     return address + (sets_toc ? GLOBAL_ENTRY_SIZE : 0);
 }
 
+static const char *awaiting_option(const struct region *region)
+{
+    return region->phase == PHASE_MEASURING ? "--stop-at" : "--start-at";
+}
+
+static int32_t refuse_name(const char *option, const char *name)
+{
+    return fail("%s %s: neither the program nor its libraries have code of that name", option, name);
+}
+
 static void place_breakpoint(struct machine *machine)
 {
     struct region *region = &machine->region;
@@ -73,8 +83,22 @@ void region_update(struct machine *machine)
         place_breakpoint(machine);
 }
 
+// A static program's names are all known at once, which spares the user a whole run.
+static void check_name(struct machine *machine, const char *option, const char *name)
+{
+    uint64_t address = 0;
+    if (name && code_map_file_count(machine->code) == 1 &&
+        !code_map_find_name(machine->code, name, &address)) {
+        refuse_name(option, name);
+        machine->state = MACHINE_FAILED;
+    }
+}
+
 void region_start(struct machine *machine)
 {
+    code_map_select(machine->code, machine->tasks.first_pid);
+    check_name(machine, "--stop-at", machine->recipe->stop_at);
+    check_name(machine, "--start-at", machine->recipe->start_at);
     machine->region.left = machine->recipe->start_at ? UINT64_MAX : machine->recipe->skip;
     await(&machine->region, machine->recipe->start_at);
 }
@@ -96,13 +120,12 @@ void region_count(struct region *region, int64_t count)
 int32_t region_finish(struct machine *machine)
 {
     const struct region *region = &machine->region;
-    const char *option = region->phase == PHASE_MEASURING ? "--stop-at" : "--start-at";
+    const char *option = awaiting_option(region);
     bool ran_out = machine->state == MACHINE_FINISHED;
     if (region->phase == PHASE_MEASURING)
         set_measuring(machine, false);
     if (ran_out && region->awaited && !region->awaited_exists)
-        return fail("%s %s: neither the program nor its libraries have code of that name", option,
-                    region->awaited);
+        return refuse_name(option, region->awaited);
     if (ran_out && region->awaited && region->phase != PHASE_MEASURING)
         return fail("%s %s: the program ended without reaching it, so nothing was measured", option,
                     region->awaited);

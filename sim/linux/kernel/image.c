@@ -10,8 +10,7 @@
 
 enum {
     STACK_POINTER = 1,
-    DATA_POINTER = 2,
-    FIRST_FRAME = 64
+    DATA_POINTER = 2
 };
 
 static int32_t load_text(const struct kernel_image *image, uint64_t address, uint64_t room)
@@ -34,7 +33,7 @@ static int32_t load_data(const struct kernel_image *image, const struct kernel_c
     };
     struct memory *memory = executor_memory(image->executor);
     uint64_t top = KERNEL_STACK + KERNEL_STACK_SIZE;
-    executor_set(image->executor, STACK_POINTER, top - FIRST_FRAME);
+    executor_set(image->executor, STACK_POINTER, top);
     executor_set(image->executor, DATA_POINTER, KERNEL_DATA);
     int32_t error = memory_map(memory, KERNEL_DATA, top - KERNEL_DATA, MEMORY_READ | MEMORY_WRITE, NULL);
     return error ? error : memory_load(memory, KERNEL_DATA, parameters, sizeof parameters);

@@ -6,7 +6,6 @@
 #include "sim/machine/machine.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
 enum {
     X86_GPRS = 16
@@ -82,7 +81,7 @@ static void handle_pmu_interrupt(struct machine *machine)
     if (nested)
         read_registers(machine, task, DRIVER_USER, &user);
     chip_wait(machine->chip, machine->config->kernel.handler_cycles);
-    driver_link_note(&machine->link, "interrupt, NIP 0x%" PRIx64, kernel->interrupted.ip);
+    driver_link_note_interrupt(&machine->link, kernel->interrupted.ip);
     if (driver_interrupt(machine->driver, &kernel->interrupted, nested ? &user : NULL) == ENOENT)
         driver_link_complain(&machine->link, "the driver did not claim an NMI");
     if (machine->listener.interrupt_handled)
