@@ -13,3 +13,9 @@ subdir('perf')
 subdir('report')
 
 subdir('symbols')
+
+subdir('cli')
+
+subdir('machine')
+
+subdir('truth')

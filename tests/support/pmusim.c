@@ -2,8 +2,6 @@
 
 #include "traces/perf_data.h"
 
-#include <stdlib.h>
-
 const char *const power_cpus[] = {"ppc970",  "power5+", "power6", "power7",
                                   "power7+", "power8",  "power9", "power10"};
 const char *const amd_cpus[] = {"zen2", "zen3", "zen4"};

@@ -5,6 +5,8 @@
 #include "traces/perf_record.h"
 
 #include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 extern const char *const power_cpus[8];
 extern const char *const amd_cpus[3];

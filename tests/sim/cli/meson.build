@@ -1,0 +1,1 @@
+test_suites += files('refusals_test.c')

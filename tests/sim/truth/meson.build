@@ -1,0 +1,1 @@
+test_suites += files('skew_test.c')
