@@ -33,6 +33,7 @@ demo_packages=(
     linux-perf
 )
 test_packages=(
+    autofdo
     chromium
     clang-format
     clang-tidy
