@@ -43,10 +43,10 @@ TEST(power8_keeps_a_period_of_one_left_so_that_the_edge_is_seen)
 {
     // The two events want one counter, and a rotation now and then takes one off just after its overflow.
     struct recording recording =
-        pmusim_record("--set kernel.multiplex_interval=2003 --set kernel.handler_cycles=0 --set "
+        pmusim_record("--set kernel.multiplex_interval=20011 --set kernel.handler_cycles=0 --set "
                       "pmu.interrupt_delay=0 --set "
                       "pmu.alert_delay=0 --trace-driver trace "
-                      "-e r100f8/period=1000000/,r1001e/period=307/ -- $WORKLOADS/sprintf-rand 2000");
+                      "-e r100f8/period=1000000/,r1001e/period=307/ -- $WORKLOADS/sprintf-rand 6000");
     assert_contains(recording.messages, "interrupt_withdrawn");
     shell_ok("grep -qE 'write PMC1 +0x7fffffff' trace && ! grep -qE 'write PMC1 +0x8' trace");
 }
