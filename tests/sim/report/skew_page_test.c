@@ -116,15 +116,16 @@ END_TEST
 TEST(the_page_is_the_same_from_any_folder)
 {
     build_odd_program();
-    // The bundled program's source has a relative path, which leads to a file from only one of the folders.
-    shell_ok("mkdir -p one/traces/workloads two/deeper && cp \"$SOURCE/traces/workloads/sprintf-rand.c\" "
-             "one/traces/workloads\n"
-             "for folder in one two/deeper; do\n"
-             "  cp plain \"$WORKLOADS/sprintf-rand\" $folder\n"
-             "  (cd $folder && pmusim skew --html a.html --start-at main -- ./plain && pmusim skew --html "
-             "b.html -- ./sprintf-rand 2000)\n"
-             "done; grep -q 'round++' one/a.html && cmp one/a.html two/deeper/a.html && cmp one/b.html "
-             "two/deeper/b.html");
+    // The second program's source has only a relative path, which leads to a file from one of the folders.
+    shell_ok(
+        "mkdir -p one two/deeper && cp source/*.c one/odd.c &&\n"
+        "(cd one && gcc -O1 -g -static -fdebug-prefix-map=\"$PWD\"=. odd.c -o ../relative) &&\n"
+        "for folder in one two/deeper; do for program in plain relative; do\n"
+        "  cp $program $folder && (cd $folder && pmusim skew --html $program.html -- ./$program) || exit\n"
+        "done; done");
+    assert_contains(read_file("one/plain.html"), "round++");
+    assert_contains(read_file("one/relative.html"), "odd.c:4");
+    shell_ok("cmp one/plain.html two/deeper/plain.html && cmp one/relative.html two/deeper/relative.html");
 }
 END_TEST
 
