@@ -151,7 +151,7 @@ static void write_bin(const struct svg_plot *plot, size_t series, const struct h
 }
 
 static void write_histogram(const struct skew_page *page, size_t source, const struct tally *skews,
-                            const char *unit)
+                            const char *unit, const char *origin)
 {
     const double least_width = 10; // so that a lone bar is not as wide as the plot
     struct histogram histogram = histogram_of(skews, HISTOGRAM_BINS, true);
@@ -160,7 +160,7 @@ static void write_histogram(const struct skew_page *page, size_t source, const s
     double width = (double)histogram.step * (double)histogram.bin_count;
     double margin = fmax(least_width - width, width / HISTOGRAM_BINS) / 2;
     char *title = format_text("%s: skew in %s", page->names[source], unit);
-    char *axis = format_text("%s after the trigger, %" PRId64 " to a bar", unit, histogram.step);
+    char *axis = format_text("%s after the %s, %" PRId64 " to a bar", unit, origin, histogram.step);
     struct svg_plot plot = {
         .stream = page->stream,
         .title = title,
@@ -198,8 +198,8 @@ static void write_histograms(const struct skew_page *page)
             continue;
         }
         fputs("<div class=\"plots\">\n", page->stream);
-        write_histogram(page, index, &source->instructions, "instructions");
-        write_histogram(page, index, &source->cycles, "cycles");
+        write_histogram(page, index, &source->instructions, "instructions", "trigger");
+        write_histogram(page, index, &source->cycles, "cycles", "overflow");
         fputs("</div>\n", page->stream);
     }
 }
@@ -333,12 +333,10 @@ static void write_recipe(const struct skew_page *page)
     write_setting(page, "--", "seed", json_object_get(recipe, "seed"));
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(json_object_get(recipe, "options"), key, value)
-    {
+    json_object_foreach (json_object_get(recipe, "options"), key, value) {
         write_setting(page, "--", key, value);
     }
-    json_object_foreach(json_object_get(recipe, "driver"), key, value)
-    {
+    json_object_foreach (json_object_get(recipe, "driver"), key, value) {
         write_setting(page, "driver ", key, value);
     }
     write_setting(page, "", "pmusim", json_object_get(recipe, "pmusim"));

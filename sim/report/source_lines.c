@@ -45,7 +45,8 @@ const char *source_text_at(struct source_reader *reader, const struct code_map *
         free(path);
     } else {
         source_reader_free(reader);
-        *reader = (struct source_reader){path, read_source(path)};
+        reader->path = path;
+        reader->text = read_source(path);
     }
     const char *text = reader->text;
     for (int32_t number = 1; text && number < line.number; number++) {
