@@ -30,6 +30,14 @@ public:
         return std::max(slot.fetch, line->ready);
     }
 
+    // The L2 sees no L1 hits, so fetch now and then reminds it of a line in use. IBM gives no rate: one fetch
+    // block in 256 is assumed. The touch can be counted, but changes nothing in the model's L2.
+    static uint64_t touch_signal(uint64_t seq)
+    {
+        constexpr uint64_t scatter = 0x9e3779b97f4a7c15;
+        return static_cast<uint64_t>((seq + 1) * scatter >> 56 == 0) << SIGNAL_FETCH_TOUCHES_L2;
+    }
+
     // A data access happens at slot.issue. A load returns the cycle in which its value can be used.
     uint64_t load(uint64_t seq, slot &slot, uint64_t address)
     {

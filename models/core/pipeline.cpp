@@ -77,7 +77,7 @@ STAGE void Pipeline::fetch(State &state, slot &slot, const record &record, uint6
     slot.fetch_delay = 0;
     if (state.fetch_room == 0 || line != state.fetch_line) {
         slot.fetch = earliest = std::max(earliest, state.fetched + 1);
-        slot.signals |= SIGNAL_BIT(SIGNAL_FETCH);
+        slot.signals |= SIGNAL_BIT(SIGNAL_FETCH) | MemorySystem::touch_signal(state.seq);
         state.fetch_room = static_cast<int32_t>(config_.core.fetch_width);
         if (line != state.fetch_line) {
             state.fetch_line = line;

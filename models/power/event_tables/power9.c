@@ -1,7 +1,7 @@
 // POWER9's modelled events. Codes are from Linux's driver and perf's pmu-events.
 #include "models/power/event_tables/tables.h"
 
-#define NEEDS_PMC4 "the driver wants an L2 event on PMC4 beside it, and none of those is modelled"
+#define NEEDS_PMC4 "the driver wants an L2 event on PMC4 beside it, such as PM_ISIDE_MRU_TOUCH"
 
 // clang-format off
 static const struct power_event events[] = {
@@ -49,6 +49,7 @@ static const struct power_event events[] = {
 
     EVENT(PM_INST_FROM_L1, 0x4080, FETCH),
     EVENT(PM_L1_ICACHE_MISS, 0x200fd, L1I_MISS),
+    EVENT_BUT(PM_ISIDE_MRU_TOUCH, 0x46880, FETCH_TOUCHES_L2, "one fetch block in 256 is assumed"),
     EVENT(PM_INST_FROM_L2, 0x14042, INST_FROM_L2),
     EVENT(PM_INST_FROM_L2MISS, 0x1404e, INST_L2_MISS),
     EVENT(PM_INST_FROM_L3, 0x44042, INST_FROM_L3),

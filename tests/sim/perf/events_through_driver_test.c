@@ -55,7 +55,8 @@ static struct driver_event *start_in(struct perf_event_attr attr, struct driver_
 static struct driver_event *start_code(uint64_t code, bool user_only)
 {
     struct driver_event *leader = NULL;
-    if (config.chip.cpu.pmu == PMU_POWER9 && (code >> 12 & 0xf) == POWER9_L2_UNIT)
+    if (config.chip.cpu.pmu == PMU_POWER9 && (code >> 12 & 0xf) == POWER9_L2_UNIT &&
+        (code >> 16 & 0xf) != POWER9_L2_ON_PMC4 >> 16)
         leader = start_in(ATTR(.type = PERF_TYPE_RAW, .config = POWER9_L2_ON_PMC4), NULL);
     return start_in(
         ATTR(.type = PERF_TYPE_RAW, .config = code, .exclude_kernel = user_only, .exclude_hv = user_only),
