@@ -102,6 +102,10 @@ int32_t perf_encode_lost(union perf_record *record, const struct perf_event_attr
 int32_t perf_encode_throttle(union perf_record *record, const struct perf_event_attr *attr,
                              const struct perf_origin *origin, uint32_t type);
 
+// SWITCH or, with the `other` task, SWITCH_CPU_WIDE. `misc` holds the PERF_RECORD_MISC_SWITCH_* bits.
+int32_t perf_encode_switch(union perf_record *record, const struct perf_event_attr *attr,
+                           const struct perf_origin *origin, uint16_t misc, const struct perf_task *other);
+
 // Writes what read() gives and returns its size or, like read(), -ENOSPC if `capacity` is too small.
 int32_t perf_encode_reading(void *buffer, size_t capacity, uint64_t read_format,
                             const struct perf_reading *reading);

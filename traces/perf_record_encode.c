@@ -226,6 +226,15 @@ int32_t perf_encode_throttle(union perf_record *record, const struct perf_event_
     return end_with_origin(record, &out, attr, origin);
 }
 
+int32_t perf_encode_switch(union perf_record *record, const struct perf_event_attr *attr,
+                           const struct perf_origin *origin, uint16_t misc, const struct perf_task *other)
+{
+    struct encoder out = begin(record, other ? PERF_RECORD_SWITCH_CPU_WIDE : PERF_RECORD_SWITCH, misc);
+    if (other)
+        put_word(&out, halves(other->pid, other->tid));
+    return end_with_origin(record, &out, attr, origin);
+}
+
 int32_t perf_encode_reading(void *buffer, size_t capacity, uint64_t read_format,
                             const struct perf_reading *reading)
 {

@@ -165,3 +165,11 @@ int32_t driver_interrupt(struct driver *driver, const struct driver_registers *i
     GUARDED(&driver->guard, claimed = driver->module.table->interrupt(interrupted, user));
     return outcome(driver, claimed ? 0 : ENOENT);
 }
+
+void driver_sample_software_event(struct driver *driver, struct driver_event *event,
+                                  const struct driver_registers *interrupted,
+                                  const struct driver_registers *user)
+{
+    GUARDED(&driver->guard,
+            driver->module.table->sample_software_event(module_event(event), interrupted, user));
+}

@@ -75,6 +75,12 @@ bool driver_take_pending_interrupt(struct driver *driver);
 int32_t driver_interrupt(struct driver *driver, const struct driver_registers *interrupted,
                          const struct driver_registers *user);
 
+// A PERF_TYPE_SOFTWARE event is never on a PMU. It exists so that the driver sees its group whole, and so
+// that this can make a sample of it, with the tree's own stack walker and register numbers.
+void driver_sample_software_event(struct driver *driver, struct driver_event *event,
+                                  const struct driver_registers *interrupted,
+                                  const struct driver_registers *user);
+
 // ---- Names, after boot. All of them live as long as the driver.
 
 // "cpu", or "ibs_fetch" and "ibs_op".

@@ -211,4 +211,6 @@ struct driver_module {
 
     bool (*take_pending_interrupt)(void);
     bool (*interrupt)(const struct driver_registers *interrupted, const struct driver_registers *user);
+    void (*sample_software_event)(struct module_event *event, const struct driver_registers *interrupted,
+                                  const struct driver_registers *user);
 };

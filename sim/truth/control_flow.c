@@ -42,10 +42,13 @@ void control_flow_branch(struct control_flow *flow, uint64_t seq, const struct r
 void control_flow_transfer(struct control_flow *flow, const struct transfer *transfer)
 {
     uint64_t resume = transfer->from + (transfer->kind == TRANSFER_CALL ? sizeof(uint32_t) : 0);
+    // An event-based branch and its rfebb stay in the program.
+    bool in_program = transfer->from_privilege == PRIVILEGE_USER && transfer->to_privilege == PRIVILEGE_USER;
+    struct call_stack *stack = in_program ? &flow->user : &flow->kernel;
     if (transfer->kind == TRANSFER_RETURN)
-        call_stack_end_interruption(&flow->kernel);
+        call_stack_end_interruption(stack);
     else
-        call_stack_push(&flow->kernel, flow->code, resume, true);
+        call_stack_push(stack, flow->code, resume, true);
 }
 
 static struct call_stack *saved_stack(struct control_flow *flow, int32_t tid)

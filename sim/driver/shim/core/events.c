@@ -40,7 +40,12 @@ static int offer_to_pmu(struct perf_event *event, struct pmu *pmu)
 
 static int offer_by_type(struct perf_event *event)
 {
+    static struct pmu software_pmu = {.task_ctx_nr = perf_sw_context};
     u32 type = event->attr.type;
+    if (type == PERF_TYPE_SOFTWARE) {
+        event->pmu = &software_pmu;
+        return has_branch_stack(event) ? -EOPNOTSUPP : check_capabilities(&event->attr, 0);
+    }
     if (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE) {
         // A generic event belongs to the core's PMU, which the top of its config may name.
         u32 named = event->attr.config >> PERF_PMU_TYPE_SHIFT;

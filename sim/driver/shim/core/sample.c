@@ -98,7 +98,7 @@ static void add_core_fields(struct driver_sample *sample, struct perf_event *eve
 {
     static uint64_t interrupt_values[MAX_REGISTERS], user_values[MAX_REGISTERS];
     u64 wanted = event->attr.sample_type;
-    sample->from_siar = arch_choose_ip(regs);
+    sample->from_siar = !is_software_event(event) && arch_choose_ip(regs);
     sample->misc = arch_sample_misc(regs);
     if (wanted & PERF_SAMPLE_IP)
         sample->ip = data->sample_flags & PERF_SAMPLE_IP ? data->ip : arch_sample_ip(regs);
@@ -123,7 +123,7 @@ static void *cookie_of(struct perf_event *event)
 // Older drivers stop a throttled event themselves.
 static int pass_on_throttle(struct perf_event *event, bool throttled)
 {
-    if (throttled && LINUX_VERSION >= FIRST_VERSION_WHOSE_CORE_STOPS_EVENTS)
+    if (throttled && !is_software_event(event) && LINUX_VERSION >= FIRST_VERSION_WHOSE_CORE_STOPS_EVENTS)
         event->pmu->stop(event, 0);
     return throttled;
 }

@@ -45,7 +45,8 @@ static uint64_t *task_bescr(struct module_task *handle)
     return &handle->task.thread.bescr;
 }
 
-static bool interrupt(const struct driver_registers *interrupted, const struct driver_registers *user)
+static struct pt_regs *enter_kernel(const struct driver_registers *interrupted,
+                                    const struct driver_registers *user)
 {
     static struct pt_regs regs, user_regs;
     arch_fill_regs(&regs, interrupted);
@@ -57,7 +58,20 @@ static bool interrupt(const struct driver_registers *interrupted, const struct d
     } else {
         task_pt_regs(current) = NULL;
     }
-    return arch_handle_interrupt(&regs);
+    return &regs;
+}
+
+static bool interrupt(const struct driver_registers *interrupted, const struct driver_registers *user)
+{
+    return arch_handle_interrupt(enter_kernel(interrupted, user));
+}
+
+static void sample_software_event(struct module_event *handle, const struct driver_registers *interrupted,
+                                  const struct driver_registers *user)
+{
+    struct perf_sample_data data;
+    perf_sample_data_init(&data, 0, handle->event.hw.sample_period);
+    perf_event_overflow(&handle->event, &data, enter_kernel(interrupted, user));
 }
 
 __attribute__((visibility("default"))) const struct driver_module pmusim_driver_module = {
@@ -80,4 +94,5 @@ __attribute__((visibility("default"))) const struct driver_module pmusim_driver_
     .set_field = shim_set_field,
     .take_pending_interrupt = arch_take_pending_interrupt,
     .interrupt = interrupt,
+    .sample_software_event = sample_software_event,
 };
