@@ -28,6 +28,8 @@ enum {
 #define MMCR0_FCP UINT64_C(0x20000000)   // ... in problem (user) state
 #define MMCR0_PMXE UINT64_C(0x04000000)  // an overflow may alert
 #define MMCR0_FCECE UINT64_C(0x02000000) // an alert sets FC
+#define MMCR0_BHRBA UINT64_C(0x00200000) // a program may use the BHRB
+#define MMCR0_EBE UINT64_C(0x00100000)   // an alert becomes an event-based branch
 #define MMCR0_PMC1CE UINT64_C(0x8000)
 #define MMCR0_PMCJCE UINT64_C(0x4000)
 #define MMCR0_PMCCEXT UINT64_C(0x200)
@@ -48,6 +50,7 @@ enum {
 #define MMCRA_SDAR_ON_CACHE_MISS UINT64_C(0x40000000) // POWER6 and POWER7
 #define MMCRA_SDAR_ON_ERAT_MISS UINT64_C(0x20000000)
 
+static const struct register_field MMCR0_PMCC = {18, 2}; // which registers a program may use
 static const struct register_field MMCRA_SAMPLING_MODE = {1, 2};
 static const struct register_field MMCRA_ELIGIBILITY = {4, 3};
 static const struct register_field MMCRA_LATENCY_EXPONENT = {27, 3};

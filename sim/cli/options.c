@@ -134,6 +134,9 @@ static error_t parse_program_option(int key, char *text, struct argp_state *stat
     case KEY_TRACE_DRIVER:
         recipe->trace_driver = text;
         return 0;
+    case KEY_SW_FILTER:
+        recipe->software_filter = text;
+        return 0;
     case KEY_SEED:
         recipe->seed = parse_number("--seed", text, 0);
         return 0;
@@ -163,6 +166,8 @@ const struct argp program_options = {
     .options =
         (const struct argp_option[]){
             {"trace-driver", KEY_TRACE_DRIVER, "FILE", 0, "Log the driver's register accesses and messages",
+             0},
+            {"sw-filter", KEY_SW_FILTER, "FILTER", 0, "The software branch filter: builtin, none or FILE.c",
              0},
             {"seed", KEY_SEED, "N", 0, "For every random choice (default 1)", 0},
             {"sysroot", KEY_SYSROOT, "DIR", 0, "Where a dynamic program's loader and libraries are", 0},
@@ -276,9 +281,6 @@ static error_t parse_sampling_option(int key, char *text, struct argp_state *sta
     case KEY_IP:
         recipe->ip_source = parse_ip_source(text);
         return 0;
-    case KEY_SW_FILTER:
-        recipe->software_filter = text;
-        return 0;
     case ARGP_KEY_SUCCESS:
         if (recipe->period && recipe->frequency)
             usage_error("-c and -F cannot be given together");
@@ -302,8 +304,6 @@ const struct argp sampling_options = {
             {"branch-filter", 'j', "FILTERS", 0,
              "Record these branches: any, any_call, any_ret, ind_call, cond, ind_jmp, call, save_type, u, k, "
              "hv",
-             0},
-            {"sw-filter", KEY_SW_FILTER, "FILTER", 0, "The software stage behind -j: builtin, none or FILE.c",
              0},
             {"data", 'd', NULL, 0, "Record data addresses and sources", 0},
             {"phys-data", KEY_PHYS_DATA, NULL, 0, "Record physical data addresses", 0},

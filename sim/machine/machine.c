@@ -2,6 +2,7 @@
 #include "sim/machine/machine.h"
 
 #include "sim/error.h"
+#include "sim/perf/guest/guest.h"
 
 #define NS_PER_SECOND UINT64_C(1000000000)
 
@@ -32,6 +33,7 @@ void machine_close(struct machine *machine)
     machine->watchers = NULL;
     if (machine->system)
         linux_stop(machine->system);
+    guest_perf_stop(machine->guest_perf);
     perf_core_free(&machine->perf);
     driver_unload(machine->driver);
     chip_destroy(machine->chip);

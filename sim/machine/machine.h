@@ -44,7 +44,9 @@ struct machine {
     struct driver *driver;
     struct driver_link link;
     struct perf_core perf;
-    struct linux_system *system; // NULL until the run
+    struct guest_perf *guest_perf;     // the program's own events; NULL until the run
+    struct branch_filter guest_filter; // for those; `keeps` may be NULL
+    struct linux_system *system;       // NULL until the run
     struct kernel kernel;
     struct machine_tasks tasks;
     struct code_map *code;

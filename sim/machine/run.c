@@ -2,6 +2,7 @@
 #include "sim/machine/machine.h"
 
 #include "sim/error.h"
+#include "sim/perf/guest/guest.h"
 
 #include <inttypes.h>
 
@@ -161,6 +162,7 @@ int32_t machine_run(struct machine *machine)
 {
     if (load_program(machine))
         return -1;
+    machine->guest_perf = guest_perf_start(machine);
     region_start(machine);
     kernel_start(machine);
     while (machine->state == MACHINE_RUNNING) {

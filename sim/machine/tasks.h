@@ -8,7 +8,8 @@ struct machine;
 struct machine_task {
     struct linux_task_id id;
     uint16_t address_space;
-    uint64_t dscr; // POWER's prefetch control, which is kept but steers nothing
+    uint64_t dscr;         // POWER's prefetch control, which is kept but steers nothing
+    uint64_t ebbhr, ebbrr; // of event-based branches; the driver keeps BESCR
     struct machine_task *next;
 };
 

@@ -10,6 +10,10 @@
 
 struct perf_event;
 
+enum {
+    PERF_MAX_GROUP = 256
+};
+
 // What an event's owner is told. Any function may be NULL.
 struct perf_listener {
     void *context;
@@ -18,6 +22,7 @@ struct perf_listener {
     void (*dropped)(void *context, struct perf_event *event); // a period ended, but the driver made no sample
     void (*throttled)(void *context, struct perf_event *event); // or no longer
     void (*scheduled)(void *context, struct perf_event *event); // `timed` or `placed` changed
+    void (*settled)(void *context, struct perf_event *event);   // the driver may have moved or reloaded it
 };
 
 enum perf_scope {
@@ -40,9 +45,10 @@ struct perf_event {
     struct perf_event_attr attr; // as asked, with what the driver changed
     enum perf_scope scope;
     int32_t tid;
-    uint64_t id;
+    uint64_t id, stream_id; // an inherited event has the id of its ancestor
     struct perf_listener listener;
-    struct driver_event *hardware; // NULL if without_driver
+    struct driver_event *hardware; // NULL if without_driver, software or retired
+    struct driver_event *software; // a software event's stand-in
     uint32_t pmu;
     struct branch_stage stage;
     uint64_t hardware_branch_filter; // the PERF_SAMPLE_BRANCH_* kinds that the driver took on
@@ -55,6 +61,12 @@ struct perf_event {
     bool timed;  // enabled, with its leader, and its task is running
     bool placed; // on the PMU
     bool throttled;
+    bool retired;               // its task has gone
+    bool was_placed;            // before the last rescheduling or task switch
+    uint64_t waited_cycles;     // enabled but not running, as of then
+    uint64_t extra_count;       // what neither a counter nor a clock holds
+    uint64_t lost;              // records that its ring had no room for
+    uint64_t next_clock_sample; // in running_cycles
     uint64_t enabled_cycles, running_cycles, timed_until;
 
     uint64_t interrupts; // since the last tick
@@ -67,13 +79,16 @@ struct perf_core {
     const struct config *config;
     struct chip *chip;
     struct driver *driver;
-    struct linux_task_id task; // tid 0 while none runs
+    struct linux_task_id task;       // tid 0 while none runs
+    struct driver_task *driver_task; // or NULL
     uint16_t address_space;
 
     struct perf_event *groups;
     uint64_t last_id;
     struct perf_task_state *tasks;
-    uint64_t next_rotation; // NEVER while every group fits
+    uint64_t next_rotation;     // NEVER while every group fits
+    uint64_t next_clock_sample; // or NEVER
+    bool reschedule_wanted;     // by a listener, once the interrupt is over
 };
 
 void perf_core_init(struct perf_core *core, const struct config *config, struct chip *chip,
@@ -92,6 +107,13 @@ int32_t perf_event_open(struct perf_core *core, const struct perf_request *reque
                         struct perf_event **event);
 void perf_event_close(struct perf_core *core, struct perf_event *event);
 
+// The event keeps its count and its place in its group, but never runs again.
+void perf_event_retire(struct perf_core *core, struct perf_event *event);
+void perf_event_reset(struct perf_core *core, struct perf_event *event);
+void perf_event_set_period(struct perf_core *core, struct perf_event *event, uint64_t period_or_frequency);
+// An inherited event with a frequency starts from the period that has been learnt.
+void perf_event_copy_period(struct perf_core *core, struct perf_event *heir, const struct perf_event *from);
+
 // Takes effect at the next perf_reschedule().
 void perf_event_set_enabled(struct perf_core *core, struct perf_event *event, bool enabled);
 
@@ -103,6 +125,13 @@ void perf_reschedule(struct perf_core *core);
 void perf_switch_task(struct perf_core *core, struct linux_task_id next, uint16_t address_space);
 void perf_rotate(struct perf_core *core); // at next_rotation
 void perf_tick(struct perf_core *core);
+void perf_end_interrupt(struct perf_core *core);
+// An idle core is taken to nap, with its counters stopped.
+void perf_set_napping(struct perf_core *core, bool napping);
+
+// At next_clock_sample: samples cpu-clock and task-clock events. The registers are as for driver_interrupt().
+void perf_sample_clocks(struct perf_core *core, const struct driver_registers *interrupted,
+                        const struct driver_registers *user);
 
 // For the driver's callbacks, whose cookie is the event. Both return true to throttle it.
 bool perf_overflow(struct perf_core *core, struct perf_event *event, const struct driver_sample *sample);
@@ -111,6 +140,9 @@ bool perf_account_drop(struct perf_core *core, struct perf_event *event);
 // ---- Within the perf core
 
 void perf_update_times(const struct perf_core *core, struct perf_event *event);
+bool perf_is_clock(const struct perf_event_attr *attr);
+void perf_restart_clock(const struct perf_core *core, struct perf_event *event);
+void perf_plan_clock_samples(struct perf_core *core);
 void perf_unthrottle(struct perf_event *event);
 void perf_call_pmus(struct perf_core *core, enum driver_pmu_call call);
 

@@ -19,7 +19,8 @@ struct perf_task_state {
 void perf_core_init(struct perf_core *core, const struct config *config, struct chip *chip,
                     struct driver *driver)
 {
-    *core = (struct perf_core){.config = config, .chip = chip, .driver = driver, .next_rotation = NEVER};
+    *core = (struct perf_core){
+        .config = config, .chip = chip, .driver = driver, .next_rotation = NEVER, .next_clock_sample = NEVER};
 }
 
 void perf_core_free(struct perf_core *core)
@@ -51,7 +52,7 @@ struct perf_origin perf_origin_now(const struct perf_core *core, const struct pe
                                 .tid = (uint32_t)core->task.tid,
                                 .time = perf_cycles_to_ns(core, chip_cycle(core->chip)),
                                 .id = event->id,
-                                .stream_id = event->id};
+                                .stream_id = event->stream_id};
 }
 
 static struct perf_task_state **task_link(struct perf_core *core, int32_t tid)
@@ -83,6 +84,11 @@ void perf_forget_task(struct perf_core *core, int32_t tid)
     free(state);
 }
 
+static struct driver_event *in_driver(const struct perf_event *event)
+{
+    return event->hardware ? event->hardware : event->software;
+}
+
 static int32_t offer_to_driver(struct perf_core *core, struct perf_event *event, uint64_t branch_request)
 {
     struct perf_event_attr attr = event->attr;
@@ -90,10 +96,11 @@ static int32_t offer_to_driver(struct perf_core *core, struct perf_event *event,
     struct driver_task *task = NULL;
     if (event->scope != PERF_WHOLE_CPU)
         task = perf_driver_task(core, event->scope == PERF_ONE_TASK ? event->tid : 0);
-    struct driver_event *leader = event->leader == event ? NULL : event->leader->hardware;
-    int32_t error =
-        driver_event_create(core->driver, &attr, sizeof attr, leader, task, event, &event->hardware);
-    if (error)
+    struct driver_event *leader = event->leader == event ? NULL : in_driver(event->leader);
+    bool software = attr.type == PERF_TYPE_SOFTWARE;
+    int32_t error = driver_event_create(core->driver, &attr, sizeof attr, leader, task, event,
+                                        software ? &event->software : &event->hardware);
+    if (error || software)
         return error;
     attr.branch_sample_type = event->attr.branch_sample_type;
     event->attr = attr;
@@ -136,12 +143,18 @@ int32_t perf_event_open(struct perf_core *core, const struct perf_request *reque
         .stage = request->stage,
         .leader = request->leader ? request->leader : event,
     };
+    // A clock's frequency is a fixed period.
+    if (perf_is_clock(&event->attr) && event->attr.freq && event->attr.sample_freq) {
+        event->attr.sample_period = (NS_PER_SECOND - 1) / event->attr.sample_freq + 1;
+        event->attr.freq = false;
+    }
     int32_t error = request->without_driver ? 0 : open_in_driver(core, event);
     if (error) {
         free(event);
         return error;
     }
-    event->id = ++core->last_id;
+    event->id = event->stream_id = ++core->last_id;
+    perf_restart_clock(core, event);
     struct perf_event **link = request->leader ? &request->leader->next_sibling : &core->groups;
     while (*link)
         link = request->leader ? &(*link)->next_sibling : &(*link)->next_group;
@@ -181,16 +194,26 @@ static void unlink_event(struct perf_core *core, struct perf_event *event)
     }
 }
 
+void perf_event_retire(struct perf_core *core, struct perf_event *event)
+{
+    event->retired = true;
+    if (event->timed || event->placed)
+        perf_reschedule(core);
+    if (event->hardware) {
+        struct perf_count last = perf_event_read(core, event);
+        event->extra_count = last.value;
+        event->lost = last.lost;
+    }
+    if (in_driver(event))
+        driver_event_destroy(core->driver, in_driver(event));
+    event->hardware = event->software = NULL;
+}
+
 void perf_event_close(struct perf_core *core, struct perf_event *event)
 {
-    bool was_timed = event->timed;
-    event->enabled = false;
-    if (was_timed)
-        perf_reschedule(core);
+    perf_event_retire(core, event);
     bool leaves_orphans = event->leader == event && event->next_sibling;
     unlink_event(core, event);
-    if (event->hardware)
-        driver_event_destroy(core->driver, event->hardware);
     free(event);
     if (leaves_orphans)
         perf_reschedule(core);
@@ -206,13 +229,55 @@ void perf_update_times(const struct perf_core *core, struct perf_event *event)
 
 struct perf_count perf_event_read(struct perf_core *core, struct perf_event *event)
 {
-    struct perf_count count = {.id = event->id};
+    struct perf_count count = {event->extra_count, event->id, event->lost};
     perf_update_times(core, event);
+    if (perf_is_clock(&event->attr))
+        count.value += perf_cycles_to_ns(core, event->running_cycles);
     if (!event->hardware)
         return count;
     if (event->placed)
         driver_event_call(core->driver, event->hardware, DRIVER_EVENT_READ, 0);
     count.value = driver_event_get(core->driver, event->hardware, DRIVER_FIELD_COUNT);
-    count.lost = driver_event_get(core->driver, event->hardware, DRIVER_FIELD_LOST_SAMPLES);
+    count.lost += driver_event_get(core->driver, event->hardware, DRIVER_FIELD_LOST_SAMPLES);
     return count;
+}
+
+void perf_event_reset(struct perf_core *core, struct perf_event *event)
+{
+    uint64_t count = perf_event_read(core, event).value;
+    event->count_at_tick = 0;
+    if (event->hardware)
+        driver_event_set(core->driver, event->hardware, DRIVER_FIELD_COUNT, 0);
+    else
+        event->extra_count -= count;
+}
+
+void perf_event_set_period(struct perf_core *core, struct perf_event *event, uint64_t period_or_frequency)
+{
+    event->attr.sample_period = period_or_frequency;
+    if (in_driver(event) && !event->attr.freq)
+        driver_event_set(core->driver, in_driver(event), DRIVER_FIELD_SAMPLE_PERIOD, period_or_frequency);
+    if (!event->hardware) {
+        perf_restart_clock(core, event);
+        perf_plan_clock_samples(core);
+        return;
+    }
+    if (event->placed) {
+        perf_call_pmus(core, DRIVER_PMU_DISABLE);
+        perf_unthrottle(event);
+        driver_event_call(core->driver, event->hardware, DRIVER_EVENT_STOP, DRIVER_FLAG_UPDATE);
+    }
+    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_PERIOD_LEFT, 0);
+    if (event->placed) {
+        driver_event_call(core->driver, event->hardware, DRIVER_EVENT_START, DRIVER_FLAG_RELOAD);
+        perf_call_pmus(core, DRIVER_PMU_ENABLE);
+    }
+}
+
+void perf_event_copy_period(struct perf_core *core, struct perf_event *heir, const struct perf_event *from)
+{
+    uint64_t period = driver_event_get(core->driver, from->hardware, DRIVER_FIELD_SAMPLE_PERIOD);
+    driver_event_set(core->driver, heir->hardware, DRIVER_FIELD_SAMPLE_PERIOD, period);
+    driver_event_set(core->driver, heir->hardware, DRIVER_FIELD_LAST_PERIOD, period);
+    driver_event_set(core->driver, heir->hardware, DRIVER_FIELD_PERIOD_LEFT, period);
 }

@@ -5,7 +5,6 @@
 
 enum {
     PERIOD_SMOOTHING = 8, // a period moves by this share of its error at a time, as in Linux
-    MAX_GROUP = 256,
 };
 
 static bool is_sampling(const struct perf_event *event)
@@ -78,6 +77,8 @@ void perf_tick(struct perf_core *core)
 {
     FOR_EACH_EVENT (event, core) {
         event->interrupts = 0;
+        if (!event->hardware)
+            perf_unthrottle(event);
         if (!event->placed || !event->hardware || !is_sampling(event))
             continue;
         if (event->throttled) {
@@ -98,12 +99,12 @@ static struct perf_registers spread_registers(const struct driver_register_dump 
 }
 
 static struct perf_reading read_for_sample(struct perf_core *core, struct perf_event *event,
-                                           struct perf_count counts[MAX_GROUP])
+                                           struct perf_count counts[PERF_MAX_GROUP])
 {
     size_t count = 0;
     bool whole_group = event->attr.read_format & PERF_FORMAT_GROUP;
     FOR_EACH_MEMBER (member, event->leader)
-        if ((whole_group || member == event) && count < MAX_GROUP)
+        if ((whole_group || member == event) && count < PERF_MAX_GROUP)
             counts[count++] = perf_event_read(core, member);
     return (struct perf_reading){perf_cycles_to_ns(core, event->enabled_cycles),
                                  perf_cycles_to_ns(core, event->running_cycles), counts, count};
@@ -139,7 +140,7 @@ bool perf_overflow(struct perf_core *core, struct perf_event *event, const struc
     uint64_t user_values[PERF_REGISTER_COUNT];
     uint64_t interrupt_values[PERF_REGISTER_COUNT];
     struct perf_branch_entry branches[MAX_SAMPLE_BRANCHES];
-    struct perf_count counts[MAX_GROUP];
+    struct perf_count counts[PERF_MAX_GROUP];
     uint64_t page_size = core->config->chip.memory.page_size;
     struct perf_sample sample = {
         .misc = from->misc,

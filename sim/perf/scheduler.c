@@ -1,4 +1,5 @@
-// Decides which groups are on the PMU: pinned ones first, then the rest in turns.
+// Decides which groups are on the PMU: pinned ones first, then the rest in turns; of each kind, the
+// CPU's before a task's.
 #include "sim/perf/core.h"
 
 #include "models/power/generation.h"
@@ -29,7 +30,8 @@ static void set_state(struct perf_core *core, struct perf_event *event, bool tim
 
 static bool is_due(const struct perf_core *core, const struct perf_event *event)
 {
-    if (!event->enabled || !event->leader->enabled || event->leader->failed)
+    if (!event->enabled || event->retired || !event->leader->enabled || event->leader->retired ||
+        event->leader->failed)
         return false;
     if (event->scope == PERF_ONE_TASK)
         return event->tid == core->task.tid;
@@ -85,11 +87,13 @@ struct occupancy {
 };
 
 // Returns false if a group that is not pinned found no room. As in Linux, later ones then wait too.
-static bool add_groups(struct perf_core *core, bool pinned, struct occupancy pmus[DRIVER_MAX_PMUS])
+static bool add_groups(struct perf_core *core, bool pinned, bool whole_cpu,
+                       struct occupancy pmus[DRIVER_MAX_PMUS])
 {
     bool all_fit = true;
     for (struct perf_event *group = core->groups; group; group = group->next_group) {
-        if (group->attr.pinned != pinned || !is_due(core, group))
+        if (group->attr.pinned != pinned || (group->scope == PERF_WHOLE_CPU) != whole_cpu ||
+            !is_due(core, group))
             continue;
         const struct perf_event *member = first_hardware_member(core, group);
         if (!member) {
@@ -112,10 +116,14 @@ static bool add_groups(struct perf_core *core, bool pinned, struct occupancy pmu
 // Time is kept only for what will still be due, so that the driver's own work at either end is left out.
 static void take_off(struct perf_core *core, bool switching)
 {
-    FOR_EACH_EVENT (event, core)
+    FOR_EACH_EVENT (event, core) {
+        perf_update_times(core, event);
+        event->was_placed = event->placed;
+        event->waited_cycles = event->enabled_cycles - event->running_cycles;
         set_state(core, event,
                   event->timed && is_due(core, event) && !(switching && event->scope != PERF_WHOLE_CPU),
                   event->placed);
+    }
     perf_call_pmus(core, DRIVER_PMU_DISABLE);
     if (switching && core->task.tid)
         perf_call_pmus(core, DRIVER_PMU_SCHED_OUT);
@@ -148,11 +156,21 @@ static void move_unrestricted_events_last(struct perf_core *core)
     }
 }
 
+static void settle(struct perf_core *core)
+{
+    perf_plan_clock_samples(core);
+    FOR_EACH_EVENT (event, core)
+        if (event->listener.settled)
+            event->listener.settled(event->listener.context, event);
+}
+
 static void put_on(struct perf_core *core, bool switching)
 {
     struct occupancy pmus[DRIVER_MAX_PMUS] = {0};
-    add_groups(core, true, pmus);
-    bool all_fit = add_groups(core, false, pmus);
+    add_groups(core, true, true, pmus);
+    add_groups(core, true, false, pmus);
+    bool all_fit = add_groups(core, false, true, pmus);
+    all_fit &= add_groups(core, false, false, pmus);
     move_unrestricted_events_last(core);
     if (all_fit)
         core->next_rotation = NEVER;
@@ -161,14 +179,37 @@ static void put_on(struct perf_core *core, bool switching)
     if (switching && core->task.tid)
         perf_call_pmus(core, DRIVER_PMU_SCHED_IN);
     perf_call_pmus(core, DRIVER_PMU_ENABLE);
-    FOR_EACH_EVENT (event, core)
+    FOR_EACH_EVENT (event, core) {
         set_state(core, event, is_due(core, event), event->placed);
+        // As in Linux, an event that is put straight back has not waited, so its count is not scaled.
+        if (event->was_placed && event->placed)
+            event->running_cycles = event->enabled_cycles - event->waited_cycles;
+    }
+    settle(core);
 }
 
 void perf_reschedule(struct perf_core *core)
 {
     take_off(core, false);
     put_on(core, false);
+}
+
+void perf_end_interrupt(struct perf_core *core)
+{
+    if (core->reschedule_wanted)
+        perf_reschedule(core);
+    else
+        settle(core);
+    core->reschedule_wanted = false;
+}
+
+void perf_set_napping(struct perf_core *core, bool napping)
+{
+    bool counting = false;
+    FOR_EACH_EVENT (event, core)
+        counting |= event->placed && event->hardware;
+    if (counting)
+        perf_call_pmus(core, napping ? DRIVER_PMU_DISABLE : DRIVER_PMU_ENABLE);
 }
 
 void perf_switch_task(struct perf_core *core, struct linux_task_id next, uint16_t address_space)
@@ -178,24 +219,32 @@ void perf_switch_task(struct perf_core *core, struct linux_task_id next, uint16_
         take_off(core, true);
     core->task = next;
     core->address_space = address_space;
-    driver_set_current_task(core->driver, next.tid ? perf_driver_task(core, next.tid) : NULL);
+    core->driver_task = next.tid ? perf_driver_task(core, next.tid) : NULL;
+    driver_set_current_task(core->driver, core->driver_task);
     if (has_events)
         put_on(core, true);
 }
 
-void perf_rotate(struct perf_core *core)
+static void send_first_to_back(struct perf_core *core, bool whole_cpu)
 {
     struct perf_event **link = &core->groups;
-    while (*link && ((*link)->attr.pinned || !is_due(core, *link)))
+    while (*link && ((*link)->attr.pinned || ((*link)->scope == PERF_WHOLE_CPU) != whole_cpu ||
+                     !is_due(core, *link) || !first_hardware_member(core, *link)))
         link = &(*link)->next_group;
     struct perf_event *first = *link;
-    if (first) {
-        *link = first->next_group;
-        while (*link)
-            link = &(*link)->next_group;
-        *link = first;
-        first->next_group = NULL;
-    }
+    if (!first)
+        return;
+    *link = first->next_group;
+    while (*link)
+        link = &(*link)->next_group;
+    *link = first;
+    first->next_group = NULL;
+}
+
+void perf_rotate(struct perf_core *core)
+{
+    send_first_to_back(core, true);
+    send_first_to_back(core, false);
     core->next_rotation = NEVER;
     perf_reschedule(core);
 }

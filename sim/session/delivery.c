@@ -144,7 +144,7 @@ static void on_throttle(void *context, struct perf_event *perf)
 
 struct perf_listener session_event_listener(struct session_event *event)
 {
-    return (struct perf_listener){event, on_sample, on_drop, on_throttle, on_schedule};
+    return (struct perf_listener){event, on_sample, on_drop, on_throttle, on_schedule, NULL};
 }
 
 void session_report_losses(struct session *session)

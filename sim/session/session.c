@@ -70,6 +70,9 @@ struct session *session_try_open(const struct recipe *recipe, enum session_kind 
         session_close(session);
         return NULL;
     }
+    // Unless asked, a program's own events meet the driver as they would under Linux.
+    if (recipe->software_filter)
+        session->machine.guest_filter = session->filter;
     session_listen_to_machine(session);
     return session;
 }

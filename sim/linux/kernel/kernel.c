@@ -1,6 +1,7 @@
 #include "sim/linux/kernel/kernel.h"
 
 #include "sim/error.h"
+#include "sim/linux/kernel/event_branches.h"
 #include "sim/linux/kernel/layout.h"
 #include "sim/linux/kernel/user_registers.h"
 #include "sim/machine/machine.h"
@@ -40,15 +41,17 @@ uint64_t kernel_deadline(const struct machine *machine)
                          ? machine_cycle_at(machine, linux_next_timer_ns(machine->system))
                          : NEVER;
     uint64_t slice = machine->tasks.count > 1 && !kernel->preempt ? kernel->slice_end : NEVER;
-    return earlier(earlier(kernel->next_tick, machine->perf.next_rotation), earlier(timer, slice));
+    uint64_t perf = earlier(machine->perf.next_rotation, machine->perf.next_clock_sample);
+    return earlier(earlier(kernel->next_tick, perf), earlier(timer, slice));
 }
 
 void kernel_arm_interrupts(struct machine *machine)
 {
     struct kernel *kernel = &machine->kernel;
     kernel->replay_interrupt |= driver_take_pending_interrupt(machine->driver);
-    uint64_t deadline = kernel->replay_interrupt ? 0 : kernel_deadline(machine);
-    chip_set_interrupts(machine->chip, kernel->interrupts_on, kernel->interrupts_on ? deadline : NEVER);
+    uint64_t deadline = kernel->replay_interrupt || event_branch_due(machine) ? 0 : kernel_deadline(machine);
+    bool pmu = event_branches_take_alerts(machine) ? event_branch_armed(machine) : kernel->interrupts_on;
+    chip_set_interrupts(machine->chip, pmu, kernel->interrupts_on ? deadline : NEVER);
 }
 
 static void read_registers(const struct machine *machine, struct executor *executor,
@@ -72,20 +75,28 @@ static void read_registers(const struct machine *machine, struct executor *execu
 
 // ---- The kernel's work, which runs natively
 
+// The registers of the task whose system call was interrupted, or NULL.
+static const struct driver_registers *registers_behind(const struct machine *machine,
+                                                       struct driver_registers *user)
+{
+    struct executor *task = linux_current_executor(machine->system);
+    if (machine->kernel.interrupted.privilege == DRIVER_USER || !task)
+        return NULL;
+    read_registers(machine, task, DRIVER_USER, user);
+    return user;
+}
+
 static void handle_pmu_interrupt(struct machine *machine)
 {
     struct kernel *kernel = &machine->kernel;
-    struct executor *task = linux_current_executor(machine->system);
     struct driver_registers user;
-    bool nested = kernel->interrupted.privilege != DRIVER_USER && task;
-    if (nested)
-        read_registers(machine, task, DRIVER_USER, &user);
     chip_wait(machine->chip, machine->config->kernel.handler_cycles);
     driver_link_note_interrupt(&machine->link, kernel->interrupted.ip);
-    if (driver_interrupt(machine->driver, &kernel->interrupted, nested ? &user : NULL) == ENOENT)
+    if (driver_interrupt(machine->driver, &kernel->interrupted, registers_behind(machine, &user)) == ENOENT)
         driver_link_complain(&machine->link, "the driver did not claim an NMI");
     if (machine->listener.interrupt_handled)
         machine->listener.interrupt_handled(machine->listener.context);
+    perf_end_interrupt(&machine->perf);
 }
 
 static void schedule_tick(struct machine *machine)
@@ -102,6 +113,11 @@ static void handle_timer(struct machine *machine)
     if (now >= kernel->next_tick) {
         perf_tick(&machine->perf);
         schedule_tick(machine);
+    }
+    if (now >= machine->perf.next_clock_sample) {
+        struct driver_registers user;
+        perf_sample_clocks(&machine->perf, &kernel->interrupted, registers_behind(machine, &user));
+        perf_end_interrupt(&machine->perf);
     }
     if (now >= machine->perf.next_rotation)
         perf_rotate(&machine->perf);
@@ -127,7 +143,9 @@ static void sleep_until_timer(struct machine *machine)
         machine->state = MACHINE_FAILED;
         return;
     }
+    perf_set_napping(&machine->perf, true);
     chip_wait(machine->chip, wake > now ? wake - now : 1);
+    perf_set_napping(&machine->perf, false);
 }
 
 // False if the run is over.
@@ -217,15 +235,20 @@ void kernel_take_interrupt(struct machine *machine)
     struct executor *executor = kernel_executor(machine);
     uint64_t nip = executor_get(executor, REGISTER_PC);
     uint64_t now = chip_cycle(machine->chip);
-    if (chip_interrupt_pending(machine->chip) || kernel->replay_interrupt) {
+    bool alert = chip_interrupt_pending(machine->chip) && !event_branches_take_alerts(machine);
+    if (!alert && !kernel->replay_interrupt && now < kernel_deadline(machine)) {
+        event_branch_take(machine, executor);
+        return;
+    }
+    read_registers(machine, executor, kernel->privilege == PRIVILEGE_USER ? DRIVER_USER : DRIVER_KERNEL,
+                   &kernel->interrupted);
+    if (alert || kernel->replay_interrupt) {
         chip_acknowledge_interrupt(machine->chip);
         kernel->replay_interrupt = false;
         kernel->pmu_interrupts++;
-        read_registers(machine, executor, kernel->privilege == PRIVILEGE_USER ? DRIVER_USER : DRIVER_KERNEL,
-                       &kernel->interrupted);
         truth_enter_handler(&machine->truth, chip_completed(machine->chip), nip, now, kernel->privilege);
         enter(machine, TRANSFER_INTERRUPT, nip, VECTOR_PMU, CALL_OUT_PMU);
-    } else if (now >= kernel_deadline(machine)) {
+    } else {
         enter(machine, TRANSFER_INTERRUPT, nip, VECTOR_TIMER, CALL_OUT_TIMER);
     }
 }

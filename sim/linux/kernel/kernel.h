@@ -25,9 +25,10 @@ struct kernel {
     } returns[MAX_KERNEL_NESTING];
     uint32_t depth;
 
-    struct driver_registers interrupted; // by the PMU
+    struct driver_registers interrupted; // by the PMU or the timer
     bool replay_interrupt;               // the driver wants its handler run again
     bool preempt;
+    bool used_event_branches; // until then every BESCR is 0
     uint64_t next_tick, slice_end;
     uint64_t pmu_interrupts;
 };

@@ -14,4 +14,4 @@ guest_kernel = custom_target('guest-kernel',
   install_dir: resource_dir / 'sim/linux/kernel')
 resources += guest_kernel
 
-sim_sources += files('image.c', 'kernel.c', 'user_registers.c')
+sim_sources += files('event_branches.c', 'image.c', 'kernel.c', 'user_registers.c')

@@ -1,5 +1,7 @@
 #include "sim/linux/kernel/user_registers.h"
 
+#include "models/power/generation.h"
+#include "sim/linux/kernel/event_branches.h"
 #include "sim/machine/machine.h"
 
 #include <signal.h>
@@ -27,6 +29,100 @@ static uint64_t time_base(const struct machine *machine)
                       machine->config->chip.core.frequency);
 }
 
+// ---- The PMU, whose registers a program names by a number 16 lower than the kernel's
+
+enum {
+    USER_SPR_OFFSET = 16,
+    SPR_PMC5 = SPR_PMC1 + 4,
+    SPR_PMC6 = SPR_PMC1 + 5,
+};
+
+// The values of MMCR0[PMCC].
+enum {
+    PMCC_READ_ONLY,
+    PMCC_NO_ACCESS,
+    PMCC_SIX_COUNTERS,
+    PMCC_FOUR_COUNTERS,
+};
+
+#define MMCR0_USER_BITS (MMCR0_FC | MMCR0_PMXE | MMCR0_PMAO)
+#define MMCR2_USER_BITS UINT64_C(0x4020100804020000) // each counter's freeze in problem state
+
+static const struct power_generation *generation_of(const struct machine *machine)
+{
+    return power_generation_of((enum pmu_generation)machine->config->chip.cpu.pmu);
+}
+
+static uint64_t peek(const struct machine *machine, uint32_t number)
+{
+    uint64_t value = 0;
+    chip_peek_register(machine->chip, number, &value);
+    return value;
+}
+
+// The ISA's group A, which a program can be allowed to write. The other registers are group B.
+static bool is_in_group_a(uint32_t number)
+{
+    return number >= SPR_MMCR2 && number <= SPR_MMCR0;
+}
+
+static bool may_access(const struct machine *machine, uint32_t number, bool writes)
+{
+    uint64_t unused = 0;
+    bool is_pmu = (number >= SPR_SIER && number <= SPR_MMCR1) || (number >= SPR_SIER2 && number <= SPR_MMCR3);
+    if (!is_pmu || !chip_peek_register(machine->chip, number, &unused))
+        return false;
+    if (!generation_of(machine)->has_isa207)
+        return !writes;
+    uint64_t mmcr0 = peek(machine, SPR_MMCR0);
+    uint64_t level = field_get(mmcr0, MMCR0_PMCC);
+    if (level == PMCC_READ_ONLY)
+        return !writes &&
+               (is_in_group_a(number) || !generation_of(machine)->has_isa31 || !(mmcr0 & MMCR0_PMCCEXT));
+    if (level == PMCC_NO_ACCESS ||
+        (level == PMCC_FOUR_COUNTERS && (number == SPR_PMC5 || number == SPR_PMC6)))
+        return false;
+    return is_in_group_a(number) || (!writes && number != SPR_MMCR1 && number != SPR_MMCR3);
+}
+
+static uint64_t user_bits(const struct machine *machine, uint32_t number)
+{
+    if (number == SPR_MMCR0 && generation_of(machine)->has_isa207)
+        return MMCR0_USER_BITS;
+    return number == SPR_MMCR2 ? MMCR2_USER_BITS : UINT64_MAX;
+}
+
+static bool read_pmu(struct machine *machine, uint32_t number, uint64_t *value)
+{
+    if (!may_access(machine, number, false))
+        return false;
+    chip_read_register(machine->chip, number, value);
+    *value &= user_bits(machine, number);
+    return true;
+}
+
+static bool write_pmu(struct machine *machine, uint32_t number, uint64_t value)
+{
+    if (!may_access(machine, number, true))
+        return false;
+    uint64_t bits = user_bits(machine, number);
+    event_branch_note_alert(machine);
+    return chip_write_register(machine->chip, number, (peek(machine, number) & ~bits) | (value & bits));
+}
+
+static bool use_bhrb(struct machine *machine, struct executor *executor, const struct batch *batch)
+{
+    if (!generation_of(machine)->has_isa207 || !(peek(machine, SPR_MMCR0) & MMCR0_BHRBA))
+        return false;
+    if (batch->system.operation == SYSTEM_CLEAR_BHRB)
+        chip_clear_bhrb(machine->chip);
+    else
+        executor_set(executor, batch->system.gpr, chip_read_bhrb(machine->chip, batch->system.number));
+    return true;
+}
+
+// ---- All registers
+
 static bool read_spr(struct machine *machine, uint32_t number, uint64_t *value)
 {
     switch (number) {
@@ -43,16 +139,20 @@ static bool read_spr(struct machine *machine, uint32_t number, uint64_t *value)
     case SPR_DSCR:
         *value = machine->tasks.running->dscr;
         return true;
-    default:
+    case SPR_USER_SPRG3:
         *value = 0;
-        return number == SPR_USER_SPRG3;
+        return true;
+    default:
+        return event_branch_read(machine, number, value) ||
+               read_pmu(machine, number + USER_SPR_OFFSET, value);
     }
 }
 
 static bool write_spr(struct machine *machine, uint32_t number, uint64_t value)
 {
     if (number != SPR_USER_DSCR && number != SPR_DSCR)
-        return false;
+        return event_branch_write(machine, number, value) ||
+               write_pmu(machine, number + USER_SPR_OFFSET, value);
     machine->tasks.running->dscr = value;
     return true;
 }
@@ -74,6 +174,11 @@ bool user_register_access(struct machine *machine, struct executor *executor, co
         return true;
     case SYSTEM_WRITE_SPR:
         return write_spr(machine, batch->system.number, executor_get(executor, batch->system.gpr));
+    case SYSTEM_READ_BHRB:
+    case SYSTEM_CLEAR_BHRB:
+        return use_bhrb(machine, executor, batch);
+    case SYSTEM_EVENT_RETURN:
+        return event_branch_return(machine, executor, batch->system.number);
     case SYSTEM_READ_TSCP:
         executor_set(executor, RCX, 0);
         read_time_stamp(machine, executor);

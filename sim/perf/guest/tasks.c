@@ -1,0 +1,155 @@
+// Joins a program's events to Linux, and follows its tasks through fork, exec and exit.
+#include "sim/linux/tasks/tasks.h"
+
+#include "sim/perf/guest/events.h"
+
+static bool is_on_task(const struct guest_event *event, struct linux_task_id task)
+{
+    return event->perf->scope == PERF_ONE_TASK && event->perf->tid == task.tid && !event->perf->retired;
+}
+
+static void inherit_group(struct guest_perf *guest, struct perf_event *group, int32_t tid)
+{
+    struct perf_event *leader = NULL;
+    FOR_EACH_MEMBER (member, group) {
+        struct perf_request request = {
+            .attr = member->attr, .scope = PERF_ONE_TASK, .tid = tid, .leader = leader};
+        request.attr.disabled = !member->enabled || member->failed;
+        struct guest_event *heir = NULL;
+        if (member->retired)
+            continue;
+        int32_t error = guest_event_create(guest, &request, guest_event_of(member)->original, &heir);
+        if (error) {
+            warn_once(guest->machine->system, "a task could not inherit an event (%s), and is not counted",
+                      strerrorname_np(-error));
+            return;
+        }
+        leader = heir->perf->leader;
+        if (member->attr.freq && member->hardware)
+            perf_event_copy_period(guest->core, heir->perf, member);
+    }
+}
+
+static void on_fork(void *context, struct linux_task_id parent, struct linux_task_id child)
+{
+    struct guest_perf *guest = context;
+    FOR_EACH_EVENT (event, guest->core)
+        if (event == event->leader && event->scope == PERF_ONE_TASK &&
+            is_on_task(guest_event_of(event), parent) && event->attr.inherit &&
+            (!event->attr.inherit_thread || child.pid == parent.pid))
+            inherit_group(guest, event, child.tid);
+    guest_record_task(guest, PERF_RECORD_FORK, parent, child);
+}
+
+// An original stays to be read. An heir leaves its count with it.
+static void detach(struct guest_event *event)
+{
+    struct guest_event *original = event->original;
+    perf_event_retire(event->guest->core, event->perf);
+    if (event != original) {
+        struct perf_count count = perf_event_read(event->guest->core, event->perf);
+        original->departed.count += count.value;
+        original->departed.enabled_cycles += event->perf->enabled_cycles;
+        original->departed.running_cycles += event->perf->running_cycles;
+        original->perf->lost += count.lost;
+        guest_event_destroy(event);
+    }
+    guest_update_user_page(original);
+    original->file->changes++;
+    original->file->system->stirred = true;
+}
+
+static void detach_from_task(struct guest_perf *guest, struct linux_task_id task, bool by_exec)
+{
+    for (struct guest_event *event = guest->events, *next = NULL; event; event = next) {
+        next = event->next;
+        if (is_on_task(event, task) && (!by_exec || event->perf->attr.remove_on_exec))
+            detach(event);
+    }
+}
+
+static void on_exec(void *context, struct linux_task_id task, const char *name)
+{
+    struct guest_perf *guest = context;
+    bool enabled = false;
+    FOR_EACH_GUEST_EVENT (event, guest) {
+        if (!is_on_task(event, task) || !event->perf->attr.enable_on_exec)
+            continue;
+        event->perf->attr.enable_on_exec = false;
+        perf_event_set_enabled(guest->core, event->perf, true);
+        enabled = true;
+    }
+    if (enabled)
+        perf_reschedule(guest->core);
+    detach_from_task(guest, task, true);
+    guest_record_name(guest, task, name, true);
+}
+
+static void on_task_exit(void *context, struct linux_task_id task)
+{
+    struct guest_perf *guest = context;
+    const struct task *exiting = task_find(guest->machine->system, task.tid);
+    int32_t parent = exiting && exiting->process->parent ? exiting->process->parent->pid : INIT_PID;
+    guest_record_task(guest, PERF_RECORD_EXIT, (struct linux_task_id){parent, parent}, task);
+    detach_from_task(guest, task, false);
+}
+
+// A switch happens in the kernel, so exclude_kernel hides it, as under Linux.
+static void on_switch(void *context, struct linux_task_id previous, struct linux_task_id next)
+{
+    struct guest_perf *guest = context;
+    FOR_EACH_GUEST_EVENT (event, guest) {
+        struct perf_event *perf = event->perf;
+        if (perf->software && perf->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES && perf->was_placed &&
+            !perf->attr.exclude_kernel)
+            perf->extra_count++;
+    }
+    guest_record_switch(guest, previous, next);
+}
+
+static void on_rename(void *context, struct linux_task_id task, const char *name)
+{
+    guest_record_name(context, task, name, false);
+}
+
+static void on_mapping(void *context, struct linux_task_id task, const struct linux_mapping *mapping)
+{
+    guest_record_mapping(context, task, mapping);
+}
+
+static int64_t enable_own_events(void *context, struct task *task, bool enable)
+{
+    struct guest_perf *guest = context;
+    bool changed = false;
+    FOR_EACH_GUEST_EVENT (event, guest)
+        if (event->owner == task->tid)
+            changed |= guest_family_set_enabled(event, enable);
+    if (changed)
+        perf_reschedule(guest->core);
+    return 0;
+}
+
+struct guest_perf *guest_perf_start(struct machine *machine)
+{
+    struct guest_perf *guest = allocate(1, sizeof *guest);
+    guest->machine = machine;
+    guest->core = &machine->perf;
+    guest->watcher.hooks = (struct linux_hooks){.context = guest,
+                                                .executed = on_exec,
+                                                .renamed = on_rename,
+                                                .mapped = on_mapping,
+                                                .forked = on_fork,
+                                                .exited = on_task_exit,
+                                                .switched = on_switch};
+    machine_watch_tasks(machine, &guest->watcher);
+    linux_extend(machine->system, &(struct linux_extension){.context = guest,
+                                                            .perf_event_open = guest_open_event,
+                                                            .enable_perf_events = enable_own_events});
+    guest_add_files(guest);
+    return guest;
+}
+
+void guest_perf_stop(struct guest_perf *guest)
+{
+    free(guest);
+}

@@ -1,0 +1,49 @@
+// Programs that call perf_event_open, and check what they get themselves: see guests/.
+#include "tests/support/pmusim.h"
+
+#define GUESTS "$BUILD/tests/sim/perf/"
+
+static const char *const programs[] = {GUESTS "software-powerpc64le", GUESTS "software-x86_64"};
+
+static const char *const software_cases[] = {
+    "bad_requests_get_linuxs_errors",
+    "clocks_and_switches_are_counted",
+    "a_group_is_read_at_once",
+    "a_clock_samples_the_running_code",
+    "a_full_ring_reports_its_losses",
+    "overflows_signal_until_the_refresh_runs_out",
+    "poll_wakes_for_samples_and_for_the_tasks_end",
+    "children_inherit_and_exec_enables",
+    "tasks_and_mappings_are_recorded",
+    "wild_requests_do_no_harm",
+};
+
+// At a lower clock rate a clock's period is fewer instructions.
+TEST_EACH(software_events_behave_as_documented, 2 * COUNT_OF(software_cases))
+{
+    shell_ok("pmusim run --set core.frequency=2G -- %s %s", programs[_i % 2], software_cases[_i / 2]);
+}
+
+TEST(what_is_not_modelled_is_named_once)
+{
+    ck_assert_str_eq(
+        shell_ok("pmusim run -- %s unmodelled_things 2>&1", programs[0]),
+        "pmusim: warning: perf_event_open: page-faults is not modelled; the program gets ENOENT\n"
+        "pmusim: warning: perf_event_open: PERF_SAMPLE_STACK_USER is not modelled; the program gets "
+        "EOPNOTSUPP\n");
+    assert_contains(shell_ok("pmusim run -- " GUESTS "ibs-x86_64 core_counters 2>&1"),
+                    "the core counters of zen3 are not modelled");
+}
+
+TEST_EACH(a_program_samples_itself_with_ibs, COUNT_OF(amd_cpus))
+{
+    shell_ok("pmusim run --cpu %s -- " GUESTS "ibs-x86_64 ibs_op_is_found_in_sysfs_and_samples",
+             amd_cpus[_i]);
+}
+
+TEST(a_big_endian_program_has_everything_but_a_ring)
+{
+    const char *run = "pmusim run -- " GUESTS "software-powerpc64";
+    shell_ok("%s a_group_is_read_at_once && %s children_inherit_and_exec_enables", run, run);
+    assert_contains(shell("%s a_full_ring_reports_its_losses", run).err, "a big-endian ring is not modelled");
+}
