@@ -1,1 +1,2 @@
 test_suites += files('debian_programs_test.c')
+test_suites += files('selftests_test.c')
