@@ -37,6 +37,7 @@ test_packages=(
     chromium
     clang-format
     clang-tidy
+    libxml2-utils
     linux-source-6.1
     qemu-user
     shellcheck

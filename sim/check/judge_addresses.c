@@ -1,4 +1,5 @@
 // The address that a sample reports, the privilege that it is labelled with, and its registers.
+#include "models/amd/registers.h"
 #include "sim/check/trial.h"
 
 // Linux's PERF_REG_POWERPC_* numbers.
@@ -74,14 +75,21 @@ static void judge_ibs_address(struct trial *trial, const struct sample_truth *tr
 {
     uint64_t expected = truth->sampled.address;
     bool fetch = trial->sample->event->truth.unit == UNIT_IBS_FETCH;
-    if (!ip && fetch)
+    bool exact = trial->sample->sample->misc & PERF_RECORD_MISC_EXACT_IP;
+    if (!fetch && (trial_register(trial, MSR_IBS_OP_DATA) & DATA_RIP_INVALID)) {
+        if (ip != truth->nip.address || exact)
+            trial_fail(trial, "address", truth->nip.address,
+                       TEXT("the interrupted %s, not flagged as exact, as the op's own address is invalid",
+                            PLACE(trial, truth->nip.address)),
+                       TEXT("%s%s", PLACE(trial, ip), exact ? ", flagged as exact" : ""));
+    } else if (!ip && fetch)
         trial_fail(trial, "address", expected, "no sample of a fetch whose address was lost (erratum 1197)",
                    "a fetch sample at address 0");
     else if (ip != expected)
         trial_fail(trial, "address", expected,
                    TEXT("the tagged %s, %s", fetch ? "fetch" : "op", PLACE(trial, expected)),
                    PLACE(trial, ip));
-    else if (!(trial->sample->sample->misc & PERF_RECORD_MISC_EXACT_IP))
+    else if (!exact)
         trial_fail(trial, "address", expected, "an address flagged as exact", "no such flag");
 }
 

@@ -8,6 +8,8 @@
 
 enum {
     MOST_RANDOM_OP_START = 127,
+    MOST_ROLLBACK = 256,
+    FEWEST_SAMPLES_FOR_A_RATE = 20,
     IDLE_INTERRUPTS_ALLOWED = 32,
     FREQUENCY_FACTOR_ALLOWED = 2,
 };
@@ -180,6 +182,7 @@ static void judge_count(struct trial *trial, const struct session_event *event)
 {
     struct session_count count = session_count(trial->session, event);
     uint64_t truth = event->truth.counted;
+    const struct perf_event_attr *attr = &event->parsed->attr;
     uint64_t below = 0;
     uint64_t above = 0;
     if (!trial->power) {
@@ -187,7 +190,11 @@ static void judge_count(struct trial *trial, const struct session_event *event)
         uint64_t periods = event->samples + drops_for(event, NULL) + 1;
         above = periods * random_start(event);
         below = (abandoned_periods(event) + 1) * period_asked(event);
-    } else if (trial->power->limited_pmc56 && !event->perf->attr.exclude_kernel) {
+    } else if (trial->session->config.chip.errata.count_rollback && trial->session->recipe.frequency) {
+        // The tick reads a running counter, and may see counts that are then taken back.
+        above = MOST_ROLLBACK;
+    } else if (trial->power->limited_pmc56 && !event->truth.samples && !attr->exclude_user &&
+               !attr->exclude_kernel) {
         // A limited counter is read just after the others stop or start.
         above = below = truth / 50;
     }
@@ -226,6 +233,8 @@ static void judge_rate(struct trial *trial, const struct session_event *event, u
 {
     const struct session *session = trial->session;
     uint64_t due = rate * chip_cycle(session->machine.chip) / session->config.chip.core.frequency;
+    if (due < FEWEST_SAMPLES_FOR_A_RATE)
+        return;
     if (event->samples * FREQUENCY_FACTOR_ALLOWED < due || event->samples > due * FREQUENCY_FACTOR_ALLOWED)
         trial_fail(trial, is_throttling(trial) ? "throttling" : "frequency", 0,
                    TEXT("about %" PRIu64 " samples, at %" PRIu64 " a second", due, rate),

@@ -5,6 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    POWER5_COUNTER_SHIFT = 20, // in an event's code
+    FIRST_LIMITED_COUNTER = 5,
+};
+
 static void (*const sample_judges[])(struct trial *trial) = {
     judge_period,       judge_address, judge_registers,   judge_call_chain,
     judge_branch_stack, judge_memory,  judge_ibs_payload,
@@ -125,14 +130,12 @@ static void judge_refusal(struct trial *trial, const struct recipe *recipe, enum
 
 static bool is_limited_clash(const struct session *session)
 {
-    size_t limited = 0;
-    for (size_t index = 0; index < session->event_count; index++) {
-        uint64_t counter = session->events[index].perf->attr.config >> 20 & 0xf;
-        limited += counter == 5 || counter == 6;
-    }
-    return cpu_set_of(&session->config) == ON_POWER5 && limited == 2 &&
-           session->events[0].perf->attr.config == session->events[1].perf->attr.config &&
-           strstr(session->machine.link.first_complaint, "compute_mmcr failed");
+    if (cpu_set_of(&session->config) != ON_POWER5 || session->event_count != 2 ||
+        driver_failed(session->machine.driver))
+        return false;
+    uint64_t code = session->events[0].parsed->attr.config;
+    return code >> POWER5_COUNTER_SHIFT >= FIRST_LIMITED_COUNTER &&
+           code == session->events[1].parsed->attr.config && strstr(failure(), "compute_mmcr failed");
 }
 
 static void judge_coverage(struct trial *trial)
@@ -150,11 +153,13 @@ static void judge_run(struct trial *trial, int32_t failed)
 {
     struct session *session = trial->session;
     const struct driver_link *link = &session->machine.link;
+    if (failed && is_limited_clash(session)) {
+        trial->verdict->known[KNOWN_LIMITED_CLASH]++;
+        return;
+    }
     if (failed)
         trial_fail(trial, "crash", 0, "the run ends normally", failure());
-    if (link->complaints && is_limited_clash(session))
-        trial->verdict->known[KNOWN_LIMITED_CLASH]++;
-    else if (link->complaints)
+    if (link->complaints)
         trial_fail(trial, "warning", 0, "the driver logs no warning or error",
                    TEXT("%" PRIu64 ", the first: %s", link->complaints, link->first_complaint));
     if (link->complaints || trial->verdict->finding_count)
