@@ -56,6 +56,7 @@ struct span {
     uint64_t first, completed, end;
     struct moment from, to;
     enum privilege privilege;
+    bool all_data_hit; // a hint that spares a search: none of them missed the data cache or a translation
 };
 
 static inline const struct slot *span_slot(const struct span *span, uint64_t seq)

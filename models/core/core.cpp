@@ -108,9 +108,15 @@ void Core::schedule(uint32_t most, const Budget &budget)
 
 span Core::span_to(moment end)
 {
-    span span = {
-        pipeline_.ring(), pipeline_.ring_mask(), completed_, completed_, pipeline_.scheduled(), now_, end,
-        privilege_};
+    span span = {pipeline_.ring(),
+                 pipeline_.ring_mask(),
+                 completed_,
+                 completed_,
+                 pipeline_.scheduled(),
+                 now_,
+                 end,
+                 privilege_,
+                 pipeline_.after_last_data_miss() <= completed_};
     for (uint64_t high = span.end; span.completed < high;) {
         const uint64_t middle = span.completed + (high - span.completed) / 2;
         if (is_before(end, {span_slot(&span, middle)->complete, middle + 1}))

@@ -95,6 +95,7 @@ uint64_t MemorySystem::fetch_slowly(uint64_t seq, slot &slot, uint64_t address)
 
 uint64_t MemorySystem::translate_data_slowly(uint64_t seq, slot &slot, uint64_t address)
 {
+    after_last_data_miss_ = seq + 1;
     bool tlb_missed = false;
     const uint64_t ready =
         reload_translation({seq, slot.issue, address}, derat_, config_.derat.miss_penalty, tlb_missed);
@@ -110,6 +111,7 @@ uint64_t MemorySystem::load_slowly(uint64_t seq, slot &slot, uint64_t address, u
         slot.signals |= SIGNAL_BIT(SIGNAL_LOAD_HIT) | SIGNAL_BIT(DETAIL_LINE_PENDING);
         return line->ready;
     }
+    after_last_data_miss_ = seq + 1;
     const Request request = {seq, slot.issue, address};
     uint64_t &entry_free = *std::min_element(miss_queue_.begin(), miss_queue_.end());
     const Arrival arrival = bring_line(request, std::max(translated, entry_free));
@@ -121,6 +123,7 @@ uint64_t MemorySystem::load_slowly(uint64_t seq, slot &slot, uint64_t address, u
 
 void MemorySystem::store_slowly(uint64_t seq, slot &slot, uint64_t address, uint64_t translated)
 {
+    after_last_data_miss_ = seq + 1;
     const Request request = {seq, slot.issue, address};
     const Arrival arrival = bring_line(request, translated);
     if (config_.memory.store_allocates != 0)
@@ -154,6 +157,8 @@ void MemorySystem::flush(uint64_t seq, uint64_t cycle)
     }
     for (uint64_t &free_at : miss_queue_)
         free_at = std::min(free_at, cycle);
+    after_last_data_miss_ = std::min(after_last_data_miss_, seq);
+    fetch_page_ = NEVER;
     flush_salt_ += UINT64_C(1) << 45;
 }
 

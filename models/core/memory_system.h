@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 #include <vector>
 
 namespace pmusim
@@ -25,7 +26,9 @@ public:
     uint64_t fetch(uint64_t seq, slot &slot, uint64_t address)
     {
         const Cache::Entry *line = l1i_.find(line_of(address));
-        if (ierat_.find(page_of(address)) == nullptr || line == nullptr)
+        // The page of the last fetch is already the most recently used.
+        const bool same_page = std::exchange(fetch_page_, page_of(address)) == page_of(address);
+        if ((!same_page && ierat_.find(page_of(address)) == nullptr) || line == nullptr)
             return fetch_slowly(seq, slot, address);
         return std::max(slot.fetch, line->ready);
     }
@@ -39,7 +42,7 @@ public:
     }
 
     // A data access happens at slot.issue. A load returns the cycle in which its value can be used.
-    uint64_t load(uint64_t seq, slot &slot, uint64_t address)
+    __attribute__((always_inline)) uint64_t load(uint64_t seq, slot &slot, uint64_t address)
     {
         uint64_t ready = translate_data(seq, slot, address) + config_.l1d.latency;
         const Cache::Entry *line = l1d_.find(line_of(address));
@@ -66,6 +69,9 @@ public:
     }
 
     void prefetch(uint64_t seq, slot &slot, uint64_t address);
+
+    // No instruction from this one on has missed the data cache or a data translation.
+    uint64_t after_last_data_miss() const { return after_last_data_miss_; }
 
     void retire(uint64_t seq); // everything before it has completed
 
@@ -126,6 +132,8 @@ private:
     const chip_config config_;
     const uint32_t line_shift_, page_shift_;
     uint64_t space_ = 0;
+    uint64_t fetch_page_ = NEVER;
+    uint64_t after_last_data_miss_ = 0;
     uint64_t flush_salt_ = 1; // changes every key, so that flushed stores forward nothing
     Cache l1i_, l1d_, l2_, l3_, ierat_, derat_, tlb_;
     std::array<Store, 256> stores_{};

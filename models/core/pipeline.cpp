@@ -38,6 +38,7 @@ bool is_barrier(const record &record)
 
 Pipeline::Pipeline(const chip_config &config)
     : config_(config), front_capacity_(front_capacity(config)), ring_mask_(ring_size(config) - 1),
+      window_limits_groups_(config.core.window < config.core.groups * config.core.dispatch_width),
       classes_([&] {
           const auto &latency = config.latency;
           const uint64_t fixed = SIGNAL_BIT(SIGNAL_FIXED);
@@ -82,7 +83,8 @@ STAGE void Pipeline::fetch(State &state, slot &slot, const record &record, uint6
         if (line != state.fetch_line) {
             state.fetch_line = line;
             earliest = memory_.fetch(state.seq, slot, record.address);
-            slot.fetch_delay = saturated(earliest - slot.fetch);
+            if (__builtin_expect(earliest != slot.fetch, 0))
+                slot.fetch_delay = saturated(earliest - slot.fetch);
         }
     }
     state.fetched = earliest;
@@ -95,9 +97,11 @@ STAGE bool Pipeline::dispatch(State &state, slot &slot, const record &record)
 {
     const auto &core = config_.core;
     const auto width = static_cast<int32_t>(core.dispatch_width);
-    const struct slot &leaving = slots_[(state.seq - core.window) & ring_mask_];
-    const uint64_t window_free = Grouped ? group_complete_[leaving.group] : leaving.complete;
-    uint64_t earliest = std::max(state.fetched + core.fetch_to_dispatch, window_free + 1);
+    uint64_t earliest = state.fetched + core.fetch_to_dispatch;
+    if (!Grouped || window_limits_groups_) {
+        const struct slot &leaving = slots_[(state.seq - core.window) & ring_mask_];
+        earliest = std::max(earliest, (Grouped ? group_complete_[leaving.group] : leaving.complete) + 1);
+    }
     int32_t ops = slot.ops = record.decoded.ops;
     if (__builtin_expect(is_barrier(record) || (record.decoded.traits & (IS_MICROCODED | IS_REPEAT)) != 0,
                          0)) {
@@ -271,11 +275,12 @@ uint32_t Pipeline::schedule_as(const record *records, uint32_t count, const Budg
 {
     State state = state_;
     const uint64_t first = state.seq;
-    const Budget limit = budget;
+    const uint64_t last_cycle = budget.cycle;
+    const uint64_t watched = budget.watched;
     uint64_t events = 0;
-    for (const record *next = records, *end = records + count; next < end && events < limit.events; next++) {
+    for (const record *next = records, *end = records + count; next < end; next++) {
         const uint64_t earliest = earliest_fetch(state);
-        if (earliest > limit.cycle)
+        if (earliest > last_cycle)
             break;
         const record &record = *next;
         slot &slot = slots_[state.seq & ring_mask_];
@@ -295,8 +300,9 @@ uint32_t Pipeline::schedule_as(const record *records, uint32_t count, const Budg
             state.fetch_room = 0;
             state.next_fetch = state.complete + 1;
         }
-        events += (slot.signals & limit.watched) != 0 ? std::max<uint8_t>(slot.ops, 1) : 0;
         state.seq++;
+        if ((slot.signals & watched) != 0 && (events += std::max<uint8_t>(slot.ops, 1)) >= budget.events)
+            break;
     }
     state_ = state;
     if (Grouped && state.seq != first)

@@ -22,6 +22,7 @@ public:
 
     uint64_t scheduled() const { return state_.seq; }
     uint64_t last_completion() const { return state_.complete; }
+    uint64_t after_last_data_miss() const { return memory_.after_last_data_miss(); }
     slot *ring() { return slots_.data(); }
     uint64_t ring_mask() const { return ring_mask_; }
 
@@ -75,6 +76,7 @@ private:
     const chip_config config_;
     const uint64_t front_capacity_; // instructions fetched and not yet dispatched
     const uint64_t ring_mask_;
+    const bool window_limits_groups_; // or else the number of groups always does so first
     const std::array<ClassTiming, CLASS_COUNT> classes_;
     State state_;
     uint64_t divider_free_ = 0, float_divider_free_ = 0;

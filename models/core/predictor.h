@@ -31,7 +31,7 @@ public:
     }
 
     // Predicts, learns the outcome, and says whether the prediction was wrong.
-    bool mispredicts(const record &branch, Undo &undo)
+    __attribute__((always_inline)) bool mispredicts(const record &branch, Undo &undo)
     {
         const uint32_t traits = branch.decoded.traits;
         undo.history = history_;

@@ -67,8 +67,8 @@ void Bhrb::follow(const span &span, uint64_t mmcra)
     for (uint64_t seq = span.completed; seq-- > span.first && found < BHRB_ENTRIES;) {
         const slot &slot = *span_slot(&span, seq);
         newest_first[found] = seq;
-        found += static_cast<uint32_t>(slot_has(&slot, SIGNAL_TAKEN_BRANCH)) &
-                 static_cast<uint32_t>((slot.record->decoded.traits & required) == required);
+        if (required == 0 || (slot.record->decoded.traits & required) == required)
+            found += static_cast<uint32_t>(slot_has(&slot, SIGNAL_TAKEN_BRANCH));
     }
     while (found-- > 0)
         record_branch(*span_slot(&span, newest_first[found]), newest_first[found]);

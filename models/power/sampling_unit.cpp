@@ -107,6 +107,8 @@ void SamplingUnit::follow_completion(const span &span)
 
 void SamplingUnit::follow_accesses(const span &span)
 {
+    if (span.all_data_hit && sdar_signals_ != SIGNAL_BIT(SIGNAL_STORE))
+        return;
     moment latest = span.from;
     for (uint64_t seq = span.first; seq < span.end; seq++) {
         const slot &slot = *span_slot(&span, seq);
