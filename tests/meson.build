@@ -18,4 +18,6 @@ subdir('sim')
 
 subdir('conformance')
 
+subdir('properties')
+
 test_sources += test_suites
