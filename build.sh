@@ -1,7 +1,8 @@
 #!/bin/bash
 # Installs the Debian 12 packages that are missing, and builds build/pmusim.
-#   ./build.sh demo    then profiles a bundled program
-#   ./build.sh test    then runs the linters and every test
+#   ./build.sh demo        then profiles a bundled program
+#   ./build.sh test        then runs the linters and every test, and most tests again under ASan and UBSan
+#   ./build.sh sanitize    then runs every test under ASan and UBSan
 set -euo pipefail
 cd "$(dirname "$(realpath "$0")")"
 
@@ -78,6 +79,11 @@ build() {
     meson compile -C build
 }
 
+build_sanitized() {
+    [[ -f build-sanitized/build.ninja ]] || meson setup build-sanitized --native-file tests/sanitizers.ini
+    meson compile -C build-sanitized -j "$(nproc)"
+}
+
 demo() {
     local job=(--cpu power7 -g -- build/traces/workloads/sprintf-rand)
     echo "\$ build/pmusim skew --html build/demo.html ${job[*]}"
@@ -125,22 +131,66 @@ count_tests() {
         if (checks < bad || !checks) checks = bad ? bad : 1
         passed += checks - bad
         failed += bad
-    } END { printf "%d passed, %d failed\n", passed, failed }' build/meson-logs/testlog.json
+    } END { printf "%d passed, %d failed\n", passed, failed }' "${@:2}" /dev/null
+}
+
+failed_steps=()
+test_logs=()
+suites_passed=true
+declare -A background
+
+# Runs a step on whatever CPU time the tests leave over, and keeps its output for finish().
+start() {
+    local niceness=$1 step=$2
+    (renice -n "$niceness" -p "$BASHPID" >/dev/null || true; "$step") >"build/$step.log" 2>&1 &
+    background[$step]=$!
+}
+
+finish() {
+    echo "build.sh: ${1/_/ }"
+    wait "${background[$1]}" && return
+    cat "build/$1.log"
+    failed_steps+=("${1/_/ }")
+    return 1
+}
+
+run_suites() {
+    local log=$1/meson-logs/testlog.json
+    echo "build.sh: tests in $1"
+    rm -f "$log"
+    # Some tests compare their own build's output with the plain build's.
+    PMUSIM_PLAIN=$PWD/build/pmusim meson test -C "$@" --no-rebuild --print-errorlogs --num-processes "$(nproc)" ||
+        suites_passed=false
+    if [[ -s $log ]]; then
+        test_logs+=("$log")
+    else
+        failed_steps+=("tests in $1")
+    fi
+}
+
+summarize() {
+    local step
+    for step in "${failed_steps[@]}"; do
+        echo "build.sh: FAILED: $step (see above)"
+    done
+    count_tests "${#failed_steps[@]}" "${test_logs[@]}"
+    $suites_passed && ((${#failed_steps[@]} == 0))
 }
 
 run_tests() {
-    local linter failed_linters=() status=0
-    for linter in check_format check_scripts check_code; do
-        echo "build.sh: ${linter/_/ }"
-        "$linter" || failed_linters+=("${linter/_/ }")
+    local linter linters=(check_format check_scripts check_code)
+    start 10 build_sanitized
+    for linter in "${linters[@]}"; do
+        start 19 "$linter"
     done
-    meson test -C build --no-rebuild --print-errorlogs --num-processes "$(nproc)" || status=1
-    for linter in "${failed_linters[@]}"; do
-        echo "build.sh: FAILED: $linter (see above)"
-        status=1
+    run_suites build
+    if finish build_sanitized; then
+        run_suites build-sanitized --no-suite unsanitized
+    fi
+    for linter in "${linters[@]}"; do
+        finish "$linter" || true
     done
-    count_tests "${#failed_linters[@]}"
-    return "$status"
+    summarize
 }
 
 case "$*" in
@@ -158,8 +208,15 @@ test)
     build
     run_tests
     ;;
+sanitize)
+    install_missing "${build_packages[@]}" "${demo_packages[@]}" "${test_packages[@]}"
+    build
+    build_sanitized
+    run_suites build-sanitized
+    summarize
+    ;;
 *)
-    echo "usage: ./build.sh [demo | test]" >&2
+    echo "usage: ./build.sh [demo | test | sanitize]" >&2
     exit 2
     ;;
 esac

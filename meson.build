@@ -32,5 +32,12 @@ pmusim_tests = executable('pmusim-tests', test_sources,
   c_args: test_args,
   dependencies: [sim_dep, test_deps])
 foreach source : test_suites
-  test(fs.stem(source), pmusim_tests, args: fs.stem(source), timeout: 600)
+  name = fs.stem(source)
+  test(name, pmusim_tests, args: name, timeout: 900, priority: suite_seconds.get(name, 0),
+    suite: name in unsanitized_suites ? 'unsanitized' : [])
+endforeach
+
+foreach source : get_option('fuzzers') ? fuzz_targets : []
+  executable('fuzz-' + fs.stem(source), source, fuzz_support, dependencies: sim_dep,
+    link_args: '-fsanitize=fuzzer')
 endforeach

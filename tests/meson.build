@@ -8,6 +8,14 @@ test_args = [
 test_suites = []
 test_sources = files('support/main.c', 'support/pmusim.c', 'support/shell.c')
 
+# Roughly the CPU time of the long suites. They start first, so that no core is left idle at the end.
+suite_seconds = {
+}
+
+# What `./build.sh test` leaves out of its sanitized pass, and why. `./build.sh sanitize` runs these too.
+unsanitized_suites = {
+}
+
 subdir('isa')
 
 subdir('models')
@@ -17,6 +25,8 @@ subdir('traces')
 subdir('sim')
 
 subdir('conformance')
+
+subdir('fuzz')
 
 subdir('properties')
 
