@@ -41,7 +41,7 @@ json_t *json_text(const char *text)
     return string;
 }
 
-static json_t *json_texts(const char *const *texts)
+json_t *json_texts(const char *const *texts)
 {
     json_t *array = json_array();
     for (; texts && *texts; texts++)
@@ -67,10 +67,8 @@ static void set_flag(json_t *object, const char *key, bool flag)
         json_object_set_new(object, key, json_true());
 }
 
-// Keyed by the long names of the options. One that was not given is left out.
-static json_t *json_options(const struct session *session)
+json_t *json_options(const struct recipe *recipe, enum session_kind kind, bool power)
 {
-    const struct recipe *recipe = &session->recipe;
     json_t *options =
         json_pack("{s:o, s:o, s:o}", "event", json_texts(recipe->events.items), "set",
                   json_texts(recipe->settings.items), "env", json_texts(recipe->environment.items));
@@ -82,14 +80,14 @@ static json_t *json_options(const struct session *session)
     set_number(options, "warmup", recipe->warmup);
     set_number(options, "max-instructions", recipe->max_instructions);
     set_number(options, "max-samples", recipe->max_samples);
-    if (session->kind != SESSION_SAMPLE)
+    if (kind != SESSION_SAMPLE)
         return options;
     set_number(options, "count", recipe->period || recipe->frequency ? recipe->period : DEFAULT_PERIOD);
     set_number(options, "freq", recipe->frequency);
     set_number(options, "mmap-pages", recipe->ring_pages);
     set_text(options, "call-graph", recipe->call_chains ? "fp" : NULL);
     set_text(options, "intr-regs", recipe->interrupt_registers);
-    set_text(options, "ip", config_is_power(&session->config) ? ip_source_names[recipe->ip_source] : NULL);
+    set_text(options, "ip", power ? ip_source_names[recipe->ip_source] : NULL);
     set_flag(options, "data", recipe->data_addresses);
     set_flag(options, "weight", recipe->weights);
     set_flag(options, "raw-samples", recipe->raw);
@@ -117,9 +115,10 @@ static json_t *json_recipe(const struct session *session)
     }
     return json_pack("{s:s, s:o, s:o, s:I, s:o, s:{s:s, s:s}, s:o, s:o}", "pmusim", PMUSIM_VERSION, "command",
                      json_texts(session->recipe.arguments), "cpu", json_text(session->config.name), "seed",
-                     (json_int_t)session->recipe.seed, "options", json_options(session), "driver", "version",
-                     driver_version(driver), "sha256", driver_source_hash(driver), "config", config,
-                     "assumed", assumed);
+                     (json_int_t)session->recipe.seed, "options",
+                     json_options(&session->recipe, session->kind, config_is_power(&session->config)),
+                     "driver", "version", driver_version(driver), "sha256", driver_source_hash(driver),
+                     "config", config, "assumed", assumed);
 }
 
 json_t *json_document(const struct session *session)

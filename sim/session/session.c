@@ -13,7 +13,7 @@ static int32_t choose_cpu(struct session *session, enum isa *isa)
     if (program && linux_identify_program(program, isa))
         return -1;
     if (!recipe->cpu)
-        recipe->cpu = *isa == ISA_X86_64 ? "zen3" : "power8";
+        recipe->cpu = default_cpu(*isa);
     if (config_load(&session->config, recipe->cpu, recipe->settings.items, recipe->settings.count))
         return -1;
     bool power = config_is_power(&session->config);

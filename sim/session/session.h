@@ -64,6 +64,11 @@ struct session {
     struct output_file driver_trace;
 };
 
+static inline const char *default_cpu(enum isa isa)
+{
+    return isa == ISA_X86_64 ? "zen3" : "power8";
+}
+
 // A recipe without a program gives a machine that can be asked about its events, but not run.
 struct session *session_open(const struct recipe *recipe, enum session_kind kind);
 // The same. `refused` tells the driver's refusal of an event from every other failure.
