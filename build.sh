@@ -16,6 +16,7 @@ build_packages=(
     libc6-dev
     libc6-dev-ppc64el-cross
     libcapstone-dev
+    libcsv-dev
     libdw-dev
     libelf-dev
     libinih-dev
@@ -38,10 +39,16 @@ test_packages=(
     chromium
     clang-format
     clang-tidy
+    iproute2
     libxml2-utils
     linux-source-6.1
+    llvm
+    munge
     qemu-user
     shellcheck
+    slurm-client
+    slurmctld
+    slurmd
 )
 
 apt_get() {

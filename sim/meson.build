@@ -23,6 +23,8 @@ subdir('report')
 
 subdir('session')
 
+subdir('sweep')
+
 subdir('symbols')
 
 subdir('truth')

@@ -15,6 +15,7 @@ static const struct command {
     {"skew", command_skew, "Report how far samples lie from the truth"},
     {"check", command_check, "Judge a driver or a branch filter against the truth"},
     {"fixture", command_fixture, "Make and verify perf.data files that never drift"},
+    {"sweep", command_sweep, "Measure skew at many points, and tabulate and plot it"},
     {"list", command_list, "List what can be chosen"},
     {0},
 };

@@ -2,3 +2,4 @@ cli_sources = files('list.c', 'list_events.c', 'main.c', 'options.c', 'outputs.c
 
 cli_sources += files('check.c')
 cli_sources += files('fixture.c')
+cli_sources += files('sweep.c')

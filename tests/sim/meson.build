@@ -11,6 +11,7 @@ subdir('linux')
 subdir('perf')
 
 subdir('report')
+subdir('sweep')
 
 subdir('symbols')
 

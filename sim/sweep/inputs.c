@@ -1,0 +1,99 @@
+// Describes what decides a point's result, so that results of different runs are never mixed.
+#include "sim/driver/driver.h"
+#include "sim/error.h"
+#include "sim/fixture/files.h"
+#include "sim/linux/linux.h"
+#include "sim/report/json.h"
+#include "sim/sweep/sweep.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static json_t *group_of(const struct sweep *sweep, const char *name)
+{
+    if (!json_object_get(sweep->hashes, name))
+        json_object_set_new(sweep->hashes, name, json_object());
+    return json_object_get(sweep->hashes, name);
+}
+
+// Null for what is not a readable file: the point itself will say what is wrong.
+static json_t *file_hash(const struct sweep *sweep, const char *group, const char *path)
+{
+    if (!path)
+        return json_null();
+    json_t *known = group_of(sweep, group);
+    if (!json_object_get(known, path)) {
+        char *real = realpath(path, NULL);
+        char *hash = real ? hash_file("", real + 1) : NULL;
+        json_object_set_new_nocheck(known, path, json_text(hash));
+        free(hash);
+        free(real);
+    }
+    return json_incref(json_object_get(known, path));
+}
+
+// This also builds the module of a --kernel once, before the workers all want it.
+static json_t *driver_hash(const struct sweep *sweep, const struct recipe *recipe, bool power)
+{
+    json_t *known = group_of(sweep, "drivers");
+    const char *name = power ? "power" : "ibs";
+    if (!json_object_get(known, name)) {
+        struct driver *driver =
+            driver_load(power ? DRIVER_POWER : DRIVER_IBS, recipe->kernel, recipe->shim_include);
+        if (!driver)
+            return NULL;
+        json_object_set_new(known, name, json_string(driver_source_hash(driver)));
+        driver_unload(driver);
+    }
+    return json_incref(json_object_get(known, name));
+}
+
+// Of the values alone, so that a new comment in a config does not make it another.
+static json_t *config_hash(const struct config *config)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    struct config_parameter parameter;
+    for (size_t index = 0; config_parameter_at(config, index, &parameter); index++)
+        fprintf(stream, "%s=%" PRIu64 "\n", parameter.name, parameter.value);
+    fclose(stream);
+    char *hash = hash_bytes(text, size);
+    json_t *string = json_string(hash);
+    free(hash);
+    free(text);
+    return string;
+}
+
+json_t *sweep_inputs(struct sweep *sweep, const struct recipe *recipe)
+{
+    enum isa isa = ISA_POWER_LITTLE;
+    bool runs = linux_identify_program(recipe->arguments[0], &isa) == 0;
+    bool power = isa != ISA_X86_64;
+    json_t *driver = runs ? driver_hash(sweep, recipe, power) : json_null();
+    if (!driver)
+        return NULL;
+    struct config config;
+    const char *cpu = recipe->cpu ? recipe->cpu : default_cpu(isa);
+    bool loaded = config_load(&config, cpu, recipe->settings.items, recipe->settings.count) == 0;
+    json_t *inputs =
+        json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:o}", "command", json_texts(recipe->arguments), "program",
+                  file_hash(sweep, "files", recipe->arguments[0]), "cpu", json_text(cpu), "seed",
+                  (json_int_t)recipe->seed, "options", json_options(recipe, SESSION_SAMPLE, true), "config",
+                  loaded ? config_hash(&config) : json_null(), "driver", driver);
+    config_free(&config);
+    json_object_set_new(inputs, "standard input", file_hash(sweep, "files", recipe->standard_input));
+    json_object_set_new(inputs, "filter file", file_hash(sweep, "files", recipe->software_filter));
+    json_object_set_new(inputs, "shim header", file_hash(sweep, "files", recipe->shim_include));
+    json_object_set_new(inputs, "build of pmusim", file_hash(sweep, "self", "/proc/self/exe"));
+    return inputs;
+}
+
+const char *sweep_inputs_differ(json_t *inputs, json_t *others)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(inputs, name,
+                        value) if (!json_equal(value, json_object_get(others, name))) return name;
+    return NULL;
+}

@@ -1,0 +1,179 @@
+// Reads a CSV file of points: a line of keys, then a point on each line.
+#include "sim/config/parameters.h"
+#include "sim/error.h"
+#include "sim/sweep/plan.h"
+
+#include <csv.h>
+#include <stdlib.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+struct reader {
+    json_t *levels;
+    size_t line;
+    char delimiter;
+    const char *keys[MAX_POINTS_COLUMNS]; // NULL for a column without a heading
+    size_t key_count;
+    char *cells[MAX_POINTS_COLUMNS];
+    size_t cell_count; // up to the last that is not empty; may be over the limit
+    size_t column;
+};
+
+static void take_cell(void *bytes, size_t size, void *context)
+{
+    struct reader *reader = context;
+    char *copy = format_text("%.*s", (int32_t)size, size ? (const char *)bytes : "");
+    for (char *space = copy; (space = strstr(space, NO_BREAK_SPACE));)
+        space[0] = space[1] = ' ';
+    const char *text = trim_spaces(copy);
+    if (*text)
+        reader->cell_count = reader->column + 1;
+    if (*text && reader->column < MAX_POINTS_COLUMNS)
+        reader->cells[reader->column] = format_text("%s", text);
+    reader->column++;
+    free(copy);
+}
+
+static int32_t split_line(struct reader *reader, const char *line)
+{
+    struct csv_parser parser;
+    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
+    csv_set_delim(&parser, (unsigned char)reader->delimiter);
+    csv_set_blk_size(&parser, strlen(line) + 1);
+    int32_t status = 0;
+    reader->column = reader->cell_count = 0;
+    if (csv_parse(&parser, line, strlen(line), take_cell, NULL, reader) != strlen(line))
+        status = fail("column %zu has a stray \"; quote the whole cell and double each \" in it",
+                      reader->column + 1);
+    else if (csv_fini(&parser, take_cell, NULL, reader))
+        status = fail("the \" of column %zu is not closed; a cell must stay on one line", reader->column + 1);
+    else if (reader->cell_count > MAX_POINTS_COLUMNS)
+        status = fail("there are more than the limit of %d columns", MAX_POINTS_COLUMNS);
+    csv_free(&parser);
+    return status;
+}
+
+static int32_t read_keys(struct reader *reader)
+{
+    for (size_t column = 0; column < reader->cell_count; column++) {
+        if (!reader->cells[column])
+            continue;
+        const char *key = reader->keys[column] = sweep_key(reader->cells[column]);
+        if (!key)
+            return fail("%s (the first line names the columns; start a title or a remark with #)", failure());
+        for (size_t earlier = 0; earlier < column; earlier++)
+            if (reader->keys[earlier] == key)
+                return fail("columns %zu and %zu are both %s; remove one", earlier + 1, column + 1, key);
+    }
+    reader->key_count = reader->cell_count;
+    return 0;
+}
+
+// A file that was joined from several has its heading more than once.
+static bool repeats_keys(const struct reader *reader)
+{
+    for (size_t column = 0; column < reader->key_count; column++)
+        if ((reader->cells[column] ? sweep_key(reader->cells[column]) : NULL) != reader->keys[column])
+            return false;
+    return reader->cell_count == reader->key_count;
+}
+
+static int32_t read_point(struct reader *reader)
+{
+    if (json_array_size(reader->levels) == MAX_SWEEP_POINTS)
+        return fail("a sweep can have at most %d points; split this one", MAX_SWEEP_POINTS);
+    json_t *level = json_object();
+    json_array_append_new(reader->levels, level);
+    for (size_t column = 0; column < reader->cell_count || column < reader->key_count; column++) {
+        const char *key = reader->keys[column];
+        const char *cell = reader->cells[column];
+        if (!key && cell)
+            return fail("'%.40s' is in column %zu, which has no heading; quote a cell that holds a '%c', and "
+                        "write numbers without separators",
+                        cell, column + 1, reader->delimiter);
+        if (key && json_object_set_new(level, key, cell ? sweep_value(key, cell) : json_null()))
+            return -1;
+    }
+    if (text_of(level, "period") && text_of(level, "frequency"))
+        return fail("there is a period and a frequency; leave one of them empty");
+    return 0;
+}
+
+static int32_t read_line(struct reader *reader, const char *line)
+{
+    const char *start = line + strspn(line, " \t\"");
+    if (*start == '#' || (!reader->key_count && strncasecmp(start, "sep=", strlen("sep=")) == 0))
+        return 0;
+    if (!reader->key_count) {
+        // No key holds any of these, so the heading shows which one the file uses.
+        const char *delimiter = strpbrk(line, ",;");
+        reader->delimiter = delimiter ? *delimiter : strchr(line, '\t') ? '\t' : ',';
+    }
+    int32_t status = split_line(reader, line);
+    if (status == 0 && !reader->key_count)
+        status = read_keys(reader);
+    else if (status == 0 && reader->cell_count && !repeats_keys(reader))
+        status = read_point(reader);
+    for (size_t column = 0; column < reader->cell_count && column < MAX_POINTS_COLUMNS; column++) {
+        free(reader->cells[column]);
+        reader->cells[column] = NULL;
+    }
+    return status;
+}
+
+static int32_t read_lines(struct reader *reader, const char *name, char *text)
+{
+    while (*text) {
+        if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+            text += strlen(BYTE_ORDER_MARK);
+        char *end = text + strcspn(text, "\r\n");
+        char *next = end + (end[0] == '\r' && end[1] == '\n') + (end[0] != '\0');
+        *end = '\0';
+        reader->line++;
+        if (read_line(reader, text))
+            return fail("%s:%zu: %s", name, reader->line, failure());
+        text = next;
+    }
+    if (json_array_size(reader->levels) == 0)
+        return fail(
+            "%s has no points; give a line of keys, such as cpu,period, and then a line for each point",
+            name);
+    return 0;
+}
+
+json_t *sweep_parse_points(const char *name, const char *bytes, size_t size)
+{
+    if (size > MAX_POINTS_FILE_SIZE) {
+        fail("%s is larger than the limit of %d bytes; split the sweep", name, MAX_POINTS_FILE_SIZE);
+        return NULL;
+    }
+    if (memchr(bytes, '\0', size)) {
+        fail("%s holds NUL bytes, as UTF-16 text or a workbook does; save it as CSV in UTF-8", name);
+        return NULL;
+    }
+    char *text = memcpy(allocate(size + 1, 1), bytes, size);
+    struct reader reader = {.levels = json_array()};
+    if (read_lines(&reader, name, text)) {
+        json_decref(reader.levels);
+        reader.levels = NULL;
+    }
+    free(text);
+    return reader.levels;
+}
+
+json_t *sweep_read_points(const char *path)
+{
+    json_t *levels = NULL;
+    char *bytes = allocate(MAX_POINTS_FILE_SIZE + 1, 1);
+    FILE *stream = fopen(path, "re");
+    size_t size = stream ? fread(bytes, 1, MAX_POINTS_FILE_SIZE + 1, stream) : 0;
+    if (!stream || ferror(stream))
+        fail("cannot read %s: %m", path);
+    else
+        levels = sweep_parse_points(path, bytes, size);
+    if (stream)
+        fclose(stream);
+    free(bytes);
+    return levels;
+}

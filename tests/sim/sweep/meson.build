@@ -1,0 +1,1 @@
+test_suites += files('sweep_points_test.c', 'sweep_slurm_test.c', 'sweep_test.c')
