@@ -44,6 +44,7 @@ test_packages=(
     linux-source-6.1
     llvm
     munge
+    procps
     qemu-user
     shellcheck
     slurm-client

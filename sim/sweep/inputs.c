@@ -93,7 +93,8 @@ const char *sweep_inputs_differ(json_t *inputs, json_t *others)
 {
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach(inputs, name,
-                        value) if (!json_equal(value, json_object_get(others, name))) return name;
+    json_object_foreach (inputs, name, value)
+        if (!json_equal(value, json_object_get(others, name)))
+            return name;
     return NULL;
 }

@@ -13,16 +13,17 @@ enum {
 };
 
 static const struct column {
-    const char *name, *heading;
+    const char *name;
+    const char *heading; // HTML
     bool share;
 } figure_columns[] = {
     {"samples", "samples", false},
     {"exact", "exact", true},
-    {"mean_skew", "mean skew", false},
-    {"mean_abs_skew", "absolute", false},
-    {"instruction_error", "error by instruction", true},
+    {"mean_skew", "mean<br>skew", false},
+    {"mean_abs_skew", "absolute<br>skew", false},
+    {"instruction_error", "error by<br>instruction", true},
     {"perfect_instruction_error", "perfect", true},
-    {"function_error", "by function", true},
+    {"function_error", "error by<br>function", true},
     {"perfect_function_error", "perfect", true},
     {"overhead", "overhead", true},
     {0},
@@ -51,8 +52,7 @@ static void sort_columns(struct page *page)
 {
     const char *column = NULL;
     json_t *value = NULL;
-    json_object_foreach(first_row(page->table, 0), column, value)
-    {
+    json_object_foreach (first_row(page->table, 0), column, value) {
         if (strcmp(column, "status") == 0)
             break;
         bool varies = strcmp(column, "point") == 0;
@@ -121,7 +121,7 @@ static void write_row(FILE *stream, const struct page *page, const json_t *row, 
     const char *name = NULL;
     json_t *value = NULL;
     fputs("<tr>", stream);
-    json_object_foreach(page->varied, name, value)
+    json_object_foreach (page->varied, name, value)
         write_cell(stream, first ? json_object_get(row, name) : NULL, false);
     if (text_of(row, "error")) {
         // The status, the source and the figures; the last of figure_columns is only an end mark.
@@ -147,11 +147,11 @@ static void write_table(FILE *stream, const struct page *page)
         stream);
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach(page->varied, name, value)
+    json_object_foreach (page->varied, name, value)
         html_element(stream, "th", json_is_integer(value) ? NULL : "text", name);
     fputs("<th>status</th><th class=\"text\">source</th>", stream);
     for (const struct column *column = figure_columns; column->name; column++)
-        html_element(stream, "th", NULL, column->heading);
+        fprintf(stream, "<th>%s</th>", column->heading);
     fputs("</tr>\n", stream);
     for (size_t point = 0; point < json_array_size(page->table) && point < MAX_LISTED_POINTS; point++) {
         const json_t *rows = json_array_get(page->table, point);
@@ -181,12 +181,14 @@ static void write_common(FILE *stream, const struct page *page)
     fputs("<h2>Common to all points</h2>\n<table>\n", stream);
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach(page->fixed, name, value) write_setting(stream, "", name, value);
+    json_object_foreach (page->fixed, name, value)
+        write_setting(stream, "", name, value);
     json_t *options = json_options(&page->sweep->options->common, SESSION_SAMPLE, true);
     static const char *const in_the_table[] = {"event", "count", "freq", "ip", NULL};
     for (const char *const *option = in_the_table; *option; option++)
         json_object_del(options, *option);
-    json_object_foreach(options, name, value) write_setting(stream, "--", name, value);
+    json_object_foreach (options, name, value)
+        write_setting(stream, "--", name, value);
     json_decref(options);
     fputs("</table>\n<p class=\"note\">pmusim " PMUSIM_VERSION
           ". points/N.json has the whole recipe of point N, and says which parameters are assumed.</p>\n",

@@ -64,12 +64,11 @@ static int32_t check_fits(const struct sweep_plan *plan, const json_t *factor)
 {
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(
-        json_array_get(factor, 0), key,
-        value) if (json_object_get(json_array_get(plan->points, 0),
-                                   key)) return fail("%s is varied twice; give all its values in one --vary, "
-                                                     "or in the points file",
-                                                     key);
+    json_object_foreach (json_array_get(factor, 0), key, value)
+        if (json_object_get(json_array_get(plan->points, 0), key))
+            return fail("%s is varied twice; give all its values in one --vary, "
+                        "or in the points file",
+                        key);
     if (json_array_size(plan->points) * json_array_size(factor) > MAX_SWEEP_POINTS)
         return fail("a sweep can have at most %d points; split this one", MAX_SWEEP_POINTS);
     return 0;
@@ -162,8 +161,7 @@ int32_t point_recipe_make(struct point_recipe *made, const struct recipe *common
         return fail("a period and a frequency cannot be given together; choose one");
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(point, key, value)
-    {
+    json_object_foreach (point, key, value) {
         if (json_is_null(value))
             continue;
         if (!is_config_key(key))

@@ -46,8 +46,9 @@ static const char *naming_key(const json_t *factor)
         return "label";
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(first, key, value) if (json_object_size(first) == 1 ||
-                                               tells_levels_apart(factor, key)) return key;
+    json_object_foreach (first, key, value)
+        if (json_object_size(first) == 1 || tells_levels_apart(factor, key))
+            return key;
     return NULL;
 }
 

@@ -111,8 +111,8 @@ int32_t sweep_run_task(const struct sweep_options *options, uint64_t task)
     int32_t status = sweep_folder_join(&sweep) ? -1 : sweep_run_locally(&sweep, task, SLURM_TASKS, 1);
     const char *number = NULL;
     json_t *reason = NULL;
-    json_object_foreach(sweep.reasons, number, reason) status =
-        fail("point %s: %s", number, json_string_value(reason));
+    json_object_foreach (sweep.reasons, number, reason)
+        status = fail("point %s: %s", number, json_string_value(reason));
     end(&sweep);
     return status;
 }

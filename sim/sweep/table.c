@@ -88,8 +88,7 @@ static void put_parameters(json_t *row, json_t *values, const json_t *result)
     const json_t *config = json_object_get(json_object_get(result, "recipe"), "config");
     const char *key = NULL;
     json_t *given = NULL;
-    json_object_foreach(values, key, given)
-    {
+    json_object_foreach (values, key, given) {
         if (!is_config_key(key))
             continue;
         json_t *value = text_of(config, key) ? sweep_value(key, text_of(config, key)) : json_incref(given);
@@ -106,7 +105,8 @@ static void put_outcome(json_t *row, const json_t *result)
     json_int_t dropped = 0;
     const char *reason = NULL;
     json_t *count = NULL;
-    json_object_foreach(reasons, reason, count) dropped += json_integer_value(count);
+    json_object_foreach (reasons, reason, count)
+        dropped += json_integer_value(count);
     put(row, "status", json_object_get(result, "status"));
     put(row, "instructions", json_object_get(result, "instructions"));
     json_object_set_new(row, "dropped", reasons ? json_integer(dropped) : json_null());
@@ -158,7 +158,7 @@ static json_t *rows_of(const struct sweep *sweep, size_t index, json_t *values)
         add_row(rows, common, NULL, NULL, error);
     const char *name = NULL;
     json_t *source = NULL;
-    json_object_foreach(json_object_get(result, "sources"), name, source)
+    json_object_foreach (json_object_get(result, "sources"), name, source)
         add_row(rows, common, name, source, NULL);
     json_decref(error);
     json_decref(common);
@@ -179,8 +179,7 @@ static void write_line(FILE *stream, json_t *row, bool heading)
     const char *separator = "";
     const char *column = NULL;
     json_t *value = NULL;
-    json_object_foreach(row, column, value)
-    {
+    json_object_foreach (row, column, value) {
         fprintf(stream, "%s%s", separator, heading ? column : "");
         separator = ",";
         if (heading)

@@ -1,25 +1,21 @@
 # shellcheck shell=bash
-# Steps for the sweep's tests. A guest that reads ./gate waits while that is closed, which holds a sweep at a
-# known point without any timing.
+# Steps for the sweep's tests. The guest script ./wait notes its arrival and spins until ./gate exists, which
+# holds a sweep at a known point without any timing.
 set -euo pipefail
+echo 'echo >>arrivals; until [ -e gate ]; do :; done' >./wait
+trap open_gate EXIT
 
 close_gate() {
     rm -f gate
-    mkfifo gate
-    sleep infinity <>gate &>/dev/null &
-    gatekeeper=$!
-    trap 'kill "$gatekeeper" 2>/dev/null || true' EXIT
-    await test "/proc/$gatekeeper/fd/0" -ef gate
+    : >arrivals
 }
 
 open_gate() {
-    rm gate
     touch gate
-    kill "$gatekeeper"
 }
 
 await() {
-    for _ in {1..2400}; do
+    for _ in {1..1200}; do
         "$@" && return
         sleep 0.05
     done
@@ -27,13 +23,17 @@ await() {
     exit 1
 }
 
-# The processes whose guest has the gate open.
-workers() {
-    { find /proc/[0-9]*/fd -lname "$PWD/gate" 2>/dev/null || true; } | cut -d/ -f3 | sort -u | sed "/^$gatekeeper\$/d"
+arrived() {
+    (($(wc -l <arrivals) == $1))
 }
 
-waiting() {
-    (($(workers | wc -l) == $1))
+# Those of the sweep that was started last.
+workers() {
+    pgrep -P "$sweep"
+}
+
+have_ended() {
+    ! grep -q '^[^Z]' < <(ps -o state= -p "$*")
 }
 
 two_points() {
@@ -41,21 +41,20 @@ two_points() {
 }
 
 exec_two_points() {
-    exec pmusim sweep --out out --jobs 2 --vary seed=1,2 -- ./cat gate
+    exec pmusim sweep --out out "${1:---jobs=2}" --vary seed=1,2 -- ./sh wait
 }
 
-# shellcheck disable=SC2034 # the tests read $sweep
 start_two_waiting_points() {
-    cp /bin/cat .
+    cp /bin/sh .
     close_gate
-    exec_two_points &
+    exec_two_points "$@" &
     sweep=$!
-    await waiting 2
+    await arrived 2
 }
 
-# Points 13 and 14 read the gate, and 23 and 24 fail.
+# Points 13 and 14 wait at the gate, and 23 and 24 fail.
 write_24_points() {
-    touch gate
+    touch gate arrivals
     ln -s "$WORKLOADS" w
     cat >points.csv <<'END'
 cpu,program,arguments,event
@@ -65,7 +64,7 @@ power8,w/sprintf-rand,50,PM_MRK_INST_CMPL
 power9,w/calls,2000,instructions
 zen2,w/calls-x86,2000,ibs_op/cnt_ctl=1/
 zen4,w/sprintf-rand-x86,50,ibs_fetch/rand_en=1/
-zen3,/bin/cat,gate,
+zen3,/bin/sh,wait,
 power10,w/sprintf-rand,50,PM_MRK_INST_CMPL
 ppc970,w/calls,2000,cycles
 power8,w/count-loop,bad,cycles
@@ -89,9 +88,11 @@ kill_locally_and_resume() {
     close_gate
     exec_24_points --out killed --jobs 2 &
     sweep=$!
-    await waiting 2
+    await arrived 2
+    local orphans
+    orphans=$(workers | xargs)
     kill -9 "$sweep"
-    await waiting 0
+    await have_ended "$orphans"
     identities killed >before
     (($(wc -l <before) == 12))
     open_gate
@@ -99,37 +100,25 @@ kill_locally_and_resume() {
     (($(identities killed | grep -cFxf before) == 12))
 }
 
-has_results() {
-    (($(find "$1/points" -name '*.json' | wc -l) == $2))
-}
-
-# The jobs of a killed sweep go on. The next sweep submits points 13 and 14 again, and has to wait for them.
+# The jobs of a killed sweep go on. The next sweep submits their points again, and has to wait for them.
 kill_on_slurm_and_resume() {
-    close_gate
-    exec_24_points --out orphans --slurm &
-    sweep=$!
-    await waiting 2
+    start_two_waiting_points --slurm
     kill -9 "$sweep"
-    await has_results orphans 22
-    identities orphans >before
-    exec_24_points --out orphans --slurm &
+    wait "$sweep" || true
+    exec_two_points --slurm &
     sweep=$!
     await has_blocked_locks 2
-    waiting 2
     open_gate
     wait "$sweep"
-    (($(identities orphans | grep -cFxf before) == 22))
+    arrived 2
 }
 
 has_blocked_locks() {
-    (($(grep -c -- "-> POSIX.*:$(stat -c %i orphans/.lock) " /proc/locks) == $1))
+    (($(grep -c -- "-> POSIX.*:$(stat -c %i out/.lock) " /proc/locks) == $1))
 }
 
 cancel_on_slurm() {
-    close_gate
-    pmusim sweep --out cancelled --slurm --vary seed=1 -- /bin/cat gate &
-    sweep=$!
-    await waiting 1
+    start_two_waiting_points --slurm
     scancel --name=pmusim-sweep
     wait "$sweep" || echo "status $?"
 }

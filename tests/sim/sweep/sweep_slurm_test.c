@@ -20,19 +20,18 @@ END_TEST
 
 TEST(jobs_of_a_killed_sweep_are_collected_and_not_repeated)
 {
-    shell_ok(STEPS "write_24_points");
     shell_ok(ON_SLURM("kill_on_slurm_and_resume"));
-    ck_assert_str_eq(shell_ok("wc -l <orphans/results.csv"), "61\n");
+    ck_assert_str_eq(shell_ok("wc -l <out/results.csv"), "5\n");
 }
 END_TEST
 
 TEST(cancelled_job_is_a_row_and_a_refused_one_a_message)
 {
     struct shell_result result = shell(
-        ON_SLURM("cancel_on_slurm; SBATCH_PARTITION=none pmusim sweep --slurm --out out --vary seed=1 -- "
+        ON_SLURM("cancel_on_slurm; SBATCH_PARTITION=none pmusim sweep --slurm --out no --vary seed=1 -- "
                  "/bin/true"));
     ck_assert_str_eq(result.out, "status 125\n");
-    assert_contains(read_file("cancelled/results.csv"), "the job left no result");
+    assert_contains(read_file("out/results.csv"), "the job left no result");
     ck_assert_int_eq(result.status, 125);
     assert_contains(result.err, "pmusim: --slurm: sbatch: error: invalid partition");
 }

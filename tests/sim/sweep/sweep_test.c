@@ -175,7 +175,7 @@ END_TEST
 TEST(program_that_is_rebuilt_meanwhile_gives_no_result)
 {
     ck_assert_str_eq(shell_ok(STEPS
-                              "start_two_waiting_points; cp --remove-destination /bin/true cat; open_gate;"
+                              "start_two_waiting_points; cp --remove-destination /bin/true sh; open_gate;"
                               "wait $sweep || echo $?; ls out/points"),
                      "125\n1.log\n2.log\n");
     assert_contains(read_file("out/points/1.log"), "its program changed after the sweep began");
