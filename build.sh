@@ -39,6 +39,7 @@ test_packages=(
     chromium
     clang-format
     clang-tidy
+    groff-base
     iproute2
     libxml2-utils
     linux-source-6.1

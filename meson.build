@@ -26,10 +26,33 @@ subdir('configs')
 subdir('sim')
 subdir('tests')
 
-pmusim = executable('pmusim', cli_sources, dependencies: sim_dep, install: true)
+libpmusim = shared_library('pmusim', cli_sources, library_sources,
+  dependencies: sim_dep,
+  link_args: '-Wl,--version-script=' + library_exports,
+  link_depends: library_exports,
+  soversion: 1,
+  install: true)
+
+pmusim = executable('pmusim', program_source,
+  link_with: libpmusim,
+  install: true,
+  install_rpath: '$ORIGIN/..' / get_option('libdir'))
+
+custom_target(output: 'pmusim.1', command: [manual_script, pmusim, manual_template], capture: true,
+  depends: libpmusim, install: true, install_dir: get_option('mandir') / 'man1')
+
+# For SystemC test benches. Its classes are open to them, so it is compatible only with its own release.
+shared_library('pmusim-models', models_library_sources,
+  dependencies: [models_dep.as_link_whole(), sim_dep],
+  link_args: '-Wl,--exclude-libs,libsim.a',
+  soversion: meson.project_version(),
+  install: true)
+model_headers = run_command('sh', '-c', 'cd "$MESON_SOURCE_ROOT" && find models -name "*.h"', check: true)
+install_headers('isa/record.h', model_headers.stdout().split(), subdir: 'pmusim-models', preserve_path: true)
 
 pmusim_tests = executable('pmusim-tests', test_sources,
   c_args: test_args,
+  link_with: libpmusim,
   dependencies: [sim_dep, test_deps])
 foreach source : test_suites
   name = fs.stem(source)

@@ -11,6 +11,8 @@ subdir('driver')
 
 subdir('fixture')
 
+subdir('library')
+
 subdir('linux')
 
 subdir('linux/kernel')

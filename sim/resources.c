@@ -8,8 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-// The program or shared library that holds this code.
-static char *own_file(void)
+char *own_file(void)
 {
     Dl_info info;
     struct link_map *object = NULL;
@@ -23,7 +22,7 @@ char *resource_path(const char *name)
     char *file = own_file();
     const char *folder = dirname(file);
     char *marker = format_text("%s/meson-info", folder);
-    const char *step = access(marker, F_OK) == 0 ? "" : "/../lib/pmusim";
+    const char *step = access(marker, F_OK) == 0 ? "" : "/pmusim";
     char *path = format_text("%s%s/%s", folder, step, name);
     free(marker);
     free(file);

@@ -3,3 +3,6 @@
 
 // `name` is relative to the build folder, as in "configs/power8.ini". The caller frees the result.
 char *resource_path(const char *name);
+
+// The shared library or program that holds this code. The caller frees the result.
+char *own_file(void);

@@ -1,5 +1,6 @@
 #include "sim/cli/commands.h"
 #include "sim/error.h"
+#include "sim/pmusim.h"
 
 #include <errno.h>
 #include <string.h>
@@ -47,7 +48,7 @@ static int32_t dispatch(int32_t argc, char **argv)
     return fail("there is no command \"%s\"; pmusim --help lists them", argv[1]);
 }
 
-int main(int argc, char **argv)
+int pmusim_main(int argc, char **argv)
 {
     // Reports come in many small pieces.
     setvbuf(stderr, NULL, _IOLBF, 0);

@@ -35,17 +35,24 @@ enum {
 };
 
 enum {
-    MAX_RING_PAGES = 1 << 20
+    MAX_RING_PAGES = 1 << 20,
+    MAX_USAGE_MESSAGE = 4096,
 };
+
+jmp_buf *usage_escape;
 
 _Noreturn void usage_error(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fputs("pmusim: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    char message[MAX_USAGE_MESSAGE];
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (usage_escape) {
+        fail("%s", message);
+        longjmp(*usage_escape, 1);
+    }
+    fprintf(stderr, "pmusim: %s\n", message);
     exit(STATUS_REFUSED);
 }
 

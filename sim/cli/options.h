@@ -4,6 +4,7 @@
 #include "sim/recipe.h"
 
 #include <argp.h>
+#include <setjmp.h>
 
 extern const struct argp machine_options;  // --cpu, --set, --kernel and --shim-include
 extern const struct argp program_options;  // the other common options, and the program
@@ -17,7 +18,13 @@ void share_recipe(struct argp_state *state, struct recipe *recipe);
 // Parses a command's arguments, of which the first is its name. Ends the process on an error or for --help.
 void parse_command(const struct argp *parser, int32_t argc, char **argv, void *input);
 
-// Prints one message and ends the process with STATUS_REFUSED.
+// The options of sampling_children, after a first argument that is ignored. Returns 0 or -1, and never
+// prints.
+int32_t parse_recipe(int32_t argc, char **argv, struct recipe *recipe);
+
+extern jmp_buf *usage_escape; // or NULL
+
+// Prints one message and ends the process with STATUS_REFUSED; or tells fail(), and takes usage_escape.
 __attribute__((format(printf, 1, 2))) _Noreturn void usage_error(const char *format, ...);
 
 // A whole number from `least` to 2^63 - 1, or a usage error that names the option.

@@ -4,6 +4,7 @@
 #include "sim/fixture/files.h"
 #include "sim/linux/linux.h"
 #include "sim/report/json.h"
+#include "sim/resources.h"
 #include "sim/sweep/sweep.h"
 
 #include <inttypes.h>
@@ -85,7 +86,9 @@ json_t *sweep_inputs(struct sweep *sweep, const struct recipe *recipe)
     json_object_set_new(inputs, "standard input", file_hash(sweep, "files", recipe->standard_input));
     json_object_set_new(inputs, "filter file", file_hash(sweep, "files", recipe->software_filter));
     json_object_set_new(inputs, "shim header", file_hash(sweep, "files", recipe->shim_include));
-    json_object_set_new(inputs, "build of pmusim", file_hash(sweep, "self", "/proc/self/exe"));
+    char *library = own_file();
+    json_object_set_new(inputs, "build of pmusim", file_hash(sweep, "self", library));
+    free(library);
     return inputs;
 }
 

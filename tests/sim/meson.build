@@ -6,6 +6,8 @@ subdir('driver')
 
 subdir('fixture')
 
+subdir('library')
+
 subdir('linux')
 
 subdir('perf')
