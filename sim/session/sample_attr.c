@@ -80,5 +80,7 @@ int32_t session_describe_samples(const struct session *session, struct perf_even
     attr->sample_type = sample_type(session);
     attr->branch_sample_type = recipe->branch_request;
     attr->sample_id_all = true;
+    // An interrupt for a user event can be taken in the kernel.
+    attr->exclude_callchain_kernel = attr->exclude_kernel;
     return recipe->interrupt_registers ? parse_registers(session, &attr->sample_regs_intr) : 0;
 }

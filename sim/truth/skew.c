@@ -21,7 +21,8 @@ static location function_at(struct code_map *code, uint64_t address)
 static uint64_t second_entry(const struct skew_sample *sample, const struct truth_point *point)
 {
     uint64_t context = point->privilege == PRIVILEGE_USER ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL;
-    if (sample->chain_length < 3 || sample->chain[0] != context || point->privilege == PRIVILEGE_HYPERVISOR)
+    if (sample->chain_length < 3 || sample->chain[0] != context ||
+        point->privilege != sample->truth->nip.privilege)
         return 0;
     return sample->chain[2] < PERF_CONTEXT_MAX ? sample->chain[2] : 0;
 }

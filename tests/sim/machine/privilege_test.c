@@ -67,12 +67,14 @@ TEST_EACH(a_user_profile_holds_no_kernel_address, COUNT_OF(power_cpus) - 1)
 {
     const char *branches = _i + 1 >= 5 ? "-b --set bhrb.records_interrupts=on" : "";
     struct recording recording = pmusim_record(
-        "--cpu %s -e cycles:u -c 97 -d %s -- $WORKLOADS/system-calls 1000", power_cpus[_i + 1], branches);
+        "--cpu %s -e cycles:u -c 97 -d -g %s -- $WORKLOADS/system-calls 1000", power_cpus[_i + 1], branches);
     ck_assert_uint_gt(recording.count, 300);
     FOR_EACH_SAMPLE (each, recording) {
         ck_assert_uint_lt(address_at(each->truth, "trigger.addr"), 0x20000000);
         ck_assert_uint_lt(each->sample.ip, 0x20000000);
         ck_assert_uint_lt(each->sample.address, KERNEL_BASE);
+        for (size_t index = 1; index < each->sample.chain_length; index++)
+            ck_assert_uint_lt(each->sample.chain[index], KERNEL_BASE);
         for (size_t index = 0; index < each->sample.branch_count; index++)
             ck_assert(each->sample.branches[index].from < KERNEL_BASE &&
                       each->sample.branches[index].to < KERNEL_BASE);
