@@ -43,7 +43,6 @@ test_packages=(
     iproute2
     libxml2-utils
     linux-source-6.1
-    llvm
     munge
     procps
     qemu-user

@@ -141,6 +141,7 @@ int32_t command_sweep(int32_t argc, char **argv)
     check_request(&request);
     fill_standard_files();
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); // if our starter ignores it, no worker could be waited for
     if (!request.is_task)
         return run_whole(&request, argc, argv);
     const char *task = getenv("SLURM_ARRAY_TASK_ID");

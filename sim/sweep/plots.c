@@ -13,7 +13,9 @@ enum {
     MAX_BARS = 160,
 };
 
-static const double group_width = 0.8;
+// Of the series at one place on the x axis. Lines stand a little apart too, or equal ones would hide each
+// other.
+static const double bars_width = 0.8, lines_width = 0.3;
 static const char *const sources[] = {"reported", "siar", "nip"};
 
 const struct plot_metric plot_metrics[] = {
@@ -196,15 +198,15 @@ static void draw_series(const struct svg_plot *plot, const struct sweep_plots *p
 {
     const struct plot_factor *x = &plots->factors[0];
     struct svg_point *marks = allocate(x->count, sizeof *marks);
+    double group_width = x->numeric ? lines_width : bars_width;
     double width = group_width / (double)plot->series_count;
     for (size_t level = 0; level < x->count; level++) {
         struct svg_point mark =
             mark_of(plots, series->first_point + level * x->stride, series->source, series->column);
-        mark.x = (double)level;
+        mark.x = (double)level + ((double)index + 0.5) * width - group_width / 2;
         marks[level] = mark;
         if (x->numeric)
             continue;
-        mark.x += ((double)index + 0.5) * width - group_width / 2;
         char *tip = format_text("%s, %s: %.4g%s", x->labels[level], series->name,
                                 plot->y.percent ? 100 * mark.y : mark.y, plot->y.percent ? "%" : "");
         if (x->count * plot->series_count <= MAX_BARS)

@@ -14,6 +14,7 @@ struct reader {
     size_t line;
     char delimiter;
     const char *keys[MAX_POINTS_COLUMNS]; // NULL for a column without a heading
+    bool remarks[MAX_POINTS_COLUMNS];     // its heading starts with #
     size_t key_count;
     char *cells[MAX_POINTS_COLUMNS];
     size_t cell_count; // up to the last that is not empty; may be over the limit
@@ -57,11 +58,14 @@ static int32_t split_line(struct reader *reader, const char *line)
 static int32_t read_keys(struct reader *reader)
 {
     for (size_t column = 0; column < reader->cell_count; column++) {
-        if (!reader->cells[column])
+        reader->remarks[column] = reader->cells[column] && reader->cells[column][0] == '#';
+        if (!reader->cells[column] || reader->remarks[column])
             continue;
         const char *key = reader->keys[column] = sweep_key(reader->cells[column]);
         if (!key)
-            return fail("%s (the first line names the columns; start a title or a remark with #)", failure());
+            return fail(
+                "%s (the first line names the columns; start a title, or the heading of remarks, with #)",
+                failure());
         for (size_t earlier = 0; earlier < column; earlier++)
             if (reader->keys[earlier] == key)
                 return fail("columns %zu and %zu are both %s; remove one", earlier + 1, column + 1, key);
@@ -74,9 +78,18 @@ static int32_t read_keys(struct reader *reader)
 static bool repeats_keys(const struct reader *reader)
 {
     for (size_t column = 0; column < reader->key_count; column++)
-        if ((reader->cells[column] ? sweep_key(reader->cells[column]) : NULL) != reader->keys[column])
+        if (!reader->remarks[column] &&
+            (reader->cells[column] ? sweep_key(reader->cells[column]) : NULL) != reader->keys[column])
             return false;
-    return reader->cell_count == reader->key_count;
+    return reader->cell_count <= reader->key_count;
+}
+
+static bool has_values(const struct reader *reader)
+{
+    for (size_t column = 0; column < reader->cell_count; column++)
+        if (reader->cells[column] && !reader->remarks[column])
+            return true;
+    return false;
 }
 
 static int32_t read_point(struct reader *reader)
@@ -88,7 +101,7 @@ static int32_t read_point(struct reader *reader)
     for (size_t column = 0; column < reader->cell_count || column < reader->key_count; column++) {
         const char *key = reader->keys[column];
         const char *cell = reader->cells[column];
-        if (!key && cell)
+        if (!key && cell && !reader->remarks[column])
             return fail("'%.40s' is in column %zu, which has no heading; quote a cell that holds a '%c', and "
                         "write numbers without separators",
                         cell, column + 1, reader->delimiter);
@@ -113,7 +126,7 @@ static int32_t read_line(struct reader *reader, const char *line)
     int32_t status = split_line(reader, line);
     if (status == 0 && !reader->key_count)
         status = read_keys(reader);
-    else if (status == 0 && reader->cell_count && !repeats_keys(reader))
+    else if (status == 0 && has_values(reader) && !repeats_keys(reader))
         status = read_point(reader);
     for (size_t column = 0; column < reader->cell_count && column < MAX_POINTS_COLUMNS; column++) {
         free(reader->cells[column]);

@@ -73,9 +73,11 @@ static _Noreturn void become_sbatch(const struct sweep *sweep, int32_t messages)
     _exit(STATUS_REFUSED);
 }
 
-// sbatch looks at its job ever more rarely, so the results are watched too. Says whether sbatch failed.
+// sbatch looks at its job ever more rarely, so the results are watched too. Says whether sbatch failed and
+// left nothing to collect.
 static bool await_results(struct sweep *sweep, pid_t sbatch)
 {
+    size_t earlier = sweep->finished_count;
     int32_t status = 0;
     for (bool ended = false; !ended;) {
         usleep(POLL_MICROSECONDS);
@@ -86,7 +88,7 @@ static bool await_results(struct sweep *sweep, pid_t sbatch)
             ended = waitpid(sbatch, NULL, 0) != 0;
         }
     }
-    return status != 0 && sweep->finished_count < sweep->count;
+    return status != 0 && sweep->finished_count == earlier;
 }
 
 int32_t sweep_run_on_slurm(struct sweep *sweep)

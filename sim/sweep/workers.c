@@ -62,9 +62,13 @@ static json_t *measure(const struct recipe *recipe)
     return result;
 }
 
-// Someone may have rebuilt the program while the point waited or ran.
-static int32_t check_inputs(struct sweep *sweep, const struct recipe *recipe, json_t *planned)
+// Someone may have rebuilt the program or the driver while the point waited or ran.
+static int32_t check_inputs(struct sweep *sweep, const struct recipe *recipe, json_t *planned,
+                            const json_t *result)
 {
+    const json_t *driver = json_object_get(json_object_get(result, "recipe"), "driver");
+    if (driver && !json_equal(json_object_get(driver, "sha256"), json_object_get(planned, "driver")))
+        return fail("its driver changed after the sweep began");
     json_object_del(sweep->hashes, "files");
     json_t *inputs = sweep_inputs(sweep, recipe);
     if (!inputs)
@@ -94,7 +98,7 @@ static int32_t run_point(struct sweep *sweep, size_t index)
     if (!failed) {
         result = measure(&made.recipe);
         json_object_set(result, "inputs", inputs);
-        failed = check_inputs(sweep, &made.recipe, inputs) || sweep_write_json(path, result);
+        failed = check_inputs(sweep, &made.recipe, inputs, result) || sweep_write_json(path, result);
     }
     json_decref(result);
     free(path);

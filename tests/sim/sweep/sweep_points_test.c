@@ -30,6 +30,7 @@ static const char *const same_points[] = {
     "cpu\tperiod\tl2.size\npower8\t2000\t0x8000\nzen3\t500\t\n",
     "# a 5\" remark; caf\xe9\n\n,,,\ncpu,period,l2.size\n\"# power7, later\",,\npower8,2000,32K\n , "
     ",\nzen3,500,\n\n",
+    "cpu,# why,period,l2.size\npower8,old,2000,32K\n,only a remark,,\nzen3,,500,\n",
     ";;;;\n;cpu;;period;l2.size;\n;power8;;2000;32K;\n;zen3;;500;;\n",
     "cpu,period,l2.size\npower8,2000,32K\n\xef\xbb\xbf"
     "cpu,period,l2.size\nzen3,500,\n",

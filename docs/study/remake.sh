@@ -1,0 +1,62 @@
+#!/bin/bash
+# Usage: docs/study/remake.sh
+# Runs the commands of docs/study.md, and remakes its plots and its tables from what they give.
+# It needs Debian's llvm. BUILD names the build folder.
+set -euo pipefail
+shopt -s inherit_errexit
+export LC_ALL=C
+
+here=$(dirname "$(realpath "$0")")
+page=$here/../study.md
+BUILD=$(realpath "${BUILD:-$here/../../build}")
+export BUILD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+mkdir docs
+ln -s "$here" docs/study
+ln -s "$BUILD" build
+
+# The page's commands are its indented lines.
+sed -n 's/^    //p' "$page" | grep -v '\.sh$' | bash -e
+
+# A plot study/SWEEP-NAME.svg is SWEEP/plots/NAME-1.svg.
+grep -o '(study/[^)]*\.svg' "$page" | while IFS=/-. read -r _ sweep name _; do
+    cp "$sweep/plots/$name-1.svg" "$here/$sweep-$name.svg"
+done
+
+# table SWEEP COLUMN...: the rows of the reported address. None of these cells holds a comma.
+table() {
+    tr -d '"' <"$1/results.csv" | awk -F, -v names="${*:2}" '
+        NR == 1 {
+            count = split(names, name, " ")
+            for (i = 1; i <= NF; i++) place[$i] = i
+            for (i = 1; i <= count; i++) printf "| `%s` ", name[i]
+            print "|"
+            for (i = 1; i <= count; i++) printf name[i] ~ /^(cpu|event|label)$/ ? "|---" : "|--:"
+            print "|"
+        }
+        $place["source"] == "reported" {
+            for (i = 1; i <= count; i++) {
+                value = $place[name[i]]
+                if (name[i] ~ /exact|error|wrong/) printf "| %.0f%% ", 100 * value
+                else printf name[i] ~ /skew/ ? "| %.1f " : "| %s ", value
+            }
+            print "|"
+        }'
+}
+
+# fill NAME: puts its input in place of the table after the page's line <!-- NAME -->.
+fill() {
+    cat >rows
+    awk -v mark="<!-- $1 -->" '
+        replacing && /^\|/ { next }
+        { replacing = $0 == mark; print }
+        replacing { while ((getline row <"rows") > 0) print row }' "$page" >filled
+    cp filled "$page"
+}
+
+table generation cpu samples exact mean_abs_skew function_error perfect_function_error | fill generation
+table marked event samples exact mean_abs_skew instruction_error perfect_instruction_error | fill marked
+"$here/../../tests/conformance/llvm-mca.sh" >loops
+fill llvm-mca <loops
