@@ -28,12 +28,11 @@ static const char *const same_points[] = {
     "CPU, Count , L2.Size\n POWER8 ,2k, 32 KiB\n\tZen3,\xc2\xa0 500\xc2\xa0,\n",
     "sep=;\ncpu;period;l2.size\npower8;2K;32K\nzen3;0.5K;\n",
     "cpu\tperiod\tl2.size\npower8\t2000\t0x8000\nzen3\t500\t\n",
-    "# a 5\" remark; caf\xe9\n\n,,,\ncpu,period,l2.size\n\"# power7, later\",,\npower8,2000,32K\n , "
-    ",\nzen3,500,\n\n",
+    "# a 5\" remark; caf\xe9\ncpu,period,l2.size\n\"# power7, later\",,\npower8,2000,32K\nzen3,500,\n",
+    "\n,,,\ncpu,period,l2.size\n\npower8,2000,32K\n , ,\nzen3,500,\n\n",
     "cpu,# why,period,l2.size\npower8,old,2000,32K\n,only a remark,,\nzen3,,500,\n",
     ";;;;\n;cpu;;period;l2.size;\n;power8;;2000;32K;\n;zen3;;500;;\n",
-    "cpu,period,l2.size\npower8,2000,32K\n\xef\xbb\xbf"
-    "cpu,period,l2.size\nzen3,500,\n",
+    "cpu,period,l2.size\npower8,2000,32K\n\357\273\277cpu,period,l2.size\nzen3,500,\n",
 };
 
 TEST_EACH(points_file_reads_the_same_however_it_was_saved, COUNT_OF(same_points))
