@@ -4,6 +4,14 @@
 
 #define FAULT(fault) (1u << (fault))
 
+// A :u event may also keep the user's half of a branch to or from the kernel, with 0 for the other. These go
+// with the known faults, but are not reported.
+enum {
+    KEEPS_HALF_OF_ENTRY = KNOWN_FAULT_COUNT,
+    KEEPS_HALF_OF_RETURN,
+};
+#define ACROSS_PRIVILEGES (FAULT(KNOWN_HALF_PAIR) | FAULT(KEEPS_HALF_OF_ENTRY) | FAULT(KEEPS_HALF_OF_RETURN))
+
 static const struct hardware_filter {
     uint64_t kind;
     uint64_t covers; // the requests that it records all the branches of
@@ -71,10 +79,22 @@ static uint32_t possible_faults(const struct trial *trial)
             (hardware_filters[index].cpus & cpu_set_of(&trial->session->config)))
             faults |= FAULT(KNOWN_FILTER_ERASED);
     if (event->attr.exclude_kernel && trial->session->config.chip.bhrb.records_interrupts)
-        faults |= FAULT(KNOWN_HALF_PAIR);
+        faults |= ACROSS_PRIVILEGES;
     if (!(trial->required & event->stage.request & PERF_SAMPLE_BRANCH_PLM_ALL))
         faults |= FAULT(KNOWN_PRIVILEGES_IGNORED);
     return faults;
+}
+
+static bool keep_user_half(struct true_branch *branch, uint32_t faults)
+{
+    if (is_kernel_address(branch->to)) {
+        branch->to = 0;
+        return branch->from && !is_kernel_address(branch->from) && (faults & FAULT(KEEPS_HALF_OF_ENTRY));
+    }
+    if (!is_kernel_address(branch->from) || (faults & FAULT(KNOWN_HALF_PAIR)))
+        return true;
+    branch->from = 0;
+    return faults & FAULT(KEEPS_HALF_OF_RETURN);
 }
 
 // What a driver with just these faults would report from this history.
@@ -87,17 +107,14 @@ static void expect(struct trial *trial, const struct branch_history *history, ui
         request |= PERF_SAMPLE_BRANCH_ANY;
     if (faults & FAULT(KNOWN_PRIVILEGES_IGNORED))
         request |= PERF_SAMPLE_BRANCH_USER | (event->attr.exclude_kernel ? 0 : PERF_SAMPLE_BRANCH_KERNEL);
-    if (faults & FAULT(KNOWN_HALF_PAIR))
+    if (faults & ACROSS_PRIVILEGES)
         request |= PERF_SAMPLE_BRANCH_KERNEL;
     size_t count = branch_history_stack(history, request, expected->branches);
     expected->count = 0;
     for (size_t index = 0; index < count; index++) {
         struct true_branch branch = expected->branches[index];
-        if ((faults & FAULT(KNOWN_HALF_PAIR)) && is_kernel_address(branch.to)) {
-            if (!branch.from || is_kernel_address(branch.from))
-                continue;
-            branch.to = 0;
-        }
+        if ((faults & ACROSS_PRIVILEGES) && !keep_user_half(&branch, faults))
+            continue;
         if ((faults & FAULT(KNOWN_KERNEL_TARGET)) && is_kernel_address(branch.from) &&
             form_at(trial, branch.from) == FORM_RELATIVE)
             branch.to = 0;
@@ -129,7 +146,8 @@ static bool compare(struct trial *trial, struct expectation *expected)
            agrees(trial, &sample->branches[index], &expected->branches[index]))
         index++;
     expected->agreed = index;
-    return index == sample->branch_count && (index == expected->count || !expected->branches[index].from);
+    return index == sample->branch_count &&
+           (index == expected->count || (index + 1 == expected->count && !expected->branches[index].from));
 }
 
 // Leaves the nearest miss in `best` if it returns false.

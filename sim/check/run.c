@@ -15,10 +15,10 @@
 #include <unistd.h>
 
 // A scenario takes a small part of a second. The driver's own loops are caught by counting its steps, so
-// these are for a filter's.
+// the tight limit is for those that call a user's filter.
 enum {
-    CPU_SECONDS_ALLOWED = 10,
-    WALL_SECONDS_ALLOWED = 300,
+    FILTER_CPU_SECONDS = 5,
+    WALL_SECONDS = 300,
 };
 
 struct worker {
@@ -43,12 +43,17 @@ static int32_t build_driver(struct check *check, enum driver_kind kind)
     return 0;
 }
 
+static bool has_filter_file(const struct check *check)
+{
+    const char *name = check->software_filter;
+    return name && strcmp(name, "builtin") != 0 && strcmp(name, "none") != 0;
+}
+
 static int32_t build_all(struct check *check)
 {
-    const char *path = check->software_filter;
-    if (path && strcmp(path, "builtin") != 0 && strcmp(path, "none") != 0) {
+    if (has_filter_file(check)) {
         struct branch_filter filter;
-        if (branch_filter_load(&filter, path))
+        if (branch_filter_load(&filter, check->software_filter))
             return -1;
         branch_filter_unload(&filter);
     }
@@ -62,9 +67,10 @@ static _Noreturn void work(const struct check *check, const struct worker *worke
 {
     struct check_job *job = worker->job;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setrlimit(RLIMIT_CPU, &(struct rlimit){CPU_SECONDS_ALLOWED, CPU_SECONDS_ALLOWED + 1});
+    if (has_filter_file(check) && (!job->cpu || strstr(job->scenario->options, "-j ")))
+        setrlimit(RLIMIT_CPU, &(struct rlimit){FILTER_CPU_SECONDS, FILTER_CPU_SECONDS + 1});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    alarm(WALL_SECONDS_ALLOWED);
+    alarm(WALL_SECONDS);
     dup2(worker->messages, STDOUT_FILENO);
     dup2(worker->messages, STDERR_FILENO);
     if (job->scenario->kind == SCENARIO_FILTER_WORDS) {
@@ -113,7 +119,8 @@ static void finish(struct worker *worker, int32_t status)
     int32_t signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (signal == SIGXCPU || signal == SIGALRM)
         verdict_add(verdict, "hang", "the run ends",
-                    "it was still going after a hundred times its usual time");
+                    signal == SIGXCPU ? TEXT("it was stopped after %d s of CPU time", FILTER_CPU_SECONDS)
+                                      : TEXT("it was stopped after %d s", WALL_SECONDS));
     else
         verdict_add(verdict, "crash", "the run ends normally",
                     TEXT("%s%s%s",

@@ -99,7 +99,7 @@ static void on_interrupt_handled(void *context)
 {
     struct trial *trial = context;
     trial->session_listener.interrupt_handled(trial->session_listener.context);
-    if (trial->session->machine.state == MACHINE_RUNNING)
+    if (trial->session->machine.state == MACHINE_RUNNING && !driver_failed(trial->session->machine.driver))
         judge_interrupt(trial);
 }
 

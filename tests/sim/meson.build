@@ -1,5 +1,7 @@
 test_suites += files('error_test.c')
 
+subdir('check')
+
 subdir('config')
 
 subdir('driver')

@@ -36,9 +36,11 @@ u16 arch_sample_misc(struct pt_regs *regs)
 static unsigned long stack_copy[THREAD_SIZE / sizeof(long)] __aligned(THREAD_SIZE);
 static unsigned long stack_copy_size;
 
+// A real stack ends in the task's saved registers, so a frame near its top always has room above it.
 bool validate_sp_size(unsigned long sp, struct task_struct *task, unsigned long size)
 {
-    return size <= stack_copy_size && sp - (unsigned long)stack_copy <= stack_copy_size - size;
+    unsigned long offset = sp - (unsigned long)stack_copy;
+    return offset < stack_copy_size && offset + size <= sizeof stack_copy;
 }
 
 // Moves a pointer into one image of the stack to the same place in the other. Leaves other values alone.
@@ -53,6 +55,7 @@ static void copy_stack(unsigned long sp)
     stack_copy_size = sp >= stack.start && sp < stack.end ? min(stack.end - sp, sizeof stack_copy) : 0;
     if (stack_copy_size && !shim_host.read_memory(shim_host.context, sp, stack_copy, stack_copy_size))
         stack_copy_size = 0;
+    memset((char *)stack_copy + stack_copy_size, 0, sizeof stack_copy - stack_copy_size);
     for (size_t i = 0; i < stack_copy_size / sizeof(long); i++) {
         unsigned long word = shim_machine.big_endian ? swab64(stack_copy[i]) : stack_copy[i];
         stack_copy[i] = relocate(word, sp, (unsigned long)stack_copy);

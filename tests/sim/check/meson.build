@@ -1,0 +1,2 @@
+test_sources += files('tree.c')
+test_suites += files('check_command_test.c', 'check_history_test.c', 'check_patches_test.c')
