@@ -110,7 +110,12 @@ kill_on_slurm_and_resume() {
     await has_blocked_locks 2
     open_gate
     wait "$sweep"
+    await queue_is_empty
     arrived 2
+}
+
+queue_is_empty() {
+    [[ -z $(squeue --noheader) ]]
 }
 
 has_blocked_locks() {
