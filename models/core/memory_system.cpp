@@ -1,5 +1,7 @@
 #include "models/core/memory_system.h"
 
+#include "models/power/generation.h"
+
 namespace pmusim
 {
 
@@ -119,6 +121,17 @@ uint64_t MemorySystem::load_slowly(uint64_t seq, slot &slot, uint64_t address, u
     fill(request, l1d_, line_of(address), arrival.cycle);
     slot.signals |= SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals.at(arrival.level);
     return arrival.cycle;
+}
+
+uint64_t MemorySystem::load_and_reserve(uint64_t seq, slot &slot, uint64_t address)
+{
+    const uint64_t ready = load(seq, slot, address);
+    if (!slot_has(&slot, SIGNAL_LOAD_HIT) || config_.cpu.pmu == PMU_AMD_IBS ||
+        !power_generation_of(static_cast<pmu_generation>(config_.cpu.pmu))->larx_uses_l2)
+        return ready;
+    slot.signals &= ~SIGNAL_BIT(SIGNAL_LOAD_HIT);
+    slot.signals |= SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals.at(level_l2);
+    return std::max(ready, slot.issue + config_.l2.latency);
 }
 
 void MemorySystem::store_slowly(uint64_t seq, slot &slot, uint64_t address, uint64_t translated)

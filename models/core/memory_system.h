@@ -54,6 +54,9 @@ public:
         return std::max(ready, store.key == store_key(address) ? store.forwarded : 0);
     }
 
+    // A larx, whose reservation the L2 holds.
+    uint64_t load_and_reserve(uint64_t seq, slot &slot, uint64_t address);
+
     // Returns the cycle in which the address is translated. The write itself delays nothing.
     uint64_t start_store(uint64_t seq, slot &slot, uint64_t address)
     {

@@ -135,7 +135,9 @@ STAGE uint64_t Pipeline::access_memory(uint64_t seq, slot &slot, const record &r
     uint64_t done = slot.issue + 1;
     slot.data_delay = 0;
     if ((traits & IS_LOAD) != 0) {
-        done = memory_.load(seq, slot, record.data_address);
+        done = __builtin_expect((traits & IS_ATOMIC) != 0, 0)
+                   ? memory_.load_and_reserve(seq, slot, record.data_address)
+                   : memory_.load(seq, slot, record.data_address);
         slot.data_delay = saturated(done - slot.issue);
         slot.signals |= SIGNAL_BIT(SIGNAL_LOAD) | SIGNAL_BIT(SIGNAL_LOAD_OR_STORE);
     }
