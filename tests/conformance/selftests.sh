@@ -5,6 +5,7 @@
 #
 # BUILD is Meson's build folder. A TEST is a name such as ebb/cycles_test; without any, all are run.
 # CPUS chooses the configs, and OUTPUT the folder for the programs and their logs.
+# With RUN_LONG=1 the tests that are too long are run as well.
 # The status is 1 if a test failed, and 2 if the tests could not be built.
 set -eu -o pipefail
 export LC_ALL=C
@@ -15,8 +16,9 @@ source=$build/sim/driver/linux/tools/testing/selftests/powerpc/pmu
 output=$(realpath -m "${OUTPUT:-$build/selftests}")
 read -r -a cpus <<< "${CPUS:-power8 power9 power10}"
 
-# Each of these executes more than 10^10 instructions. tests/sim/perf/guest_power_test.c checks the same things.
+# These execute 10^10 instructions or more. tests/sim/perf/guests/power.c has short tests of the same things.
 too_long=" count_instructions count_stcx_fail ebb/instruction_count_test ebb/lost_exception_test "
+too_long+="sampling_tests/mmcra_bhrb_ind_call_test@power10 "
 
 # Most EBB tests spin until 2^30 cycles have passed, up to 50 times. A slow adder makes that few instructions.
 slow_core=(--set latency.fixed=10000 --set kernel.time_slice=100000000)
@@ -28,6 +30,14 @@ choose_settings() {
     # These choose short periods of their own.
     ebb/back_to_back_ebbs_test | ebb/no_handler_test) settings=() ;;
     ebb/*) settings=("${slow_core[@]}") ;;
+    # These two expect the cache traffic of ten page faults, which the simulated kernel does not have. Small
+    # caches supply the reloads, and timer ticks during slow system calls supply the stores.
+    sampling_tests/mmcr1_sel_unit_cache_test)
+        settings=(--set l1d.size=256 --set l1d.ways=1 --set l1i.size=256 --set l1i.ways=1)
+        ;;
+    sampling_tests/mmcr2_l2l3_test)
+        settings=(--set core.frequency=200M --set kernel.hz=1M --set kernel.syscall_loops=20000)
+        ;;
     *) settings=() ;;
     esac
 }
@@ -59,7 +69,7 @@ skip_reason() {
 # A test that skips also exits with 0, so its own last word decides.
 run_test() {
     local log=$output/$1.$2.log status=0
-    if [[ $too_long == *" $1 "* ]]; then
+    if [[ -z ${RUN_LONG:-} && ($too_long == *" $1 "* || $too_long == *" $1@$2 "*) ]]; then
         echo "not run: too long"
         return
     fi

@@ -28,6 +28,11 @@ TEST_EACH(a_program_uses_the_pmu, COUNT_OF(cases) * COUNT_OF(cpus))
                      "");
 }
 
+TEST(power10_gives_a_program_its_indirect_calls)
+{
+    shell_ok("pmusim run --cpu power10 " GUEST "power10_filters_indirect_calls_in_hardware");
+}
+
 TEST(older_chips_have_no_event_based_branches)
 {
     shell_ok("pmusim run --cpu power7 " GUEST "older_chips_only_let_a_program_read");

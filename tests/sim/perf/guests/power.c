@@ -176,6 +176,30 @@ CASE(samples_come_once_a_period)
     EQUAL(samples, 20);
 }
 
+// As mmcra_bhrb_ind_call_test.
+CASE(power10_filters_indirect_calls_in_hardware)
+{
+    enum {
+        MMCRA_IN_SAMPLES = 44,
+        FILTER_SHIFT = 30,
+    };
+    int32_t event = open_own(RAW(CYCLES_ON_PMC1, USER_ONLY, .sample_period = 1000,
+                                 .sample_type = PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_INTR,
+                                 .branch_sample_type = PERF_SAMPLE_BRANCH_IND_CALL,
+                                 .sample_regs_intr = UINT64_C(1) << MMCRA_IN_SAMPLES));
+    struct perf_event_mmap_page *ring = map_ring(event, 1);
+    void (*volatile callee)(uint64_t) = spin;
+    for (int32_t calls = 0; calls < 100; calls++)
+        callee(100);
+    disable(event);
+    struct record record;
+    CHECK(take_record(ring, &record) && take_record(ring, &record));
+    uint64_t branches = record.words[0];
+    BETWEEN(branches, 1, 32);
+    EQUAL(record.words[2], spin);
+    EQUAL(record.words[2 + 3 * branches] >> FILTER_SHIFT & 3, 2);
+}
+
 CASE(branch_filter)
 {
     int32_t event = try_open(ATTR(.sample_period = 1000, .sample_type = PERF_SAMPLE_BRANCH_STACK,
