@@ -174,6 +174,13 @@ CASE(samples_come_once_a_period)
     for (struct record record; take_record(ring, &record); samples++)
         CHECK(is_in_spin(record.words[0]) && record.words[1] == 10000);
     EQUAL(samples, 20);
+
+    // A new period begins with an overflow in the kernel, which the driver may drop.
+    enable(event);
+    EQUAL(ioctl(event, PERF_EVENT_IOC_PERIOD, &(uint64_t){50000}), 0);
+    spin(110000);
+    disable(event);
+    BETWEEN((ring->data_head - ring->data_tail) / (3 * sizeof(uint64_t)), 4, 5);
 }
 
 // As mmcra_bhrb_ind_call_test.

@@ -23,7 +23,7 @@ CASE(bad_requests_get_linuxs_errors)
     EQUAL(longer.attr.size, 136);
     REFUSED(try_open(NULL, 0, -1, -1), EFAULT);
     REFUSED(try_open(SOFTWARE(DUMMY), -1, -1, -1), EINVAL);
-    REFUSED(try_open(SOFTWARE(DUMMY), 0, 1, -1), EINVAL);
+    REFUSED(try_open(SOFTWARE(DUMMY), 0, 4096, -1), EINVAL);
     REFUSED(try_open(SOFTWARE(DUMMY), 4000000, -1, -1), ESRCH);
     REFUSED(try_open(SOFTWARE(DUMMY), 0, -1, 1), EBADF);
     REFUSED(try_open(SOFTWARE(DUMMY), -1, 0, leader), EINVAL);
