@@ -104,7 +104,7 @@ void perf_forget_task(struct perf_core *core, int32_t tid); // after its events 
 
 // Returns 0, the driver's positive errno, or -1 with failure() set. The event starts disabled.
 int32_t perf_event_open(struct perf_core *core, const struct perf_request *request,
-                        struct perf_event **event);
+                        struct perf_event **opened);
 void perf_event_close(struct perf_core *core, struct perf_event *event);
 
 // The event keeps its count and its place in its group, but never runs again.

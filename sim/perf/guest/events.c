@@ -38,7 +38,7 @@ void guest_event_destroy(struct guest_event *event)
             other->output = other;
     // Heirs are newer, so the event itself goes last.
     struct guest_event **link = &guest->events;
-    for (bool done = false; !done;) {
+    for (bool done = false; *link && !done;) {
         struct guest_event *member = *link;
         done = member == event;
         if (!done && member->original != event) {
