@@ -4,7 +4,9 @@
 
 static void note_access(struct executor *executor, uint64_t address, uint32_t size)
 {
-    struct record *record = executor->cursor - 1;
+    if (!executor->recording)
+        return;
+    struct record *record = current_record(executor);
     uint64_t start = address;
     uint64_t end = address + size;
     if (record->data_size) {

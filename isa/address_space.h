@@ -21,7 +21,8 @@ struct code_page {
 struct memory {
     struct cached_page readable[PAGE_CACHE_ENTRIES];
     struct cached_page writable[PAGE_CACHE_ENTRIES]; // never holds a page of code
-    struct mapping *mappings;                        // in order of address
+    struct cached_page executable[PAGE_CACHE_ENTRIES];
+    struct mapping *mappings; // in order of address
     size_t mapping_count;
     struct code_page *code_pages; // in order of address
     size_t code_page_count;
@@ -56,9 +57,12 @@ void memory_release(struct memory *memory);
 // Finds the host byte behind `address`. `protection` is one of MEMORY_*, or 0 to ignore the protection.
 enum reach memory_reach(const struct memory *memory, uint64_t address, uint32_t protection, uint8_t **host);
 
-// As memory_reach, for a load or store that stays in one page, and caches the page for the next one.
+// As memory_reach, for a fetch, load or store that stays in one page, and caches the page for the next one.
+enum reach memory_reach_to_fetch(struct memory *memory, uint64_t address, uint8_t **host);
 enum reach memory_reach_to_load(struct memory *memory, uint64_t address, uint8_t **host);
 enum reach memory_reach_to_store(struct memory *memory, uint64_t address, size_t size, uint8_t **host);
+
+bool memory_is_writable(const struct memory *memory, uint64_t address);
 
 // Adds the page if it is new. The result is good until the next page is added or dropped.
 struct code_page *memory_code_page(struct memory *memory, uint64_t address);

@@ -1,9 +1,9 @@
 // The inside of an executor, shared by its parts and by the two architectures.
 //
 // Unicorn translates and runs the arithmetic and the branches. It has no memory of its own: its fetches,
-// loads and stores are linked to ours. Before each instruction it calls a hook, which writes the record. An
-// instruction that Unicorn must not run is hidden from it, and the hook performs it, refuses it or hands it
-// to the caller.
+// loads and stores are linked to ours. Before each stretch of ordinary instructions it calls a hook, which
+// writes their records. An instruction that Unicorn must not run is hidden from it, and a hook of its own
+// performs it, refuses it or hands it to the caller.
 #pragma once
 
 #include "isa/address_space.h"
@@ -14,7 +14,9 @@ enum {
     MAX_INSTRUCTION_LENGTH = 15,
     MAX_STATE_SPANS = 8,
     MAX_STATE_SIZE = 2048,
-    CHECKPOINT_INTERVAL = 256, // instructions
+    MAX_STRETCH = 64,
+    CHECKPOINT_INTERVAL = 256, // instructions, and then to the end of the stretch
+    JUMP_CACHE_ENTRIES = 4096,
     CHECKPOINT_COUNT = 32,
     RECORD_RING_SIZE = MAX_UNCOMMITTED + 2 * MAX_BATCH,
 };
@@ -42,6 +44,14 @@ struct instruction {
     bool hidden; // from Unicorn
 };
 
+// Instructions in a row that need nothing but their records. Only the last can branch, and none can change
+// another.
+struct stretch {
+    uint32_t count;
+    uint32_t pending_flags;
+    struct record records[]; // as they start out each time
+};
+
 // A part of Unicorn's CPU structure that the guest can change.
 struct state_span {
     uint32_t offset;
@@ -63,6 +73,11 @@ struct logged_store {
     uint64_t address;
     uint64_t old_bytes;
     uint64_t size;
+};
+
+struct cached_jump {
+    uint64_t address;
+    void *translation;
 };
 
 struct architecture {
@@ -95,14 +110,19 @@ extern const struct architecture x86_architecture;
 
 struct executor {
     // The run under way.
-    struct record *cursor;  // the next record to fill
-    struct record *horizon; // at this record the hook has more to do than to fill it
+    struct record *cursor;          // the next record to fill
+    struct record *horizon;         // at this record the hook has more to do than to fill it
+    struct record *opened;          // the first that the latest hook filled
+    const struct record *originals; // what it filled them from
+    uint64_t *position; // among those, of the instruction being executed; translated code keeps it
     struct record *first;
     struct record *end;
     struct logged_store *next_store;
     struct batch *batch;
     uint8_t privilege;
-    bool abandoned; // the newest record's instruction did not finish
+    bool may_stop_short; // rather than split a stretch
+    bool recording;      // if not, the records of stretches are only counted
+    bool abandoned;      // the newest record's instruction did not finish
     bool code_changed;
     bool replaying;
     uint8_t access_rule; // of the instruction at `ruled_address`
@@ -111,12 +131,16 @@ struct executor {
     enum isa isa;
     const struct architecture *architecture;
     uc_engine *unicorn;
-    void *cpu; // Unicorn's own registers
+    void *cpu;               // Unicorn's own registers
+    void *position_variable; // the translator's name for *position
     void *decoder;
     uint32_t x86_signature;
     uint64_t pc;
     uint64_t breakpoint;
     struct instruction_page *retired_pages; // dropped, but a running block may still point into them
+    uint8_t *stretches;
+    size_t stretches_size;
+    size_t code_cost; // the bytes that decoding and translating have taken, roughly
     char refusal[160];
 
     // History, counted in records since the executor was opened.
@@ -129,24 +153,43 @@ struct executor {
     struct logged_store *stores;
 
     struct memory memory;
+    struct cached_jump jumps[JUMP_CACHE_ENTRIES];
     struct checkpoint checkpoints[CHECKPOINT_COUNT];
-    // The hook writes to the record before its own, so each array starts with a spare one.
-    struct record ring[1 + RECORD_RING_SIZE];
-    struct record scratch[1 + CHECKPOINT_INTERVAL]; // for replaying
+    // The hook writes to the record before its own, and looks a stretch ahead, so each array has spares.
+    struct record ring[1 + RECORD_RING_SIZE + MAX_STRETCH];
+    struct record scratch[1 + MAX_BATCH + MAX_STRETCH]; // for replaying
 };
 
 // The executor that is inside Unicorn on this thread.
 extern __thread struct executor *running_executor __attribute__((tls_model("initial-exec")));
 
+static inline struct record *current_record(const struct executor *executor)
+{
+    return executor->opened + *executor->position;
+}
+
 // instructions.c
+
+int32_t instructions_open(struct executor *executor);
+void instructions_close(struct executor *executor);
 
 // The result lasts until its code changes.
 const struct instruction *instruction_at(struct executor *executor, uint64_t address);
 void retire_instructions(struct executor *executor, struct code_page *page);
-void free_retired_instructions(struct executor *executor);
+
+// Forgets the code that has changed, or all of it if it has taken too much memory. Not for use in a hook.
+void tidy_instructions(struct executor *executor);
+
+// A stretch lasts as long as its translation. Only the newest can be extended.
+struct stretch *start_stretch(struct executor *executor, uint32_t pending_flags);
+void extend_stretch(struct executor *executor, struct stretch *stretch,
+                    const struct instruction *instruction);
+
+// Counts one more instruction as translated.
+void charge_translation(struct executor *executor);
 
 // Copies the bytes that can be executed, and returns how many there are.
-size_t fetch_code(const struct executor *executor, uint64_t address, uint8_t *bytes, size_t size);
+size_t fetch_code(struct executor *executor, uint64_t address, uint8_t *bytes, size_t size);
 
 // history.c
 
@@ -161,23 +204,27 @@ uint32_t history_advance(struct executor *executor, uint64_t executed, uint64_t 
 // Goes back to the last checkpoint at or before `executed`.
 void history_restore(struct executor *executor, uint64_t executed);
 
-// hooks.c: called by translated code before each instruction. `pending_flags` is the way to work out x86's
-// flags, if Unicorn has not stored it yet.
+// hooks.c: called by translated code. `pending_flags` is the way to work out x86's flags, if Unicorn has not
+// stored it yet.
 
-void before_plain_instruction(struct executor *executor, const struct instruction *instruction,
-                              uint32_t pending_flags);
-void before_first_of_block(struct executor *executor, const struct instruction *instruction,
-                           uint32_t pending_flags);
-void before_any_instruction(struct executor *executor, const struct instruction *instruction,
-                            uint32_t pending_flags);
+void before_stretch(const struct stretch *stretch);
+void before_special_instruction(const struct instruction *instruction, uint32_t pending_flags);
+void handle_exception(struct executor *executor, uint32_t number);
 
-// Ways for the instruction in the newest record to end the run. They jump out of the translated code.
+// Ways for the current instruction to end the run. They jump out of the translated code.
 _Noreturn void raise_signal(struct executor *executor, int32_t signal, int32_t code, uint64_t address);
 _Noreturn void raise_memory_fault(struct executor *executor, enum reach reach, uint64_t address);
 _Noreturn void refuse_instruction(struct executor *executor, const char *name, const char *way_out);
 _Noreturn void stop_for_system(struct executor *executor, enum system_operation operation, uint32_t number,
                                uint32_t gpr);
 
+// Makes the next hook leave Unicorn and come back.
+static inline void note_code_change(struct executor *executor)
+{
+    executor->code_changed = true;
+    executor->horizon = executor->first;
+}
+
 // unicorn/translation.c
 
-void register_hooks(struct executor *executor);
+void prepare_translation(struct executor *executor);

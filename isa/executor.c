@@ -10,7 +10,7 @@ static void on_exception(uc_engine *unicorn, uint32_t number, void *opaque)
     struct executor *executor = opaque;
     // We jump out, so Unicorn does not get to mark the exception as handled, and would raise it for ever.
     *(int32_t *)((uint8_t *)pointer_at(unicorn, CPU_IN_ENGINE) + EXCEPTION_IN_CPU) = -1;
-    executor->architecture->exception(executor, number, executor->cursor - 1);
+    handle_exception(executor, number);
 }
 
 static bool on_unknown_instruction(uc_engine *unicorn, void *opaque)
@@ -31,9 +31,10 @@ static void enter_unicorn(struct executor *executor, struct record *records, uin
     executor->abandoned = false;
     running_executor = executor;
     do {
+        if (executor->code_changed)
+            tidy_instructions(executor);
         executor->horizon = records;
         executor->code_changed = false;
-        free_retired_instructions(executor);
         uc_emu_start(executor->unicorn, executor->pc, 0, 0, 0);
     } while (batch->stop == STOP_LIMIT && executor->cursor != executor->end);
     batch->count = executor->cursor - records - executor->abandoned;
@@ -47,6 +48,8 @@ static void go_back_to(struct executor *executor, uint64_t executed)
         return;
     struct batch batch;
     executor->replaying = true;
+    executor->may_stop_short = false;
+    executor->recording = false;
     enter_unicorn(executor, executor->scratch + 1, executed - executor->executed, &batch);
     executor->replaying = false;
 }
@@ -67,6 +70,8 @@ void executor_run(struct executor *executor, uint32_t limit, enum privilege priv
     if (executor->ring_position + limit > RECORD_RING_SIZE)
         executor->ring_position = 0;
     executor->privilege = privilege;
+    executor->recording = true;
+    executor->may_stop_short = false;
     execute(executor, executor->ring + 1 + executor->ring_position, limit, batch);
     executor->ring_position += batch->count;
 }
@@ -86,13 +91,16 @@ void executor_rewind(struct executor *executor, uint32_t count)
     executor->system_pending = false;
 }
 
+// History is still kept, as a fault must leave no trace of its instruction.
 void executor_skip(struct executor *executor, uint32_t limit, struct batch *batch)
 {
     uint32_t count = 0;
     executor->privilege = PRIVILEGE_USER;
+    executor->recording = false;
     *batch = (struct batch){.stop = STOP_LIMIT};
     while (batch->stop == STOP_LIMIT && count < limit) {
         history_restart(executor);
+        executor->may_stop_short = limit - count > MAX_BATCH;
         execute(executor, executor->ring + 1, limit - count < MAX_BATCH ? limit - count : MAX_BATCH, batch);
         count += batch->count;
     }
@@ -127,7 +135,7 @@ struct memory *executor_memory(struct executor *executor)
     return &executor->memory;
 }
 
-// The block that is running may be among those dropped, so the next hook leaves Unicorn and comes back.
+// The block that is running may be among those dropped.
 static void on_code_changed(struct memory *memory, struct code_page *page)
 {
     struct executor *executor = (struct executor *)((uint8_t *)memory - offsetof(struct executor, memory));
@@ -135,8 +143,7 @@ static void on_code_changed(struct memory *memory, struct code_page *page)
     executor->architecture->translator.invalidate(executor->unicorn, start, start + MEMORY_GRAIN);
     retire_instructions(executor, page);
     executor->access_rule = ACCESS_SPAN;
-    executor->code_changed = true;
-    executor->horizon = executor->first;
+    note_code_change(executor);
 }
 
 static int32_t start_unicorn(struct executor *executor)
@@ -151,7 +158,7 @@ static int32_t start_unicorn(struct executor *executor)
         uc_hook_add(executor->unicorn, &hook, UC_HOOK_INTR, on_exception, executor, 1, 0))
         return -ENOMEM;
     executor->cpu = unicorn_registers(executor->unicorn);
-    register_hooks(executor);
+    prepare_translation(executor);
     return architecture->start(executor);
 }
 
@@ -167,6 +174,8 @@ int32_t executor_open(enum isa isa, uint32_t x86_signature, struct executor **op
     executor->x86_signature = x86_signature;
     executor->memory.code_changed = on_code_changed;
     int32_t error = history_open(executor);
+    if (!error)
+        error = instructions_open(executor);
     if (!error)
         error = start_unicorn(executor);
     if (error) {
@@ -184,7 +193,7 @@ void executor_close(struct executor *executor)
     if (executor->architecture->finish)
         executor->architecture->finish(executor);
     memory_release(&executor->memory);
-    free_retired_instructions(executor);
+    instructions_close(executor);
     if (executor->unicorn)
         uc_close(executor->unicorn);
     history_close(executor);

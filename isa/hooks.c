@@ -1,4 +1,4 @@
-// What happens before each instruction: its record is written, or the run ends.
+// What happens before instructions are executed: their records are written, or the run ends.
 #include "isa/engine.h"
 
 #include <signal.h>
@@ -13,6 +13,7 @@ _Noreturn static void leave_unicorn(struct executor *executor)
 
 _Noreturn static void abandon_instruction(struct executor *executor, enum stop stop)
 {
+    executor->cursor = current_record(executor) + 1;
     executor->abandoned = true;
     executor->batch->stop = stop;
     leave_unicorn(executor);
@@ -51,6 +52,11 @@ void stop_for_system(struct executor *executor, enum system_operation operation,
     leave_unicorn(executor);
 }
 
+void handle_exception(struct executor *executor, uint32_t number)
+{
+    executor->architecture->exception(executor, number, &executor->originals[*executor->position]);
+}
+
 static void raise_fetch_fault(struct executor *executor, uint64_t address)
 {
     uint8_t bytes[MAX_INSTRUCTION_LENGTH];
@@ -65,27 +71,86 @@ static inline void close_record(struct record *record, uint64_t next)
     record->next = next;
 }
 
-static inline void open_record(struct executor *executor, struct record *record,
-                               const struct instruction *instruction)
+static inline void open_records(struct executor *executor, const struct record *originals, size_t count,
+                                bool recording)
 {
-    *record = instruction->record;
-    record->privilege = executor->privilege;
-    executor->cursor = record + 1;
+    struct record *records = executor->cursor;
+    uint8_t privilege = executor->privilege;
+    executor->opened = records;
+    executor->originals = originals;
+    executor->cursor = records + count;
+    if (!recording) {
+        records[count - 1].address = 0; // or is_tail might take an old record for this one
+        return;
+    }
+    for (size_t index = 0; index < count; index++) {
+        records[index] = originals[index];
+        records[index].privilege = privilege;
+    }
 }
 
-static void reach_horizon(struct executor *executor, uint64_t address)
+// Brings the state up to date, and then ends the run or takes a checkpoint if it is time to.
+static void arrive(struct executor *executor, uint64_t address, uint32_t pending_flags)
 {
     struct record *record = executor->cursor;
+    if (executor->architecture->settle)
+        executor->architecture->settle(executor, pending_flags);
+    executor->pc = address;
+    if (record < executor->horizon)
+        return;
     if (record == executor->end || executor->code_changed)
         leave_unicorn(executor);
+    executor->horizon = executor->end;
+    if (!executor->recording)
+        return;
     uint32_t until_checkpoint =
         history_advance(executor, executor->executed + (record - executor->first), address);
-    executor->horizon = executor->end - record < until_checkpoint ? executor->end : record + until_checkpoint;
+    if (until_checkpoint < executor->end - record)
+        executor->horizon = record + until_checkpoint;
 }
 
-void before_any_instruction(struct executor *executor, const struct instruction *instruction,
-                            uint32_t pending_flags)
+// Goes on from the PC in a second translation, which has a hook before every instruction.
+_Noreturn static void go_stepwise(struct executor *executor)
 {
+    uint8_t *cpu = pointer_at(executor->unicorn, CPU_IN_ENGINE);
+    *(uint64_t *)((uint8_t *)executor->cpu + executor->architecture->translator.pc_in_registers) =
+        executor->pc;
+    *(uint32_t *)(cpu + NEXT_BLOCK_LIMIT_IN_CPU) = STEPWISE_BLOCK_LIMIT;
+    executor->architecture->translator.jump_out(cpu);
+    __builtin_unreachable();
+}
+
+__attribute__((noinline)) static void before_stretch_at_horizon(struct executor *executor,
+                                                                const struct stretch *stretch)
+{
+    if (executor->cursor != executor->first)
+        close_record(executor->cursor - 1, stretch->records[0].address);
+    arrive(executor, stretch->records[0].address, stretch->pending_flags);
+    if (executor->end - executor->cursor < stretch->count) {
+        if (!executor->may_stop_short)
+            go_stepwise(executor);
+        executor->end = executor->cursor;
+        leave_unicorn(executor);
+    }
+    open_records(executor, stretch->records, stretch->count, executor->recording);
+}
+
+void before_stretch(const struct stretch *stretch)
+{
+    struct executor *executor = running_executor;
+    if (__builtin_expect(executor->cursor + stretch->count > executor->horizon, 0)) {
+        before_stretch_at_horizon(executor, stretch);
+    } else if (executor->recording) {
+        close_record(executor->cursor - 1, stretch->records[0].address);
+        open_records(executor, stretch->records, stretch->count, true);
+    } else {
+        open_records(executor, stretch->records, stretch->count, false);
+    }
+}
+
+void before_special_instruction(const struct instruction *instruction, uint32_t pending_flags)
+{
+    struct executor *executor = running_executor;
     const struct architecture *architecture = executor->architecture;
     uint64_t address = instruction->record.address;
     struct record *record = executor->cursor;
@@ -94,16 +159,12 @@ void before_any_instruction(struct executor *executor, const struct instruction 
         if (architecture->is_tail && architecture->is_tail(executor, instruction, record - 1))
             return;
     }
-    if (architecture->settle)
-        architecture->settle(executor, pending_flags);
-    executor->pc = address;
-    if (record >= executor->horizon)
-        reach_horizon(executor, address);
+    arrive(executor, address, pending_flags);
     if (address == executor->breakpoint && address && !executor->replaying) {
         executor->batch->stop = STOP_BREAKPOINT;
         leave_unicorn(executor);
     }
-    open_record(executor, record, instruction);
+    open_records(executor, &instruction->record, 1, true);
     executor->ruled_address = address;
     executor->access_rule = instruction->access_rule;
     if (instruction->action == ACTION_UNFETCHABLE)
@@ -112,27 +173,4 @@ void before_any_instruction(struct executor *executor, const struct instruction 
         raise_signal(executor, SIGILL, executor->isa == ISA_X86_64 ? ILL_ILLOPN : ILL_ILLOPC, address);
     if (instruction->action != ACTION_NONE)
         architecture->perform(executor, instruction, record);
-}
-
-void before_plain_instruction(struct executor *executor, const struct instruction *instruction,
-                              uint32_t pending_flags)
-{
-    struct record *record = executor->cursor;
-    if (__builtin_expect(record < executor->horizon, 1))
-        open_record(executor, record, instruction);
-    else
-        before_any_instruction(executor, instruction, pending_flags);
-}
-
-// Only a block's last instruction can branch, so only here can the record before have the wrong `next`.
-void before_first_of_block(struct executor *executor, const struct instruction *instruction,
-                           uint32_t pending_flags)
-{
-    struct record *record = executor->cursor;
-    if (__builtin_expect(record < executor->horizon, 1)) {
-        close_record(record - 1, instruction->record.address);
-        open_record(executor, record, instruction);
-    } else {
-        before_any_instruction(executor, instruction, pending_flags);
-    }
 }

@@ -1,27 +1,37 @@
 // Decodes each instruction once, and keeps it where translated code can point to it.
 #include "isa/engine.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MAX_CODE_COST = 128 << 20,
+    TRANSLATION_COST =
+        256, // of one instruction: its host code, its place in a stretch and its share of a block
+    // A few more blocks may be translated before a hook can leave Unicorn.
+    MAX_TRANSLATIONS = MAX_CODE_COST / TRANSLATION_COST + 8192,
+};
 
 struct instruction_page {
     struct instruction_page *next_retired;
     struct instruction *at[];
 };
 
-static void *allocate(size_t size)
+static void *allocate(struct executor *executor, size_t size)
 {
+    executor->code_cost += size;
     void *block = calloc(1, size);
     if (!block)
         abort(); // as Unicorn, which is translating, would
     return block;
 }
 
-size_t fetch_code(const struct executor *executor, uint64_t address, uint8_t *bytes, size_t size)
+size_t fetch_code(struct executor *executor, uint64_t address, uint8_t *bytes, size_t size)
 {
     size_t done = 0;
     uint8_t *host;
-    while (done < size && memory_reach(&executor->memory, address + done, MEMORY_EXECUTE, &host) == REACHED) {
+    while (done < size && memory_reach_to_fetch(&executor->memory, address + done, &host) == REACHED) {
         size_t room = MEMORY_GRAIN - (address + done) % MEMORY_GRAIN;
         size_t part = size - done < room ? size - done : room;
         memcpy(bytes + done, host, part);
@@ -54,14 +64,14 @@ const struct instruction *instruction_at(struct executor *executor, uint64_t add
     struct code_page *page = memory_code_page(&executor->memory, address);
     if (!page->instructions)
         page->instructions =
-            allocate(sizeof(struct instruction_page) + slots_in_page(executor) * sizeof(void *));
+            allocate(executor, sizeof(struct instruction_page) + slots_in_page(executor) * sizeof(void *));
     struct instruction **slot =
         &page->instructions->at[address % MEMORY_GRAIN >> executor->architecture->alignment_bits];
     // One that runs into the next page is read again, as that page may have changed.
     if (*slot && page_of((*slot)->record.next - 1) == page_of(address))
         return *slot;
     if (!*slot)
-        *slot = allocate(executor->architecture->instruction_size);
+        *slot = allocate(executor, executor->architecture->instruction_size);
     decode(executor, address, *slot);
     return *slot;
 }
@@ -74,7 +84,7 @@ void retire_instructions(struct executor *executor, struct code_page *page)
     executor->retired_pages = page->instructions;
 }
 
-void free_retired_instructions(struct executor *executor)
+static void free_retired_instructions(struct executor *executor)
 {
     while (executor->retired_pages) {
         struct instruction_page *page = executor->retired_pages;
@@ -83,4 +93,49 @@ void free_retired_instructions(struct executor *executor)
             free(page->at[slot]);
         free(page);
     }
+}
+
+void tidy_instructions(struct executor *executor)
+{
+    if (executor->code_cost > MAX_CODE_COST) {
+        uc_ctl(executor->unicorn, UC_CTL_WRITE(UC_CTL_TB_FLUSH, 0));
+        memory_drop_code(&executor->memory, 0, UINT64_MAX);
+        executor->stretches_size = 0;
+        executor->code_cost = 0;
+    }
+    free_retired_instructions(executor);
+    memset(executor->jumps, 0, sizeof(executor->jumps));
+}
+
+void charge_translation(struct executor *executor)
+{
+    executor->code_cost += TRANSLATION_COST;
+    if (executor->code_cost > MAX_CODE_COST)
+        note_code_change(executor);
+}
+
+struct stretch *start_stretch(struct executor *executor, uint32_t pending_flags)
+{
+    struct stretch *stretch = (struct stretch *)(executor->stretches + executor->stretches_size);
+    *stretch = (struct stretch){.pending_flags = pending_flags};
+    executor->stretches_size += sizeof(*stretch);
+    return stretch;
+}
+
+void extend_stretch(struct executor *executor, struct stretch *stretch, const struct instruction *instruction)
+{
+    stretch->records[stretch->count++] = instruction->record;
+    executor->stretches_size += sizeof(struct record);
+}
+
+int32_t instructions_open(struct executor *executor)
+{
+    executor->stretches = malloc(MAX_TRANSLATIONS * (sizeof(struct stretch) + sizeof(struct record)));
+    return executor->stretches ? 0 : -ENOMEM;
+}
+
+void instructions_close(struct executor *executor)
+{
+    free_retired_instructions(executor);
+    free(executor->stretches);
 }

@@ -168,6 +168,25 @@ static void cache_page(struct cached_page *cache, uint64_t address, uint8_t *hos
         (struct cached_page){address | (MEMORY_GRAIN - 1), host - address % MEMORY_GRAIN};
 }
 
+bool memory_is_writable(const struct memory *memory, uint64_t address)
+{
+    const struct mapping *mapping = find_mapping(memory, address);
+    return mapping && (mapping->protection & MEMORY_WRITE);
+}
+
+enum reach memory_reach_to_fetch(struct memory *memory, uint64_t address, uint8_t **host)
+{
+    const struct cached_page *page = &memory->executable[page_cache_slot(address)];
+    if (page_cache_hit(page, address, 1)) {
+        *host = page->host + address % MEMORY_GRAIN;
+        return REACHED;
+    }
+    enum reach reach = memory_reach(memory, address, MEMORY_EXECUTE, host);
+    if (reach == REACHED)
+        cache_page(memory->executable, address, *host);
+    return reach;
+}
+
 enum reach memory_reach_to_load(struct memory *memory, uint64_t address, uint8_t **host)
 {
     enum reach reach = memory_reach(memory, address, MEMORY_READ, host);
@@ -236,6 +255,7 @@ static void forget_pages(struct memory *memory, uint64_t address, uint64_t size)
         size_t slot = page_cache_slot(address + page * MEMORY_GRAIN);
         memory->readable[slot].last_byte = 0;
         memory->writable[slot].last_byte = 0;
+        memory->executable[slot].last_byte = 0;
     }
 }
 

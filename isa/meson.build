@@ -4,6 +4,8 @@ unicorn_headers = unicorn.partial_dependency(compile_args: true, includes: true)
 isa_deps = [unicorn_headers, dependency('capstone'), dependency('threads'), cc.find_library('m')]
 
 unicorn_stand_ins = static_library('unicorn-stand-ins',
+  'unicorn/direct_access.c',
+  'unicorn/jumps.c',
   'unicorn/memory_calls.c',
   'unicorn/nan_rules.c',
   'unicorn/translation.c',

@@ -20,7 +20,7 @@
         guest_store(running_executor, address, convert(value), size);                                        \
     }
 
-// Called by translated code.
+// Called by translated code, for the few accesses that direct_access.c does not catch.
 #define TRANSLATED_ACCESSES(target)                                                                          \
     LOAD(helper_ret_ldub_mmu_##target, 1, UNCHANGED)                                                         \
     LOAD(helper_le_lduw_mmu_##target, 2, UNCHANGED)                                                          \

@@ -1,12 +1,13 @@
-// Puts a call of our hook before each instruction that Unicorn 2.0.1 translates, and keeps hidden
-// instructions from it. Its own code hook would cost several times as much: it stores the PC, works out x86's
-// flags, reloads every register and tests for a stop, and leaves us to look the instruction up.
-#include "isa/engine.h"
+// Puts calls of our hooks into what Unicorn 2.0.1 translates, and keeps hidden instructions from it. Its own
+// code hook would cost many times as much: for each instruction it stores the PC, works out x86's flags,
+// reloads every register and tests for a stop, and leaves us to look the instruction up.
+#include "isa/unicorn/translation.h"
 
 enum {
     BLOCK_IS_FULL = 1,
-    HELPER_LEAVES_REGISTERS = 2,
     MAX_BLOCK_SIZE = MEMORY_GRAIN / 2,
+    TYPE_64_BITS = 1,
+    OPERATION_SET_64_BITS = 0x40,
 };
 
 struct translation {
@@ -28,66 +29,108 @@ struct translation_steps {
     void *after;
 };
 
-static __thread const struct translation_steps *original_steps;
-
-typedef void hook_function(struct executor *, const struct instruction *, uint32_t);
+// The block being translated.
+static __thread struct {
+    const struct translation_steps *original_steps;
+    bool stepwise;
+    struct stretch *stretch; // that the next instruction may join
+    uint32_t position;
+} current;
 
 // Unicorn has read an x86 instruction as being of another length than Capstone did.
-static void after_misread_instruction(struct executor *executor,
-                                      __attribute__((unused)) const struct instruction *instruction,
-                                      __attribute__((unused)) uint32_t pending_flags)
+static void after_misread_instruction(void)
 {
-    executor->architecture->exception(executor, EXCEPTION_UNKNOWN_INSTRUCTION, executor->cursor - 1);
+    handle_exception(running_executor, EXCEPTION_UNKNOWN_INSTRUCTION);
 }
 
-static struct helper {
-    hook_function *function;
-    const char *name;
-    uint32_t flags;
-    uint32_t argument_sizes;
-} helpers[] = {
-    {before_plain_instruction, "plain", HELPER_LEAVES_REGISTERS, UINT32_MAX},
-    {before_first_of_block, "first", HELPER_LEAVES_REGISTERS, UINT32_MAX},
-    {before_any_instruction, "any", 0, UINT32_MAX},
-    {after_misread_instruction, "misread", 0, UINT32_MAX},
-};
+static const struct helper stretch_hook = HELPER(before_stretch, HELPER_READS_REGISTERS);
+static const struct helper special_hook = HELPER(before_special_instruction, HELPER_CHANGES_REGISTERS);
+static const struct helper misread_hook = HELPER(after_misread_instruction, HELPER_CHANGES_REGISTERS);
 
-int32_t g_hash_table_insert(void *table, void *key, void *value);
+int32_t g_hash_table_insert(void *table, void *key, const void *value);
 
-void register_hooks(struct executor *executor)
+static uint8_t *generator_of(const struct executor *executor)
 {
-    void *generator = pointer_at(executor->unicorn, GENERATOR_IN_ENGINE);
-    void *table = pointer_at(generator, executor->architecture->translator.helpers_in_generator);
-    for (size_t index = 0; index < sizeof(helpers) / sizeof(helpers[0]); index++)
-        g_hash_table_insert(table, helpers[index].function, &helpers[index]);
+    return pointer_at(executor->unicorn, GENERATOR_IN_ENGINE);
+}
+
+void register_helper(struct executor *executor, const struct helper *helper)
+{
+    void *table = pointer_at(generator_of(executor), executor->architecture->translator.helpers_in_generator);
+    g_hash_table_insert(table, helper->function, helper);
+}
+
+void prepare_translation(struct executor *executor)
+{
+    const struct translator *translator = &executor->architecture->translator;
+    uint8_t *generator = generator_of(executor);
+    register_helper(executor, &stretch_hook);
+    register_helper(executor, &special_hook);
+    register_helper(executor, &misread_hook);
+    register_direct_accesses(executor);
+    // As one of the translator's variables, the position is stored only before something that could fault.
+    void *registers = pointer_at(generator, translator->helpers_in_generator + REGISTERS_AFTER_HELPERS);
+    executor->position_variable =
+        translator->new_variable(generator, TYPE_64_BITS, registers, POSITION_IN_REGISTERS, "position");
+    executor->position = (uint64_t *)((uint8_t *)executor->cpu + POSITION_IN_REGISTERS);
     // We stop by jumping out, so the test after each load and store is not needed.
     ((bool *)executor->unicorn)[NO_EXIT_CHECKS_IN_ENGINE] = true;
 }
 
-static void emit_call(struct executor *executor, hook_function *hook, const struct instruction *instruction,
-                      uint32_t pending_flags)
+static void emit_hook(struct executor *executor, const struct helper *hook, int32_t count,
+                      const uint64_t *values)
 {
-    enum {
-        COUNT = 3
-    };
     const struct translator *translator = &executor->architecture->translator;
-    uint8_t *generator = pointer_at(executor->unicorn, GENERATOR_IN_ENGINE);
-    const uint64_t values[COUNT] = {(uintptr_t)executor, (uintptr_t)instruction, pending_flags};
-    void *arguments[COUNT];
-    for (size_t index = 0; index < COUNT; index++)
+    uint8_t *generator = generator_of(executor);
+    void *arguments[2];
+    for (int32_t index = 0; index < count; index++)
         arguments[index] = generator + translator->constant(generator, values[index]);
-    translator->call(generator, hook, NULL, COUNT, arguments);
-    for (size_t index = 0; index < COUNT; index++)
+    translator->call(generator, hook->function, NULL, count, arguments);
+    for (int32_t index = 0; index < count; index++)
         translator->free_temporary(generator, arguments[index]);
 }
 
-static hook_function *hook_for(const struct executor *executor, const struct instruction *instruction,
-                               bool first)
+void emit_access(const struct helper *helper, uintptr_t address, uintptr_t value, bool store)
 {
-    if (instruction->action != ACTION_NONE || instruction->access_rule != ACCESS_SPAN ||
-        instruction->record.address == executor->breakpoint)
-        return before_any_instruction;
-    return first ? before_first_of_block : before_plain_instruction;
+    const struct translator *translator = &running_executor->architecture->translator;
+    uint8_t *generator = generator_of(running_executor);
+    void *position = generator + translator->constant(generator, current.position);
+    void *arguments[] = {position, generator + address, generator + value};
+    translator->call(generator, helper->function, store ? NULL : generator + value, store ? 3 : 2, arguments);
+    translator->free_temporary(generator, position);
+}
+
+static bool is_special(const struct executor *executor, const struct instruction *instruction)
+{
+    return instruction->action != ACTION_NONE || instruction->access_rule != ACCESS_SPAN ||
+           instruction->record.address == executor->breakpoint;
+}
+
+// Code that a store could change needs a hook to notice that it has.
+static bool can_join_stretch(const struct executor *executor, const struct record *record)
+{
+    return current.stretch && current.stretch->count < MAX_STRETCH && !current.stepwise &&
+           !memory_is_writable(&executor->memory, record->address) &&
+           !memory_is_writable(&executor->memory, record->next - 1);
+}
+
+static void announce(struct executor *executor, const struct instruction *instruction, uint32_t pending_flags)
+{
+    bool special = is_special(executor, instruction);
+    if (special || !can_join_stretch(executor, &instruction->record))
+        current.stretch = NULL;
+    current.position = current.stretch ? current.stretch->count : 0;
+    executor->architecture->translator.operation(generator_of(executor), OPERATION_SET_64_BITS,
+                                                 executor->position_variable, current.position);
+    if (special) {
+        emit_hook(executor, &special_hook, 2, (uint64_t[]){(uintptr_t)instruction, pending_flags});
+        return;
+    }
+    if (!current.stretch) {
+        current.stretch = start_stretch(executor, pending_flags);
+        emit_hook(executor, &stretch_hook, 1, (uint64_t[]){(uintptr_t)current.stretch});
+    }
+    extend_stretch(executor, current.stretch, instruction);
 }
 
 static void pass_over(struct translation *translation, const struct instruction *instruction, bool x86)
@@ -108,15 +151,16 @@ static void translate_instruction(struct translation *translation, void *cpu)
     struct executor *executor = running_executor;
     const struct instruction *instruction = instruction_at(executor, translation->address);
     bool x86 = executor->isa == ISA_X86_64;
-    emit_call(executor, hook_for(executor, instruction, translation->count == 1), instruction,
-              x86 && translation->flags_operation_pending ? translation->flags_operation : 0);
+    charge_translation(executor);
+    announce(executor, instruction,
+             x86 && translation->flags_operation_pending ? translation->flags_operation : 0);
     if (instruction->hidden) {
         pass_over(translation, instruction, x86);
         return;
     }
-    original_steps->translate_instruction(translation, cpu);
+    current.original_steps->translate_instruction(translation, cpu);
     if (translation->address != instruction->record.next)
-        emit_call(executor, after_misread_instruction, instruction, 0);
+        emit_hook(executor, &misread_hook, 0, NULL);
 }
 
 static void translate_block(const struct translation_steps *steps, struct translation *translation, void *cpu,
@@ -124,7 +168,9 @@ static void translate_block(const struct translation_steps *steps, struct transl
 {
     struct translation_steps interposed = *steps;
     interposed.translate_instruction = translate_instruction;
-    original_steps = steps;
+    current.original_steps = steps;
+    current.stepwise = max_instructions <= STEPWISE_BLOCK_LIMIT;
+    current.stretch = NULL;
     running_executor->architecture->translator.translate_block(&interposed, translation, cpu, block,
                                                                max_instructions);
 }

@@ -19,6 +19,7 @@ enum {
     INITIAL_MXCSR = 0x1f80,
     MXCSR_MASK = 0xffff,
     X87_TOP_SHIFT = 11,
+    LAST_EXCEPTION_IN_REGISTERS = 0x1558,
     EXCEPTION_DIVIDE = 0,
     EXCEPTION_PROTECTION = 13,
     EXCEPTION_X87 = 16,
@@ -51,6 +52,8 @@ static void settle(struct executor *executor, uint32_t pending_flags)
 
 static void exception(struct executor *executor, uint32_t number, const struct record *record)
 {
+    // Unicorn 2.0.1 would take the next one for a double fault.
+    *(int32_t *)((uint8_t *)executor->cpu + LAST_EXCEPTION_IN_REGISTERS) = -1;
     if (number == EXCEPTION_DIVIDE)
         raise_signal(executor, SIGFPE, FPE_INTDIV, record->address);
     if (number == EXCEPTION_X87)

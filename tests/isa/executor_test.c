@@ -57,6 +57,9 @@ static const struct {
     {X86, 1, "cmp eax,1; div rcx", SIGFPE, CODE + 3},
     {X86, 1, "jmp rbx", SIGSEGV, DATA},
     {X86, 0, "ud2", SIGILL, CODE},
+    {X86, 2, "inc eax; inc eax; xchg [rbx-8],eax; inc eax", SIGSEGV, DATA - 8},
+    {X86, 2, "inc eax; inc eax; fld tbyte ptr [rbx-16]; inc eax", SIGSEGV, DATA - 16},
+    {POWER, 2, "li 4,-16; nop; lvewx 0,3,4; li 4,0", SIGSEGV, DATA - 16},
     {X86, 0, "hlt", SIGSEGV, 0},
     {X86, 0, "int3", SIGTRAP, 0},
 };
@@ -74,6 +77,23 @@ TEST_EACH(a_fault_leaves_the_state_as_it_was_before_the_instruction, COUNT_OF(fa
     uint64_t pc = executor_get(executor, REGISTER_PC);
     executor_rewind(executor, batch.count);
     executor_skip(executor, faults[_i].count, &batch);
+    ck_assert_uint_eq(hash_registers(isa, executor), registers);
+    ck_assert_uint_eq(executor_get(executor, REGISTER_PC), pc);
+}
+
+TEST_EACH(skipping_meets_a_fault_as_running_does, COUNT_OF(faults))
+{
+    enum isa isa = faults[_i].isa;
+    run(isa, faults[_i].source);
+    uint64_t registers = hash_registers(isa, executor);
+    uint64_t pc = executor_get(executor, REGISTER_PC);
+    executor_rewind(executor, batch.count);
+    executor_skip(executor, UINT32_MAX, &batch);
+    ck_assert_int_eq(batch.stop, STOP_FAULT);
+    ck_assert_uint_eq(batch.count, faults[_i].count);
+    ck_assert_int_eq(batch.fault.signal, faults[_i].signal);
+    ck_assert_uint_eq(batch.fault.address, faults[_i].address);
+    ck_assert_uint_eq(doubleword_at(DATA + DATA_SIZE - 8), 0);
     ck_assert_uint_eq(hash_registers(isa, executor), registers);
     ck_assert_uint_eq(executor_get(executor, REGISTER_PC), pc);
 }
@@ -257,12 +277,30 @@ TEST(x86_records_name_the_registers_that_results_depend_on)
 
 TEST(code_that_changes_itself_runs_as_changed_and_is_rewound)
 {
-    run(X86, "mov byte ptr [rip+1],9; mov eax,1; syscall");
+    executor = open_assembly(X86, "mov byte ptr [rip+1],9; mov eax,1; syscall");
+    ck_assert_int_eq(
+        memory_protect(executor_memory(executor), CODE, MEMORY_GRAIN, MEMORY_WRITE | MEMORY_EXECUTE), 0);
+    executor_run(executor, MAX_BATCH, PRIVILEGE_USER, &batch);
     ck_assert_uint_eq(executor_get(executor, 0), 9);
     executor_rewind(executor, 3);
     executor_set(executor, REGISTER_PC, CODE + 7);
     executor_skip(executor, 9, &batch);
     ck_assert_uint_eq(executor_get(executor, 0), 1);
+}
+
+TEST_EACH(more_code_than_is_kept_translated_runs_and_is_rewound, 2)
+{
+    enum {
+        COUNT = 600000
+    };
+    enum isa isa = _i ? X86 : POWER;
+    executor =
+        open_assembly(isa, _i ? ".fill 600000,2,0xc0ff" : ".fill 600000,4,0x38840001"); // inc eax; addi 4,4,1
+    for (uint32_t done = 0; done < COUNT; done += 1000) {
+        executor_run(executor, 1010, PRIVILEGE_USER, &batch);
+        executor_rewind(executor, batch.count - 1000);
+        ck_assert_uint_eq(executor_get(executor, _i ? 0 : 4), done + 1000);
+    }
 }
 
 TEST(a_breakpoint_stops_code_that_has_run_before)

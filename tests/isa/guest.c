@@ -8,7 +8,6 @@
 #include <string.h>
 
 enum {
-    EVERYTHING = MEMORY_READ | MEMORY_WRITE | MEMORY_EXECUTE,
     ZEN3_SIGNATURE = 0xa00f11,
     IMAGE = 0x400000,
     HEAP = 0x30000000,
@@ -47,7 +46,8 @@ struct executor *open_assembly(enum isa isa, const char *source)
     struct executor *executor;
     ck_assert_int_eq(executor_open(isa, ZEN3_SIGNATURE, &executor), 0);
     struct memory *memory = executor_memory(executor);
-    ck_assert_int_eq(memory_map(memory, CODE, (size / MEMORY_GRAIN + 1) * MEMORY_GRAIN, EVERYTHING, NULL), 0);
+    ck_assert_int_eq(memory_map(memory, CODE, (size / MEMORY_GRAIN + 1) * MEMORY_GRAIN, MEMORY_EXECUTE, NULL),
+                     0);
     ck_assert_int_eq(memory_map(memory, DATA, DATA_SIZE, MEMORY_READ | MEMORY_WRITE, NULL), 0);
     ck_assert_int_eq(memory_load(memory, CODE, code, size), 0);
     executor_set(executor, REGISTER_PC, CODE);
@@ -64,10 +64,15 @@ static void load_segments(struct memory *memory, const uint8_t *file)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)file;
     const Elf64_Phdr *segment = (const Elf64_Phdr *)(file + header->e_phoff);
-    for (uint32_t index = 0; index < header->e_phnum; index++, segment++)
-        if (segment->p_type == PT_LOAD)
-            ck_assert_int_eq(
-                memory_load(memory, segment->p_vaddr, file + segment->p_offset, segment->p_filesz), 0);
+    for (uint32_t index = 0; index < header->e_phnum; index++, segment++) {
+        if (segment->p_type != PT_LOAD)
+            continue;
+        ck_assert_int_eq(memory_load(memory, segment->p_vaddr, file + segment->p_offset, segment->p_filesz),
+                         0);
+        uint64_t size = (segment->p_filesz + MEMORY_GRAIN - 1) / MEMORY_GRAIN * MEMORY_GRAIN;
+        if (segment->p_flags & PF_X)
+            ck_assert_int_eq(memory_protect(memory, segment->p_vaddr, size, MEMORY_EXECUTE), 0);
+    }
 }
 
 struct executor *open_guest(enum isa isa)
@@ -78,7 +83,7 @@ struct executor *open_guest(enum isa isa)
     struct executor *executor;
     ck_assert_int_eq(executor_open(isa, ZEN3_SIGNATURE, &executor), 0);
     struct memory *memory = executor_memory(executor);
-    ck_assert_int_eq(memory_map(memory, IMAGE, STACK_TOP - IMAGE, EVERYTHING, NULL), 0);
+    ck_assert_int_eq(memory_map(memory, IMAGE, STACK_TOP - IMAGE, MEMORY_READ | MEMORY_WRITE, NULL), 0);
     load_segments(memory, file);
     heap_end = HEAP;
 

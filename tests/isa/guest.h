@@ -12,7 +12,7 @@ enum {
 // Assembles `source` and returns its bytes.
 uint8_t *assemble(enum isa isa, const char *source, size_t *size);
 
-// `source` is at CODE, which is writable, and so is the PC. DATA holds zeroes.
+// `source` is at CODE, and so is the PC. DATA holds zeroes.
 struct executor *open_assembly(enum isa isa, const char *source);
 
 // Compiles a C file of this folder, with glibc, into `guest` in the working folder.

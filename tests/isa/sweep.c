@@ -155,7 +155,7 @@ static void remove_instruction(enum isa isa, struct memory *memory, uint64_t add
     } else {
         memcpy(bytes, power_no_ops[isa], length);
     }
-    memory_write(memory, address, bytes, length);
+    ck_assert_int_eq(memory_load(memory, address, bytes, length), 0);
     FILE *code = fopen("code", "r+b");
     fseek(code, (int64_t)(address - CODE), SEEK_SET);
     fwrite(bytes, 1, length, code);
