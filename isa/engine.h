@@ -14,7 +14,6 @@ enum {
     MAX_INSTRUCTION_LENGTH = 15,
     MAX_STATE_SPANS = 8,
     MAX_STATE_SIZE = 2048,
-    MAX_STRETCH = 64,
     CHECKPOINT_INTERVAL = 256, // instructions, and then to the end of the stretch
     JUMP_CACHE_ENTRIES = 4096,
     CHECKPOINT_COUNT = 32,

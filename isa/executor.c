@@ -71,7 +71,7 @@ void executor_run(struct executor *executor, uint32_t limit, enum privilege priv
         executor->ring_position = 0;
     executor->privilege = privilege;
     executor->recording = true;
-    executor->may_stop_short = false;
+    executor->may_stop_short = limit > MAX_STRETCH;
     execute(executor, executor->ring + 1 + executor->ring_position, limit, batch);
     executor->ring_position += batch->count;
 }

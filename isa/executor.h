@@ -13,6 +13,7 @@ enum isa {
 
 enum {
     MAX_BATCH = 2048,
+    MAX_STRETCH = 64,       // the most instructions that are started together
     MAX_UNCOMMITTED = 2048, // the most records that executor_commit may be asked to keep
 };
 
@@ -86,7 +87,8 @@ void executor_close(struct executor *executor);
 struct memory *executor_memory(struct executor *executor);
 
 // Executes up to `limit` instructions (1 to MAX_BATCH) from the PC, and stamps their records with
-// `privilege`.
+// `privilege`. A limit above MAX_STRETCH may be missed by less than that, as it is quicker to stop at a
+// branch.
 void executor_run(struct executor *executor, uint32_t limit, enum privilege privilege, struct batch *batch);
 
 // Makes all but the newest `keep` records final. Call it, or executor_rewind, after every executor_run.

@@ -297,7 +297,7 @@ TEST_EACH(more_code_than_is_kept_translated_runs_and_is_rewound, 2)
     executor =
         open_assembly(isa, _i ? ".fill 600000,2,0xc0ff" : ".fill 600000,4,0x38840001"); // inc eax; addi 4,4,1
     for (uint32_t done = 0; done < COUNT; done += 1000) {
-        executor_run(executor, 1010, PRIVILEGE_USER, &batch);
+        executor_run(executor, 1000 + MAX_STRETCH, PRIVILEGE_USER, &batch);
         executor_rewind(executor, batch.count - 1000);
         ck_assert_uint_eq(executor_get(executor, _i ? 0 : 4), done + 1000);
     }
