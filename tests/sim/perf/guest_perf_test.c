@@ -47,3 +47,13 @@ TEST(a_big_endian_program_has_everything_but_a_ring)
     shell_ok("%s a_group_is_read_at_once && %s children_inherit_and_exec_enables", run, run);
     assert_contains(shell("%s a_full_ring_reports_its_losses", run).err, "a big-endian ring is not modelled");
 }
+
+// The program spins for 100 us, which at any likely clock rate is well over ten periods.
+TEST(stock_perf_records_inside_the_simulator)
+{
+    shell_ok("pmusim run --sysroot / -- $(realpath $(command -v perf)) record -B -N -e ibs_op// -c 16384 -o "
+             "inner.data "
+             "-- %s brief_program",
+             programs[1]);
+    shell_ok("test $(perf script -i inner.data -F ip,sym | grep -c ' spin$') -ge 10");
+}
