@@ -22,8 +22,8 @@ struct check {
     struct string_list cpus, only;
     const char *kernel, *shim_include, *software_filter;
     uint64_t required; // PERF_SAMPLE_BRANCH_* bits
-    // Reads the words of a record or stat command, which it may reorder.
-    void (*parse)(int32_t count, char **words, struct recipe *recipe);
+    // The command line's own parser, so that the command shown with a failure is the one that ran.
+    int32_t (*parse)(int32_t count, char **words, struct recipe *recipe);
 
     struct check_job *jobs;
     size_t job_count;

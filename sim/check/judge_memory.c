@@ -125,6 +125,18 @@ static void judge_power_weight(struct trial *trial)
                    TEXT("%u and %u", found.var2_w, found.var3_w));
 }
 
+static void judge_eligibility(struct trial *trial, const struct sampled_instruction *marked)
+{
+    static const struct register_field sampling_mode = {24, 2};
+    static const struct register_field eligibility = {26, 3};
+    const struct session_event *event = trial->sample->event;
+    uint64_t code = event->parsed->attr.config;
+    if (!(marked->signals &
+          power_eligible_signals(field_get(code, sampling_mode), field_get(code, eligibility))))
+        trial_fail(trial, "marking", marked->record.address,
+                   TEXT("only instructions that %s may mark", event->name), "another kind");
+}
+
 static void judge_power_access(struct trial *trial, const struct sample_truth *truth)
 {
     if (!trial_is_marking(trial))
@@ -135,6 +147,7 @@ static void judge_power_access(struct trial *trial, const struct sample_truth *t
         expect_data_address(trial, 0, "the chip says that SDAR is not the marked instruction's");
     if (!trial->power->has_isa207 || !trial_is_marking(trial) || !truth->sampled.known)
         return;
+    judge_eligibility(trial, &truth->instruction);
     judge_source(trial, &truth->instruction);
     if (sample_has(trial->sample, PERF_SAMPLE_WEIGHT_STRUCT))
         judge_power_weight(trial);

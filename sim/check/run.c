@@ -81,8 +81,10 @@ static _Noreturn void work(const struct check *check, const struct worker *worke
         int32_t count = 0;
         while (job->words[count])
             count++;
-        check->parse(count, job->words, &recipe);
-        trial_run(&trial, &recipe);
+        if (check->parse(count, job->words, &recipe))
+            verdict_add(worker->verdict, "set-up", "the scenario's options are valid", failure());
+        else
+            trial_run(&trial, &recipe);
     }
     worker->verdict->complete = true;
     _exit(0);

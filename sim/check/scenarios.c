@@ -80,6 +80,8 @@ const struct scenario scenarios[] = {
     {"memory-kinds", "Loads and stores, with their sources and latencies", SCENARIO_RECORD, SINCE_POWER8,
      .options = MANY_TAGS "-e r401e0 -c 3 -d -W", .workload = "memory-mix 3000",
      .judges = JUDGE_SOME_DATA_ADDRESS},
+    {"memory-eligible", "mem-loads marks only loads", SCENARIO_RECORD, ON_POWER9 | ON_POWER10,
+     .options = MANY_TAGS "-e mem-loads -c 3 -d", .workload = "memory-mix 1000"},
     {"memory-levels", "Loads from each level of the caches", SCENARIO_RECORD, SINCE_POWER8,
      .options = MANY_TAGS SMALL_CACHES "-c 5 -d -W", .more_events = marked_loads_of,
      .workload = "pointer-chase 262144 8000"},

@@ -28,22 +28,6 @@ struct check_options {
     bool json;
 };
 
-static error_t parse_scenario_option(int key, char *text, struct argp_state *state)
-{
-    (void)text;
-    if (key != ARGP_KEY_INIT)
-        return ARGP_ERR_UNKNOWN;
-    share_recipe(state, state->input);
-    return 0;
-}
-
-// The parsers are record's own, so the command shown with a failure is the one that ran.
-static void parse_scenario(int32_t count, char **words, struct recipe *recipe)
-{
-    const struct argp parser = {.parser = parse_scenario_option, .children = sampling_children};
-    parse_command(&parser, count, words, recipe);
-}
-
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     struct check_options *options = state->input;
@@ -136,7 +120,7 @@ int32_t command_check(int32_t argc, char **argv)
         .parser = parse_option,
         .doc = "Judge a driver or a branch filter against the truth. The status is 1 if it has a fault.",
     };
-    struct check_options options = {.check.parse = parse_scenario};
+    struct check_options options = {.check.parse = parse_recipe};
     parse_command(&parser, argc, argv, &options);
     int32_t status = judge(&options);
     check_free(&options.check);

@@ -26,6 +26,7 @@ static const struct fault power_faults[] = {
      "power9",
      "user-only",
      "kernel data address"},
+    {{ISA207, "isa207_compute_mmcr", "s/EVENT_SAMPLE_MASK/0/"}, "power10", "memory-eligible", "may mark"},
     {{CORE, "siar_valid", "s/if (marked)/if (0)/"}, "power7+", "marked", "SIAR is stale"},
     {{CORE, "pmc_overflow_power7", "s/256/0/"}, "power7", "errata-early-interrupt", "Can't find PMC"},
     {{CORE, "check_and_compute_delta", "s/< 256/< 0/"}, "power7+", "errata-rollback", "  count\n"},
