@@ -53,8 +53,13 @@ struct Bench : sc_core::sc_module {
         timing.signals = SIGNAL_BIT(SIGNAL_INSTRUCTION) | SIGNAL_BIT(SIGNAL_COMPLETION_CYCLE);
         timing.complete = cycle;
         timing.group = static_cast<uint16_t>(seq);
-        const span one = {
-            &timing, 0, seq, seq + 1, seq + 1, end_of_cycle(cycle - 1), end_of_cycle(cycle), PRIVILEGE_USER};
+        span one{};
+        one.ring = &timing;
+        one.first = seq;
+        one.completed = one.end = seq + 1;
+        one.from = end_of_cycle(cycle - 1);
+        one.to = end_of_cycle(cycle);
+        one.privilege = PRIVILEGE_USER;
         pmu.next_change(one);
         pmu.observe(one);
     }
