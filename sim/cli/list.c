@@ -57,11 +57,8 @@ static const struct topic {
     const char *name;
     int32_t (*print)(const struct recipe *recipe);
 } topics[] = {
-    {"cpus", list_cpus},
-    {"events", list_events},
-    {"params", list_parameters},
-    {"checks", list_checks},
-    {"cases", list_cases},
+    {"cpus", list_cpus},     {"events", list_events}, {"params", list_parameters},
+    {"checks", list_checks}, {"cases", list_cases},
 };
 
 #define TOPIC_NAMES "cpus | events | params | checks | cases"
