@@ -165,7 +165,7 @@ void guest_record_mapping(struct guest_perf *guest, struct linux_task_id task,
                                    .offset = from->offset,
                                    .protection = from->protection,
                                    .flags = from->flags,
-                                   .path = from->name};
+                                   .path = from->recorded_name};
     const struct mapping *mapped = NULL;
     if (guest->events && from->is_file)
         mapped = space_find(task_find(guest->machine->system, task.tid)->process->space, from->address);
