@@ -185,7 +185,7 @@ void extend_stretch(struct executor *executor, struct stretch *stretch,
                     const struct instruction *instruction);
 
 // Counts one more instruction as translated.
-void charge_translation(struct executor *executor);
+void charge_translation(struct executor *executor, bool host_code_is_full);
 
 // Copies the bytes that can be executed, and returns how many there are.
 size_t fetch_code(struct executor *executor, uint64_t address, uint8_t *bytes, size_t size);

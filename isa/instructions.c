@@ -107,9 +107,9 @@ void tidy_instructions(struct executor *executor)
     memset(executor->jumps, 0, sizeof(executor->jumps));
 }
 
-void charge_translation(struct executor *executor)
+void charge_translation(struct executor *executor, bool host_code_is_full)
 {
-    executor->code_cost += TRANSLATION_COST;
+    executor->code_cost += host_code_is_full ? MAX_CODE_COST : TRANSLATION_COST;
     if (executor->code_cost > MAX_CODE_COST)
         note_code_change(executor);
 }

@@ -57,6 +57,7 @@ struct translator {
     void (*call)(void *generator, void *function, void *result, int32_t count, void **arguments);
     void (*invalidate)(uc_engine *unicorn, uint64_t start, uint64_t end);
     void (*jump_out)(void *cpu);
+    size_t (*code_size)(void *generator);
     size_t helpers_in_generator;
     size_t pc_in_registers;
 };
@@ -69,14 +70,15 @@ struct translator {
     extern __typeof__(*((struct translator *)0)->free_temporary) tcg_temp_free_internal_##target;            \
     extern __typeof__(*((struct translator *)0)->call) tcg_gen_callN_##target;                               \
     extern __typeof__(*((struct translator *)0)->invalidate) tb_invalidate_phys_range_##target;              \
+    extern __typeof__(*((struct translator *)0)->code_size) tcg_code_size_##target;                          \
     extern __typeof__(*((struct translator *)0)->jump_out) cpu_loop_exit_##target
 
 #define TRANSLATOR(target)                                                                                   \
     {                                                                                                        \
         translator_loop_##target, tcg_const_i64_##target, tcg_global_mem_new_internal_##target,              \
             tcg_gen_op2_##target, tcg_temp_free_internal_##target, tcg_gen_callN_##target,                   \
-            tb_invalidate_phys_range_##target, cpu_loop_exit_##target, HELPERS_IN_GENERATOR_##target,        \
-            PC_IN_REGISTERS_##target                                                                         \
+            tb_invalidate_phys_range_##target, cpu_loop_exit_##target, tcg_code_size_##target,               \
+            HELPERS_IN_GENERATOR_##target, PC_IN_REGISTERS_##target                                          \
     }
 
 DECLARE_TRANSLATOR(ppc64);

@@ -6,6 +6,8 @@
 enum {
     BLOCK_IS_FULL = 1,
     MAX_BLOCK_SIZE = MEMORY_GRAIN / 2,
+    HOST_CODE_SPACE = 64 << 20,
+    HOST_CODE_MARGIN = 2 << 20, // for the few blocks that may be translated before a hook can leave Unicorn
     TYPE_64_BITS = 1,
     OPERATION_SET_64_BITS = 0x40,
 };
@@ -151,7 +153,9 @@ static void translate_instruction(struct translation *translation, void *cpu)
     struct executor *executor = running_executor;
     const struct instruction *instruction = instruction_at(executor, translation->address);
     bool x86 = executor->isa == ISA_X86_64;
-    charge_translation(executor);
+    // Unicorn must never find its space full: it would start afresh without telling us.
+    size_t host_code_size = executor->architecture->translator.code_size(generator_of(executor));
+    charge_translation(executor, host_code_size > HOST_CODE_SPACE - HOST_CODE_MARGIN);
     announce(executor, instruction,
              x86 && translation->flags_operation_pending ? translation->flags_operation : 0);
     if (instruction->hidden) {
@@ -175,7 +179,13 @@ static void translate_block(const struct translation_steps *steps, struct transl
                                                                max_instructions);
 }
 
+// Unicorn's own space for host code is 1 GB, and starting afresh writes to all of it.
 #define INTERPOSE(target)                                                                                    \
+    void tcg_exec_init_##target(uc_engine *unicorn, size_t space);                                           \
+    STAND_IN(void, tcg_exec_init_##target, uc_engine *unicorn)                                               \
+    {                                                                                                        \
+        tcg_exec_init_##target(unicorn, HOST_CODE_SPACE);                                                    \
+    }                                                                                                        \
     STAND_IN(void, translator_loop_##target, const struct translation_steps *steps,                          \
              struct translation *translation, void *cpu, void *block, int32_t max_instructions)              \
     {                                                                                                        \

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define POWER ISA_POWER_LITTLE
@@ -301,6 +302,10 @@ TEST_EACH(more_code_than_is_kept_translated_runs_and_is_rewound, 2)
         executor_rewind(executor, batch.count - 1000);
         ck_assert_uint_eq(executor_get(executor, _i ? 0 : 4), done + 1000);
     }
+    // Starting afresh must not touch Unicorn's usual gigabyte. This leaves room for the sanitizers.
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    ck_assert_int_lt(usage.ru_maxrss, 768 << 10);
 }
 
 TEST(a_breakpoint_stops_code_that_has_run_before)
