@@ -1,4 +1,4 @@
-fuzz_targets = files('config.c', 'events.c', 'loader.c', 'perf_data.c', 'symbols.c')
+fuzz_targets = files('config.c', 'events.c', 'loader.c', 'manifest.c', 'perf_data.c', 'points.c', 'symbols.c')
 fuzz_support = files('fuzz.c')
 
 # Every build compiles the targets, so that they keep up with the code. Only run.sh's build links them.

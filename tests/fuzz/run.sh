@@ -6,7 +6,7 @@ cd "$(dirname "$(realpath "$0")")/../.."
 source=$PWD
 seconds=${1:-120}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(config events loader symbols perf_data)
+((${#targets[@]})) || targets=(config events loader manifest perf_data points symbols)
 
 if ! command -v clang >/dev/null || [[ ! -f $(clang -print-runtime-dir)/libclang_rt.fuzzer-x86_64.a ]]; then
     echo "run.sh: libFuzzer is missing; install the packages clang and libclang-rt-dev" >&2
@@ -55,6 +55,18 @@ seed_symbols() {
 seed_perf_data() {
     "${record[@]}" -o file -e '{cycles,branches}:S' -g -b -d -W -I -- "$workloads/calls"
     "${record[@]}" -o - -e ibs_op//,ibs_fetch// -R -- "$workloads/calls-x86" >pipe
+}
+
+seed_manifest() {
+    cp "$source/tests/sim/fixture/format-1/manifest.json" .
+}
+
+seed_points() {
+    printf '%s\r\n' 'cpu,period,event,l1d.size,program,args,#note' \
+        'power9,1k,"{cycles,branches}",32K,a.out,"1 ""2 3""",a remark' >commas
+    printf '\xef\xbb\xbfsep=;\nSeed;frequency;ip\n2;99;siar\n' >semicolons
+    printf 'event=cpu/event=0x1e,mark/,{cycles,branches}' >events
+    printf 'core.window=64,128' >numbers
 }
 
 failed=()

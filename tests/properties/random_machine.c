@@ -22,7 +22,7 @@ static uint64_t random_value(const struct parameter *parameter)
         return highest;
     if (parameter->kind == VALUE_COUNT)
         return roll_between(parameter->minimum, parameter->minimum + SMALL);
-    return UINT64_C(1) << roll_between(0, 64 - __builtin_clzll(highest));
+    return UINT64_C(1) << roll_between(0, 63 - __builtin_clzll(highest));
 }
 
 static bool starts_with_any(const char *name, const char *const *prefixes)

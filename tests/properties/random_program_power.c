@@ -32,8 +32,8 @@ static const char *const branching[] = {
     "andi. r3,@r,1; beq @Lelse; @B b @L; @Lelse: @B @L:",
     "b@c cr@f,@L; @S @L:",
     "li r3,@n; mtctr r3; @L: @S bdnz @L",
-    "load32 r3,@Leven; load32 r4,@Lodd; andi. r5,@r,1; isel r3,r3,r4,2; mtctr r3; bctr; nop;"
-    "@Leven: @S b @L; @Lodd: @S @L:",
+    ("load32 r3,@Leven; load32 r4,@Lodd; andi. r5,@r,1; isel r3,r3,r4,2; mtctr r3; bctr; nop;"
+     "@Leven: @S b @L; @Lodd: @S @L:"),
     NULL,
 };
 

@@ -38,8 +38,8 @@ static const char *const branching[] = {
     "cmp @r,@r; j@c @L; @B @L:",
     "test $1,@b; jz @Lelse; @B jmp @L; @Lelse: @B @L:",
     "push $@n; @L: @S decq (%rsp); jnz @L; pop %rax",
-    "mov $@Leven,%eax; mov $@Lodd,%ecx; test $1,@b; cmovnz %ecx,%eax; jmp *%rax;"
-    "@Leven: @S jmp @L; @Lodd: @S @L:",
+    ("mov $@Leven,%eax; mov $@Lodd,%ecx; test $1,@b; cmovnz %ecx,%eax; jmp *%rax;"
+     "@Leven: @S jmp @L; @Lodd: @S @L:"),
     NULL,
 };
 
