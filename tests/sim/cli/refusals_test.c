@@ -105,7 +105,9 @@ static struct shell_result signal_a_run(const char *name)
 TEST(ctrl_c_keeps_a_valid_file)
 {
     ck_assert_int_eq(signal_a_run("INT").status, 128 + 2);
-    ck_assert_str_eq(shell_ok("perf script | wc -l"), shell_ok("sed 1d truth | wc -l"));
+    const char *samples = shell_ok("perf script | wc -l");
+    ck_assert_uint_gt(strtoul(samples, NULL, 10), 100);
+    ck_assert_str_eq(samples, shell_ok("sed 1d truth | wc -l"));
 }
 
 TEST(a_kill_leaves_nothing_under_the_final_name)
