@@ -33,7 +33,7 @@ public:
 private:
     void drive()
     {
-        const sc_core::sc_time now = sc_core::sc_time_stamp();
+        const sc_core::sc_time &now = sc_core::sc_time_stamp();
         const bool high = whole_cycles(now) >= due_;
         out.write(high);
         if (!high && due_ != NEVER)
