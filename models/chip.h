@@ -54,7 +54,7 @@ void chip_set_stepping(struct chip *chip, bool stepping);
 void chip_set_address_space(struct chip *chip, uint16_t space);
 void chip_set_privilege(struct chip *chip, enum privilege privilege);
 void chip_transfer(struct chip *chip, const struct transfer *transfer); // sets the privilege too
-void chip_wait(struct chip *chip, uint64_t cycles);
+void chip_wait(struct chip *chip, uint64_t cycle_count);
 
 // By SPR or MSR number; false if the PMU has no such register. Each takes pmu.register_access cycles.
 bool chip_read_register(struct chip *chip, uint32_t number, uint64_t *value);

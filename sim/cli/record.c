@@ -104,7 +104,7 @@ int32_t command_record(int32_t argc, char **argv)
                                   ? NULL
                                   : open_program(&options.recipe, SESSION_SAMPLE);
     int32_t status = close_outputs(options.outputs, OUTPUT_COUNT, session ? record(session, &options) : -1);
-    if (status >= 0)
+    if (session && status >= 0)
         print_summary(session, options.outputs[OUTPUT_DATA].path);
     session_close(session);
     return status;

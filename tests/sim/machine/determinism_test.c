@@ -8,10 +8,9 @@ static const char *const jobs[] = {
     "--cpu power8 -c 100 -b -I -- $WORKLOADS/sprintf-rand 10",
     "--cpu power8 -e mem_access -c 2 -d -W -- $WORKLOADS/memory-mix 1000",
     "--cpu power9 -e stalled-cycles-backend,branch-misses/period=3/ -c 503 -- $WORKLOADS/system-calls 200",
-    "--cpu power9 --set core.frequency=2M --set pmu.alert_delay=0 --set pmu.interrupt_delay=0 -F 500 -- "
-    "$WORKLOADS/calls 2000",
-    "--cpu power10 -e instructions:u -c 101 -j cond --skip 1000 --warmup 500 --max-instructions 20000 -- "
-    "$WORKLOADS/branch-forms",
+    "--cpu power9 --set core.frequency=2M -F 500 -- $WORKLOADS/calls 2000",
+    "--cpu power9 --set pmu.alert_delay=0 --set pmu.interrupt_delay=0 -c 503 -- $WORKLOADS/calls 2000",
+    "--cpu power10 -c 499 -j cond --skip 999 --warmup 500 --max-instructions 20000 $WORKLOADS/branch-forms",
     "--cpu zen2 -e ibs_fetch/rand_en=1/ -c 64 -R -- $WORKLOADS/sprintf-rand-x86 30",
     "--cpu zen3 -e ibs_op/cnt_ctl=1/,ibs_fetch// -c 256 -R -g -- $WORKLOADS/sprintf-rand-x86 40",
     "--cpu zen4 -e ibs_op/cnt_ctl=1,l3missonly=1/ -c 128 -R -d -W -- $WORKLOADS/memory-mix-x86 12000",
