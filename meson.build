@@ -56,7 +56,7 @@ pmusim_tests = executable('pmusim-tests', test_sources,
   dependencies: [sim_dep, test_deps])
 foreach source : test_suites
   name = fs.stem(source)
-  test(name, pmusim_tests, args: name, timeout: 900, priority: suite_seconds.get(name, 0),
+  test(name, pmusim_tests, args: name, timeout: 900, priority: name in long_suites ? 1 : 0,
     suite: name in unsanitized_suites ? 'unsanitized' : [])
 endforeach
 

@@ -5,6 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+static struct session *sessions[2];
+
+static void close_machines(void)
+{
+    session_close(sessions[0]);
+    session_close(sessions[1]);
+}
+
 static struct session *open_machine(const char *cpu)
 {
     struct recipe recipe = DEFAULT_RECIPE;
@@ -17,8 +25,9 @@ static struct session *open_machine(const char *cpu)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct session *sessions[2];
     size_t which = size % 2;
+    if (!sessions[0] && !sessions[1])
+        atexit(close_machines);
     if (!sessions[which])
         sessions[which] = open_machine(which ? "zen4" : "power8");
     char *text = strndup((const char *)data, size);

@@ -12,7 +12,7 @@ static struct symbols *open_symbols(const char *path)
 {
     struct symbols *symbols = symbols_open(path);
     ck_assert_msg(symbols, "%s", failure());
-    return symbols;
+    return keep(symbols);
 }
 
 static uint64_t address_of(const struct symbols *symbols, const char *name)
