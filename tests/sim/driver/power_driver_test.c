@@ -139,7 +139,7 @@ TEST(what_a_chip_lacks_is_refused)
     struct perf_event_attr branches =
         ATTR(.sample_type = PERF_SAMPLE_BRANCH_STACK, .branch_sample_type = PERF_SAMPLE_BRANCH_ANY);
     ck_assert_int_eq(bench_try(bench, branches, NULL), EOPNOTSUPP);
-    ck_assert_int_eq(bench_try(bench, ATTR(.type = PERF_TYPE_SOFTWARE), NULL), ENOENT);
+    ck_assert_int_eq(bench_try(bench, ATTR(.type = PERF_TYPE_TRACEPOINT), NULL), ENOENT);
     struct perf_event_attr mmcr0 = ATTR(.sample_type = PERF_SAMPLE_REGS_INTR, .sample_regs_intr = 1ULL << 45);
     ck_assert_int_eq(bench_try(bench, mmcr0, NULL), EINVAL);
     bench_free(bench);

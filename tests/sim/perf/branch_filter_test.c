@@ -128,7 +128,7 @@ TEST(a_list_is_parsed_as_perf_spells_it)
     ck_assert_uint_eq(request, 0x20 | 0x40 | 0x1 | 0x10000);
     ck_assert_int_eq(branch_filter_parse("k,hv", &request), 0);
     ck_assert_uint_eq(request, 0x2 | 0x4 | 0x8);
-    ck_assert_str_eq(branch_filter_describe(request), "any,k,hv");
+    ck_assert_str_eq(keep(branch_filter_describe(request)), "any,k,hv");
 }
 
 TEST(a_filter_that_is_unknown_or_not_modelled_is_named)
