@@ -130,6 +130,7 @@ uint64_t MemorySystem::load_and_reserve(uint64_t seq, slot &slot, uint64_t addre
         !power_generation_of(static_cast<pmu_generation>(config_.cpu.pmu))->larx_uses_l2)
         return ready;
     slot.signals &= ~SIGNAL_BIT(SIGNAL_LOAD_HIT);
+    after_last_data_miss_ = seq + 1;
     slot.signals |= SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals.at(level_l2);
     return std::max(ready, slot.issue + config_.l2.latency);
 }

@@ -76,3 +76,13 @@ TEST_EACH(counts_through_the_driver_equal_the_truth, 24)
     }
 }
 END_TEST
+
+// On POWER10 a larx misses the L1 even where the line is there, and SDAR follows misses.
+TEST(sdar_follows_a_reservation_at_any_quantum)
+{
+    assemble_power("program", "li r5,300; mtctr r5; 1: andi. r3,r5,0x78; addi r5,r5,-8; sub r3,r1,r3\n"
+                              "ldarx r4,0,r3; .rept 40; addi r6,r6,1; .endr; bdnz 1b");
+    shell_ok("for quantum in 1 100000; do pmusim record --cpu power10 -e cycles:u -c 997 -d "
+             "--quantum $quantum -o $quantum.data -- ./program || exit; done; cmp 1.data 100000.data");
+}
+END_TEST
