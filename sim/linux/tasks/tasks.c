@@ -139,6 +139,7 @@ static void release_resources(struct linux_system *system, struct process *proce
 void process_reap(struct linux_system *system, struct process *process)
 {
     struct process **link = &system->processes;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every process is in the list
     while (*link != process)
         link = &(*link)->next;
     *link = process->next;
