@@ -58,6 +58,9 @@ static _Noreturn void become_shell(const char *command, FILE *out, FILE *err)
     setenv("WORKLOADS", BUILD_DIR "/traces/workloads", 1);
     setenv("XDG_CACHE_HOME", BUILD_DIR "/test-cache", 1);
     setenv("LC_ALL", "C", 1);
+    // Meson sets these. One makes every pmusim load this build's library; the other slows each start tenfold.
+    unsetenv("LD_LIBRARY_PATH");
+    unsetenv("MALLOC_PERTURB_");
     dup2(fileno(out), STDOUT_FILENO);
     dup2(fileno(err), STDERR_FILENO);
     closefrom(STDERR_FILENO + 1);

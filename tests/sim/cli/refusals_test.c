@@ -92,12 +92,12 @@ TEST(perf_data_can_be_piped_past_the_programs_output)
     assert_contains(result.err, "checksum");
 }
 
-// Starts a run that would not end, waits until it has written samples, and sends it a signal.
+// Starts a run that would not end, waits until an output has grown to 100 kB, and sends it a signal.
 static struct shell_result signal_a_run(const char *name)
 {
     return shell("set -m; pmusim record -c 1000 --truth truth -- $WORKLOADS/count-loop 1000000000000 &\n"
-                 "until test $(ls -l /proc/$!/fd/* | grep -c $PWD) = 2 && awk '/^wchar/ {exit $2 < 100000}' "
-                 "/proc/$!/io; do sleep 0.02; done\n"
+                 "until find /proc/$!/fd -lname \"$PWD/*\" -exec stat -Lc %%s {} + | grep -q ......; do "
+                 "sleep 0.02; done\n"
                  "kill -%s $!; wait $!",
                  name);
 }
