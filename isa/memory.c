@@ -403,17 +403,6 @@ int32_t memory_copy(struct memory *child, const struct memory *parent)
     return error;
 }
 
-bool memory_next_region(const struct memory *memory, uint64_t address, struct memory_region *region)
-{
-    size_t index = first_mapping_above(memory, address);
-    if (index == memory->mapping_count)
-        return false;
-    const struct mapping *mapping = &memory->mappings[index];
-    *region = (struct memory_region){mapping->address, mapping->size, mapping->protection,
-                                     mapping->backing->shared};
-    return true;
-}
-
 void memory_release(struct memory *memory)
 {
     for (size_t index = 0; index < memory->mapping_count; index++)

@@ -19,13 +19,6 @@ enum {
 
 struct memory;
 
-struct memory_region {
-    uint64_t address;
-    uint64_t size;
-    uint32_t protection;
-    bool shared;
-};
-
 struct memory_source {
     int32_t file; // a host descriptor, or -1 for zeroes
     uint64_t offset;
@@ -40,9 +33,6 @@ int32_t memory_protect(struct memory *memory, uint64_t address, uint64_t size, u
 
 // Gives the empty `child` what fork would.
 int32_t memory_copy(struct memory *child, const struct memory *parent);
-
-// The lowest region that ends above `address`.
-bool memory_next_region(const struct memory *memory, uint64_t address, struct memory_region *region);
 
 // These obey the protection, and give -EFAULT where the guest would fault.
 int32_t memory_read(const struct memory *memory, uint64_t address, void *bytes, size_t size);

@@ -11,10 +11,6 @@ enum pmu_unit {
     UNIT_COUNT
 };
 
-enum {
-    MAX_COUNTERS = 8
-};
-
 // The instruction that SIAR or an IBS unit describes.
 struct sampled_instruction {
     bool present;

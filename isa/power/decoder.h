@@ -36,7 +36,6 @@ enum {
 };
 
 enum {
-    PRIMARY_BC = 16,
     PRIMARY_B = 18,
 };
 

@@ -99,8 +99,7 @@ enum linux_state linux_schedule(struct linux_system *system, bool preempt);
 // When linux_schedule next has a timer to fire, or UINT64_MAX.
 uint64_t linux_next_timer_ns(const struct linux_system *system);
 
-// The running task, and the executor that holds its registers. After an exit: tid 0 and NULL.
-struct linux_task_id linux_current_task(const struct linux_system *system);
+// Holds the running task's registers. NULL after an exit.
 struct executor *linux_current_executor(const struct linux_system *system);
 
 // Performs the system call in the current task's registers, whose PC is already past the instruction.
@@ -110,9 +109,6 @@ void linux_system_call(struct linux_system *system);
 void linux_fault(struct linux_system *system, int32_t signal, int32_t code, uint64_t address);
 
 struct linux_ending linux_ending(const struct linux_system *system);
-
-bool linux_task_exists(const struct linux_system *system, int32_t tid);
-bool linux_process_exists(const struct linux_system *system, int32_t pid);
 
 // What the perf core adds to this Linux; any member may be NULL. Its calls reach guest memory through
 // abi/layouts.h, make descriptors with files/files.h, and return a value or a negative errno.

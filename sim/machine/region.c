@@ -113,8 +113,6 @@ void region_count(struct region *region, int64_t count)
 {
     if (region->left != UINT64_MAX)
         region->left -= (uint64_t)count;
-    if (region->phase == PHASE_MEASURING)
-        region->measured += (uint64_t)count;
 }
 
 int32_t region_finish(struct machine *machine)

@@ -19,7 +19,6 @@ struct region {
     const char *awaited; // the symbol at which it ends, or NULL
     bool awaited_exists; // in some file mapped so far
     bool breakpoint_stale;
-    uint64_t measured; // instructions
 };
 
 // The next three need an empty core and a task in user state.

@@ -8,11 +8,6 @@
 
 #include <poll.h>
 
-struct linux_task_id linux_current_task(const struct linux_system *system)
-{
-    return task_id(system->current);
-}
-
 struct executor *linux_current_executor(const struct linux_system *system)
 {
     return system->current ? system->current->process->space->executor : NULL;

@@ -36,17 +36,6 @@ bool process_matches(const struct process *process, int32_t pid, const struct pr
     return pid ? -process->group == pid : process->group == caller->group;
 }
 
-bool linux_task_exists(const struct linux_system *system, int32_t tid)
-{
-    return task_find(system, tid);
-}
-
-bool linux_process_exists(const struct linux_system *system, int32_t pid)
-{
-    const struct process *process = process_find(system, pid);
-    return process && !process->zombie;
-}
-
 struct task *process_task(const struct linux_system *system, const struct process *process)
 {
     FOR_EACH_TASK(task, system)
