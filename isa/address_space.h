@@ -26,6 +26,7 @@ struct memory {
     size_t mapping_count;
     struct code_page *code_pages; // in order of address
     size_t code_page_count;
+    uint64_t fault_size;
     void (*code_changed)(struct memory *memory, struct code_page *page);
 };
 
@@ -34,6 +35,7 @@ enum reach {
     NOT_MAPPED,
     NOT_ALLOWED,
     PAST_END_OF_FILE,
+    NOT_PRESENT, // only for the guest's own stores
 };
 
 static inline uint64_t page_of(uint64_t address)

@@ -24,6 +24,7 @@ enum stop {
     STOP_SYSTEM,
     // The instruction at the PC, which has no record and has changed nothing, ...
     STOP_FAULT,      // raises `signal`
+    STOP_PAGE_FAULT, // stores to `fault.address`, and can once memory_make_present has been called
     STOP_REFUSED,    // cannot be executed faithfully
     STOP_BREAKPOINT, // is at a breakpoint
 };

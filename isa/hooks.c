@@ -29,6 +29,10 @@ void raise_signal(struct executor *executor, int32_t signal, int32_t code, uint6
 
 void raise_memory_fault(struct executor *executor, enum reach reach, uint64_t address)
 {
+    if (reach == NOT_PRESENT) {
+        executor->batch->fault.address = address;
+        abandon_instruction(executor, STOP_PAGE_FAULT);
+    }
     if (reach == PAST_END_OF_FILE)
         raise_signal(executor, SIGBUS, BUS_ADRERR, address);
     raise_signal(executor, SIGSEGV, reach == NOT_MAPPED ? SEGV_MAPERR : SEGV_ACCERR, address);

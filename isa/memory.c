@@ -8,6 +8,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum page_state {
+    PAGE_ABSENT,  // a store to it may fault
+    PAGE_PRESENT, // still as it was mapped, so fork can leave it out if that is zero
+    PAGE_WRITTEN,
+};
+
 // One host mmap. The mappings that are cut from it share this.
 struct backing {
     uint8_t *host;
@@ -15,7 +21,7 @@ struct backing {
     bool shared;
     bool file;
     bool read_only;
-    bool written[]; // for each page, so that fork can leave out those that are still zero
+    uint8_t page_states[];
 };
 
 struct mapping {
@@ -140,9 +146,38 @@ static bool file_reaches(const uint8_t *host)
     return syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, page, 0) == 0 || errno != EFAULT;
 }
 
-static bool *written_flag(const struct mapping *mapping, const uint8_t *host)
+static uint8_t *page_state(const struct mapping *mapping, uint64_t address)
 {
-    return &mapping->backing->written[(host - mapping->backing->host) / MEMORY_GRAIN];
+    const uint8_t *host = mapping->host + (address - mapping->address);
+    return &mapping->backing->page_states[(host - mapping->backing->host) / MEMORY_GRAIN];
+}
+
+void memory_set_fault_size(struct memory *memory, uint64_t size)
+{
+    memory->fault_size = size;
+}
+
+void memory_make_present(const struct memory *memory, uint64_t address, uint64_t size)
+{
+    if (!memory->fault_size || !size)
+        return;
+    uint64_t first = address & ~(memory->fault_size - 1);
+    uint64_t last = (address + size - 1) | (memory->fault_size - 1);
+    for (size_t index = first_mapping_above(memory, first);
+         index < memory->mapping_count && memory->mappings[index].address <= last; index++) {
+        const struct mapping *mapping = &memory->mappings[index];
+        for (uint64_t page = first > mapping->address ? first : mapping->address;
+             page < last && page - mapping->address < mapping->size; page += MEMORY_GRAIN)
+            if (*page_state(mapping, page) == PAGE_ABSENT)
+                *page_state(mapping, page) = PAGE_PRESENT;
+    }
+}
+
+static bool store_would_fault(const struct memory *memory, uint64_t address)
+{
+    const struct mapping *mapping = memory->fault_size ? find_mapping(memory, address) : NULL;
+    return mapping && (mapping->protection & MEMORY_WRITE) && !mapping->backing->file &&
+           *page_state(mapping, address) == PAGE_ABSENT;
 }
 
 enum reach memory_reach(const struct memory *memory, uint64_t address, uint32_t protection, uint8_t **host)
@@ -157,8 +192,11 @@ enum reach memory_reach(const struct memory *memory, uint64_t address, uint32_t 
     *host = mapping->host + (address - mapping->address);
     if (mapping->backing->file && !file_reaches(*host))
         return PAST_END_OF_FILE;
-    if (protection == MEMORY_WRITE || !protection)
-        *written_flag(mapping, *host) = true;
+    if (protection == MEMORY_WRITE || !protection) {
+        if (*page_state(mapping, address) == PAGE_ABSENT)
+            memory_make_present(memory, address, 1);
+        *page_state(mapping, address) = PAGE_WRITTEN;
+    }
     return REACHED;
 }
 
@@ -197,6 +235,8 @@ enum reach memory_reach_to_load(struct memory *memory, uint64_t address, uint8_t
 
 enum reach memory_reach_to_store(struct memory *memory, uint64_t address, size_t size, uint8_t **host)
 {
+    if (store_would_fault(memory, address))
+        return NOT_PRESENT;
     enum reach reach = memory_reach(memory, address, MEMORY_WRITE, host);
     if (reach != REACHED)
         return reach;
@@ -328,7 +368,7 @@ static int32_t adopt(struct memory *memory, uint64_t address, uint64_t size, uin
         munmap(kind->host, size);
         return -ENOMEM;
     }
-    memcpy(backing, kind, offsetof(struct backing, written));
+    memcpy(backing, kind, offsetof(struct backing, page_states));
     memory_unmap(memory, address, size);
     insert_mapping(memory, first_mapping_above(memory, address),
                    (struct mapping){address, size, protection, kind->host, backing});
@@ -387,9 +427,13 @@ static int32_t copy_mapping(struct memory *child, const struct mapping *from)
     int32_t error = memory_map(child, from->address, from->size, from->protection, NULL);
     for (uint64_t offset = 0; !error && offset < from->size; offset += MEMORY_GRAIN) {
         const uint8_t *host = from->host + offset;
-        if (from->backing->file ? file_reaches(host) : *written_flag(from, host))
+        if (from->backing->file ? file_reaches(host)
+                                : *page_state(from, from->address + offset) == PAGE_WRITTEN)
             error = memory_load(child, from->address + offset, host, MEMORY_GRAIN);
     }
+    if (!error && !from->backing->file)
+        memcpy(page_state(find_mapping(child, from->address), from->address), page_state(from, from->address),
+               from->size / MEMORY_GRAIN);
     return error;
 }
 

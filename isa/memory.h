@@ -31,6 +31,13 @@ int32_t memory_map(struct memory *memory, uint64_t address, uint64_t size, uint3
 int32_t memory_unmap(struct memory *memory, uint64_t address, uint64_t size);
 int32_t memory_protect(struct memory *memory, uint64_t address, uint64_t size, uint32_t protection);
 
+// From now on the guest's first store to a page of private zeroes stops with STOP_PAGE_FAULT. `size`, that of
+// such a page, is a power of two from MEMORY_GRAIN up; 0, as at first, means no faults.
+void memory_set_fault_size(struct memory *memory, uint64_t size);
+
+// The pages that hold these bytes will not fault. A write from the host has the same effect.
+void memory_make_present(const struct memory *memory, uint64_t address, uint64_t size);
+
 // Gives the empty `child` what fork would.
 int32_t memory_copy(struct memory *child, const struct memory *parent);
 

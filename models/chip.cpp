@@ -147,6 +147,11 @@ void chip_set_address_space(chip *chip, uint16_t space)
     chip->board->core.set_address_space(space);
 }
 
+void chip_preload(chip *chip, uint64_t address, uint64_t size)
+{
+    chip->board->core.preload(address, size);
+}
+
 void chip_set_privilege(chip *chip, privilege privilege)
 {
     chip->board->core.set_privilege(privilege);

@@ -52,6 +52,8 @@ void chip_set_stepping(struct chip *chip, bool stepping);
 
 // Each address space has cache lines and translations of its own.
 void chip_set_address_space(struct chip *chip, uint16_t space);
+// Puts the kernel's lines in the L2 and the L3, in no time and without events.
+void chip_preload(struct chip *chip, uint64_t address, uint64_t size);
 void chip_set_privilege(struct chip *chip, enum privilege privilege);
 void chip_transfer(struct chip *chip, const struct transfer *transfer); // sets the privilege too
 void chip_wait(struct chip *chip, uint64_t cycle_count);

@@ -29,6 +29,7 @@ public:
     void set_interrupts(bool pmu_enabled, uint64_t deadline);
     void set_privilege(privilege privilege);
     void set_address_space(uint16_t space);
+    void preload(uint64_t address, uint64_t size) { pipeline_.preload(address, size); }
     void set_stepping(bool stepping) { stepping_ = stepping; }
     void idle(uint64_t cycle_count);
 

@@ -37,6 +37,14 @@ MemorySystem::MemorySystem(const chip_config &config)
 {
 }
 
+void MemorySystem::preload(uint64_t address, uint64_t size)
+{
+    for (uint64_t line = address >> line_shift_; line <= (address + size - 1) >> line_shift_; line++)
+        for (Cache *cache : {&l2_, &l3_})
+            if (cache->exists() && cache->find(line) == nullptr)
+                cache->fill(cache->victim(line), line, 0);
+}
+
 void MemorySystem::fill(const Request &request, Cache &cache, uint64_t block, uint64_t ready)
 {
     Cache::Entry &entry = cache.victim(block);

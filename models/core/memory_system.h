@@ -21,6 +21,8 @@ public:
     void set_address_space(uint16_t space) { space_ = uint64_t{space} << space_shift; }
     uint64_t line_of(uint64_t address) const { return (address ^ space_) >> line_shift_; }
 
+    void preload(uint64_t address, uint64_t size); // of space 0
+
     // These add what they met to slot.signals. A fetch happens at slot.fetch, and returns the cycle in which
     // the line is at hand.
     uint64_t fetch(uint64_t seq, slot &slot, uint64_t address)

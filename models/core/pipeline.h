@@ -30,6 +30,7 @@ public:
     void retire(uint64_t seq) { memory_.retire(seq); }
     void flush(uint64_t seq, uint64_t cycle);
     void set_address_space(uint16_t space) { memory_.set_address_space(space); }
+    void preload(uint64_t address, uint64_t size) { memory_.preload(address, size); }
 
 private:
     struct ClassTiming {

@@ -13,6 +13,7 @@
 #define TINY_L1 "--set l1d.size=1K --set l1d.ways=1 "
 #define THROTTLED "--set kernel.hz=50000 --set kernel.max_sample_rate=250000 "
 #define LATCHED "--set errata.siar_not_latched=off "
+#define NO_FAULTS "--set kernel.page_faults=off "
 #define DRIVER_ALONE "--sw-filter none "
 
 // The driver has to take a filter only where the hardware has it.
@@ -56,6 +57,8 @@ const struct scenario scenarios[] = {
      .options = THROTTLED "-e cycles -c 1009", .workload = "memory-mix 8000"},
     {"kernel-cycles", "Addresses, labels and call chains around system calls", SCENARIO_RECORD, ON_POWER,
      .options = NO_HYPERVISOR "-e cycles -c 307 -g", .workload = "uneven-calls 500"},
+    {"kernel-faults", "The same in page faults, which can come at any store", SCENARIO_RECORD, ON_POWER,
+     .options = NO_HYPERVISOR "-e cycles -c 307 -g", .workload = "memory-mix 100"},
     {"kernel-only", "Samples of :k", SCENARIO_RECORD, ON_POWER,
      .options = NO_HYPERVISOR "-e instructions:k -c 211", .workload = "uneven-calls 300"},
     {"hypervisor", "Samples in the hypervisor", SCENARIO_RECORD, ON_POWER & ~ON_PPC970,
@@ -78,7 +81,7 @@ const struct scenario scenarios[] = {
      .options = OFTEN "-e cache-misses -c 23 -d", .workload = "memory-mix 3000",
      .judges = JUDGE_SOME_DATA_ADDRESS},
     {"memory-kinds", "Loads and stores, with their sources and latencies", SCENARIO_RECORD, SINCE_POWER8,
-     .options = MANY_TAGS "-e r401e0 -c 3 -d -W", .workload = "memory-mix 3000",
+     .options = MANY_TAGS NO_FAULTS "-e r401e0 -c 3 -d -W", .workload = "memory-mix 3000",
      .judges = JUDGE_SOME_DATA_ADDRESS},
     {"memory-eligible", "mem-loads marks only loads", SCENARIO_RECORD, ON_POWER9 | ON_POWER10,
      .options = MANY_TAGS "-e mem-loads -c 3 -d", .workload = "memory-mix 1000"},

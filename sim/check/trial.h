@@ -62,7 +62,7 @@ bool trial_chip_says(const struct trial *trial, uint64_t bit);
 
 static inline bool is_kernel_address(uint64_t address)
 {
-    return address - KERNEL_TEXT < KERNEL_STACK + KERNEL_STACK_SIZE - KERNEL_TEXT;
+    return address - KERNEL_TEXT < KERNEL_END - KERNEL_TEXT;
 }
 
 static inline bool sample_has(const struct session_sample *sample, uint64_t field)

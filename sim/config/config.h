@@ -15,6 +15,8 @@ struct kernel_config {
     uint64_t handler_cycles;     // the driver's C code and the writing of a sample, per interrupt
     // Iterations of small loops in the guest kernel, per system call. They may be 0. POWER only.
     uint64_t syscall_loops, irq_off_loops, hypervisor_loops;
+    uint64_t syscall_lines; // POWER only, as is the next
+    uint64_t page_faults;
 };
 
 enum provenance {

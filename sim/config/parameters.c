@@ -1,6 +1,7 @@
 #include "sim/config/parameters.h"
 
 #include "sim/error.h"
+#include "sim/linux/kernel/layout.h"
 #include "sim/nearest.h"
 
 #include <stdlib.h>
@@ -173,6 +174,10 @@ const struct parameter parameters[] = {
      .default_text = "10"},
     {KERNEL(hypervisor_loops), "Loop iterations in the hypervisor, per system call", POWER, COUNT(0, MILLION),
      .default_text = "10"},
+    {KERNEL(syscall_lines), "Cache lines of code, and of data, that each system call has to itself", POWER,
+     COUNT(0, CALL_ROUTINE_LINES), .default_text = "8"},
+    {KERNEL(page_faults), "The kernel clears a page of zeroes at the program's first store to it", POWER, SWITCH,
+     .default_text = "on"},
 };
 // clang-format on
 

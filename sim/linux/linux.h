@@ -67,6 +67,7 @@ struct linux_options {
     uint32_t x86_signature;
     const char *platform; // AT_PLATFORM on POWER, such as "power8"
     uint32_t pvr;
+    uint64_t fault_size; // for memory_set_fault_size()
 };
 
 enum linux_state {

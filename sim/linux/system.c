@@ -97,6 +97,7 @@ struct linux_system *linux_start(const struct linux_options *options, const stru
     system->abi = abi_of(isa);
     system->hooks = *hooks;
     system->x86_signature = options->x86_signature;
+    system->fault_size = options->fault_size;
     system->pvr = options->pvr;
     system->random_state = options->seed;
     system->next_pid = FIRST_PID;

@@ -163,6 +163,7 @@ struct linux_system {
     struct linux_hooks hooks;
     struct linux_extension extension;
     uint32_t x86_signature;
+    uint64_t fault_size;
     uint32_t pvr;
     char platform[NAME_BYTES];
     uint64_t random_state;

@@ -16,7 +16,7 @@ int32_t machine_open(struct machine *machine, const struct recipe *recipe, const
     machine->link.trace = driver_trace;
     machine->driver =
         driver_load(isa == ISA_X86_64 ? DRIVER_IBS : DRIVER_POWER, recipe->kernel, recipe->shim_include);
-    if (!machine->driver || (isa != ISA_X86_64 && kernel_image_load(&machine->kernel.image, &config->kernel)))
+    if (!machine->driver || (isa != ISA_X86_64 && kernel_image_load(&machine->kernel.image, config)))
         return -1;
     machine->code = machine->truth.flow.code = code_map_create(isa, machine->kernel.image.symbols);
     struct chip_options options = {recipe->seed, recipe->quantum, truth_observer(&machine->truth)};

@@ -56,6 +56,9 @@ static void handle_stop(struct machine *machine, const struct batch *batch)
     case STOP_FAULT:
         kernel_fault(machine, batch->fault.signal, batch->fault.code, batch->fault.address);
         break;
+    case STOP_PAGE_FAULT:
+        kernel_page_fault(machine, batch->fault.address);
+        break;
     case STOP_REFUSED:
         refuse_instruction(machine, batch->refusal);
         break;
@@ -152,6 +155,7 @@ static int32_t load_program(struct machine *machine)
         .x86_signature = x86_signature(chip),
         .platform = platforms[chip->cpu.pmu],
         .pvr = (uint32_t)chip->cpu.pvr,
+        .fault_size = kernel_fault_size(machine->config),
     };
     struct linux_hooks hooks = machine_task_hooks(machine);
     machine->system = linux_start(&options, &hooks);

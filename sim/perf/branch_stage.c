@@ -46,7 +46,8 @@ static bool keep(const struct branch_stage *stage, struct perf_branch_entry *ent
     uint32_t type = branch_type(word);
     // An interrupt's source is the instruction that it came before, whatever that is.
     uint64_t vector = entry->to - KERNEL_TEXT;
-    if (vector == VECTOR_FAULT || vector == VECTOR_TIMER || vector == VECTOR_PMU) {
+    if (vector == VECTOR_PAGE_FAULT || vector == VECTOR_FAULT || vector == VECTOR_TIMER ||
+        vector == VECTOR_PMU) {
         type = PERF_BR_IRQ;
         word = 0;
     }

@@ -6,6 +6,7 @@
 # BUILD is Meson's build folder. A TEST is a name such as ebb/cycles_test; without any, all are run.
 # CPUS chooses the configs, and OUTPUT the folder for the programs and their logs.
 # With RUN_LONG=1 the tests that are too long are run as well.
+# With STOCK=1 the EBB tests get no slow adder, and take minutes each.
 # The status is 1 if a test failed, and 2 if the tests could not be built.
 set -eu -o pipefail
 export LC_ALL=C
@@ -22,6 +23,7 @@ too_long+="sampling_tests/mmcra_bhrb_ind_call_test@power10 "
 
 # Most EBB tests spin until 2^30 cycles have passed, up to 50 times. A slow adder makes that few instructions.
 slow_core=(--set latency.fixed=10000 --set kernel.time_slice=100000000)
+[[ -z ${STOCK:-} ]] || slow_core=()
 
 choose_settings() {
     case $1 in
@@ -30,14 +32,6 @@ choose_settings() {
     # These choose short periods of their own.
     ebb/back_to_back_ebbs_test | ebb/no_handler_test) settings=() ;;
     ebb/*) settings=("${slow_core[@]}") ;;
-    # These two expect the cache traffic of ten page faults, which the simulated kernel does not have. Small
-    # caches supply the reloads, and timer ticks during slow system calls supply the stores.
-    sampling_tests/mmcr1_sel_unit_cache_test)
-        settings=(--set l1d.size=256 --set l1d.ways=1 --set l1i.size=256 --set l1i.ways=1)
-        ;;
-    sampling_tests/mmcr2_l2l3_test)
-        settings=(--set core.frequency=200M --set kernel.hz=1M --set kernel.syscall_loops=20000)
-        ;;
     *) settings=() ;;
     esac
 }

@@ -83,10 +83,10 @@ TEST_EACH(a_branch_stack_is_a_suffix_of_the_branches_that_qemu_takes, 16)
     struct trace trace = trace_random_program();
     const struct random_machine *machine =
         random_machine(ANY_OF(cpus), (const char *const[]){"errata.", "bhrb.", "kernel.", NULL});
-    const char *options =
-        text_of("-e instructions:u -c %" PRIu64 " -j any,u --stop-at report --set kernel.hz=0 "
-                "--set errata.siar_not_latched=off --set errata.stale_sample=off %s",
-                roll_between(1, 300), machine->options);
+    const char *options = text_of("-e instructions:u -c %" PRIu64
+                                  " -j any,u --stop-at report --set kernel.hz=0 --set kernel.page_faults=off "
+                                  "--set errata.siar_not_latched=off --set errata.stale_sample=off %s",
+                                  roll_between(1, 300), machine->options);
     run_seeded(text_of("pmusim record %s -- ./program", options));
     struct recording recording = pmusim_record("%s -- ./program", options);
     assert_property(recording.count > 0, "no samples");

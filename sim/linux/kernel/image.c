@@ -24,22 +24,32 @@ static int32_t load_text(const struct kernel_image *image, uint64_t address, uin
     return error ? error : memory_load(memory, address, bytes, size);
 }
 
-static int32_t load_data(const struct kernel_image *image, const struct kernel_config *config)
+uint64_t kernel_fault_size(const struct config *config)
+{
+    uint64_t size = config->chip.memory.page_size;
+    if (!config->kernel.page_faults)
+        return 0;
+    return size < KERNEL_SPARE_PAGE_SIZE ? size : KERNEL_SPARE_PAGE_SIZE;
+}
+
+static int32_t load_data(const struct kernel_image *image, const struct config *config)
 {
     const uint64_t parameters[] = {
-        [PARAMETER_SYSCALL_LOOPS / sizeof(uint64_t)] = config->syscall_loops,
-        [PARAMETER_IRQ_OFF_LOOPS / sizeof(uint64_t)] = config->irq_off_loops,
-        [PARAMETER_HYPERVISOR_LOOPS / sizeof(uint64_t)] = config->hypervisor_loops,
+        [PARAMETER_SYSCALL_LOOPS / sizeof(uint64_t)] = config->kernel.syscall_loops,
+        [PARAMETER_IRQ_OFF_LOOPS / sizeof(uint64_t)] = config->kernel.irq_off_loops,
+        [PARAMETER_HYPERVISOR_LOOPS / sizeof(uint64_t)] = config->kernel.hypervisor_loops,
+        [PARAMETER_SYSCALL_LINES / sizeof(uint64_t)] = config->kernel.syscall_lines,
+        [PARAMETER_FAULT_SIZE / sizeof(uint64_t)] = kernel_fault_size(config),
     };
     struct memory *memory = executor_memory(image->executor);
-    uint64_t top = KERNEL_STACK + KERNEL_STACK_SIZE;
-    executor_set(image->executor, STACK_POINTER, top);
+    executor_set(image->executor, STACK_POINTER, KERNEL_STACK + KERNEL_STACK_SIZE);
     executor_set(image->executor, DATA_POINTER, KERNEL_DATA);
-    int32_t error = memory_map(memory, KERNEL_DATA, top - KERNEL_DATA, MEMORY_READ | MEMORY_WRITE, NULL);
+    int32_t error =
+        memory_map(memory, KERNEL_DATA, KERNEL_END - KERNEL_DATA, MEMORY_READ | MEMORY_WRITE, NULL);
     return error ? error : memory_load(memory, KERNEL_DATA, parameters, sizeof parameters);
 }
 
-int32_t kernel_image_load(struct kernel_image *image, const struct kernel_config *config)
+int32_t kernel_image_load(struct kernel_image *image, const struct config *config)
 {
     char *path = resource_path(GUEST_KERNEL_RESOURCE);
     image->symbols = symbols_open(path);

@@ -13,5 +13,8 @@ struct kernel_image {
     struct symbols *symbols;
 };
 
-int32_t kernel_image_load(struct kernel_image *image, const struct kernel_config *config);
+int32_t kernel_image_load(struct kernel_image *image, const struct config *config);
 void kernel_image_free(struct kernel_image *image);
+
+// The bytes that one page fault supplies, or 0 if there are no page faults.
+uint64_t kernel_fault_size(const struct config *config);

@@ -223,6 +223,11 @@ void kernel_start(struct machine *machine)
     kernel->privilege = PRIVILEGE_KERNEL;
     kernel->returns[kernel->depth++] = (struct kernel_return){0, PRIVILEGE_USER, true};
     kernel->slice_end = machine->config->kernel.time_slice;
+    // The kernel was running before the program was.
+    if (kernel->image.executor) {
+        chip_preload(machine->chip, KERNEL_TEXT, KERNEL_TEXT_SIZE);
+        chip_preload(machine->chip, KERNEL_DATA, KERNEL_SPARE_PAGE - KERNEL_DATA);
+    }
     schedule_tick(machine);
     leave(machine, 0);
 }
@@ -260,6 +265,21 @@ void kernel_fault(struct machine *machine, int32_t signal, int32_t code, uint64_
     enter(machine, TRANSFER_INTERRUPT, pc, VECTOR_FAULT, 0);
 }
 
+void kernel_page_fault(struct machine *machine, uint64_t address)
+{
+    struct executor *executor = kernel_executor(machine);
+    memory_make_present(executor_memory(executor), address, 1);
+    enter(machine, TRANSFER_INTERRUPT, executor_get(executor, REGISTER_PC), VECTOR_PAGE_FAULT, 0);
+}
+
+static void enter_system_call(struct machine *machine, uint64_t from)
+{
+    struct executor *kernel_code = machine->kernel.image.executor;
+    if (kernel_code)
+        executor_set(kernel_code, CALL_NUMBER_GPR, executor_get(kernel_executor(machine), 0));
+    enter(machine, TRANSFER_CALL, from, VECTOR_SYSTEM_CALL, CALL_OUT_SYSTEM_CALL);
+}
+
 static void perform_in_kernel(struct machine *machine, const struct batch *batch, uint64_t address)
 {
     struct kernel *kernel = &machine->kernel;
@@ -289,7 +309,7 @@ void kernel_perform(struct machine *machine, const struct batch *batch)
     if (machine->kernel.privilege != PRIVILEGE_USER)
         perform_in_kernel(machine, batch, instruction.address);
     else if (batch->system.operation == SYSTEM_CALL)
-        enter(machine, TRANSFER_CALL, instruction.address, VECTOR_SYSTEM_CALL, CALL_OUT_SYSTEM_CALL);
+        enter_system_call(machine, instruction.address);
     else if (!user_register_access(machine, executor, batch))
         user_register_refuse(machine, executor, instruction.address);
 }

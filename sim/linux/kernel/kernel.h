@@ -7,7 +7,7 @@
 
 struct machine;
 
-// A system call can be interrupted once, or call the hypervisor.
+// A system call or page fault can be interrupted once, and a system call can call the hypervisor.
 enum {
     MAX_KERNEL_NESTING = 2
 };
@@ -52,3 +52,4 @@ void kernel_take_interrupt(struct machine *machine);
 void kernel_perform(struct machine *machine, const struct batch *batch);
 
 void kernel_fault(struct machine *machine, int32_t signal, int32_t code, uint64_t address);
+void kernel_page_fault(struct machine *machine, uint64_t address);

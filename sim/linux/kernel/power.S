@@ -70,6 +70,14 @@
 _text:
 _stext:
 _pmusim_text:
+        .org VECTOR_PAGE_FAULT
+        function data_access_common
+        stdu r1, -FRAME(r1)
+        bl do_page_fault
+        addi r1, r1, FRAME
+        rfid
+        end data_access_common
+
         handler program_check_exception, VECTOR_FAULT
         handler timer_interrupt, VECTOR_TIMER, CALL_OUT_TIMER
 
@@ -101,7 +109,17 @@ _pmusim_text:
         ld r4, PARAMETER_SYSCALL_LOOPS(r2)
         work r4
         mtspr CALL_OUT_SYSTEM_CALL, r3
-        blr
+        ld r4, PARAMETER_SYSCALL_LINES(r2)
+        cmpdi r4, 0
+        beqlr
+        andi. r8, CALL_NUMBER_GPR, CALL_ROUTINES - 1
+        mulli r8, r8, CALL_ROUTINE_LINES * KERNEL_LINE_SIZE
+        add r8, r8, r2
+        subis r9, r8, (KERNEL_DATA - KERNEL_TEXT) >> 16
+        addi r9, r9, system_call_routines - _text
+        addis r8, r8, (KERNEL_CALL_DATA - KERNEL_DATA) >> 16
+        mtctr r9
+        bctr
         end do_system_call
 
         function interrupts_off_region
@@ -125,6 +143,43 @@ _pmusim_text:
         sc 1
         blr
         end call_hypervisor
+
+        function do_page_fault
+        open_frame
+        set_interrupts MSR_EE
+        bl clear_user_page
+        set_interrupts 0
+        close_frame
+        blr
+        end do_page_fault
+
+        function clear_user_page
+        ld r4, PARAMETER_FAULT_SIZE(r2)
+        srdi r4, r4, 10
+        mtctr r4
+        addis r5, r2, (KERNEL_SPARE_PAGE - KERNEL_DATA) >> 16
+1:      .rept 1024 / KERNEL_LINE_SIZE
+        dcbz 0, r5
+        addi r5, r5, KERNEL_LINE_SIZE
+        .endr
+        bdnz 1b
+        blr
+        end clear_user_page
+
+// The work of a call is done natively, so these stand for its place in the caches. They run through r4 lines
+// of code, and read as many lines of data from r8 on.
+        .org KERNEL_TEXT_SIZE - CALL_ROUTINES * CALL_ROUTINE_LINES * KERNEL_LINE_SIZE
+        function system_call_routines
+        .rept CALL_ROUTINES * CALL_ROUTINE_LINES
+        ld r5, 0(r8)
+        addi r8, r8, KERNEL_LINE_SIZE
+        addic. r4, r4, -1
+        beqlr
+        b 1f
+        .balign KERNEL_LINE_SIZE
+1:
+        .endr
+        end system_call_routines
 _etext:
 
         .section .hypervisor, "ax"

@@ -12,6 +12,14 @@ enum {
     ANY_ACCESS = PROT_READ | PROT_WRITE | PROT_EXEC
 };
 
+// These matter only to page faults, which x86-64 does not have here.
+enum {
+    POWER_MAP_LOCKED = 0x80,
+    POWER_MCL_CURRENT = 0x2000,
+    POWER_MCL_FUTURE = 0x4000,
+    POWER_MCL_ONFAULT = 0x8000,
+};
+
 static int64_t map_for(struct task *task, const struct mapping *mapping)
 {
     struct address_space *space = task->process->space;
@@ -22,6 +30,8 @@ static int64_t map_for(struct task *task, const struct mapping *mapping)
     int32_t result = space_map(space, mapping);
     if (result < 0)
         return result;
+    if (space->locks_new_mappings)
+        memory_make_present(space->memory, mapping->address, mapping->size);
     space_announce(task, mapping->address, mapping->size);
     return (int64_t)mapping->address;
 }
@@ -90,10 +100,14 @@ SYSTEM_CALL_HANDLER(sys_mmap)
         if (!fixed)
             mapping.address = space_find_gap(space, mapping.size);
     }
-    if (flags & MAP_ANONYMOUS)
-        return mapping.shared ? map_shared_zeroes(task, &mapping) : map_for(task, &mapping);
-    mapping.offset = arguments[5];
-    return map_file(task, &mapping, descriptor_file(task, arguments[4]));
+    if (!(flags & MAP_ANONYMOUS)) {
+        mapping.offset = arguments[5];
+        return map_file(task, &mapping, descriptor_file(task, arguments[4]));
+    }
+    int64_t result = mapping.shared ? map_shared_zeroes(task, &mapping) : map_for(task, &mapping);
+    if (result >= 0 && flags & (MAP_POPULATE | POWER_MAP_LOCKED))
+        memory_make_present(space->memory, mapping.address, mapping.size);
+    return result;
 }
 
 SYSTEM_CALL_HANDLER(sys_munmap)
@@ -204,8 +218,10 @@ SYSTEM_CALL_HANDLER(sys_madvise)
     int32_t advice = (int32_t)arguments[2];
     if (advice == MADV_REMOVE || advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice < 0 ||
         advice > MADV_POPULATE_WRITE)
-        return -EINVAL; // the rest, but for MADV_DONTNEED, may be ignored
+        return -EINVAL; // the rest, but for the two below, may be ignored
     int64_t result = check_range(task, arguments[0], arguments[1]);
+    if (advice == MADV_POPULATE_WRITE && result == 0)
+        memory_make_present(space->memory, arguments[0], arguments[1]);
     uint64_t end = arguments[0] + page_up(arguments[1]);
     for (uint64_t address = arguments[0]; advice == MADV_DONTNEED && result == 0 && address < end;) {
         struct mapping part = mapping_part(space_find(space, address), address, end - address);
@@ -220,9 +236,34 @@ SYSTEM_CALL_HANDLER(sys_msync)
     return check_range(task, arguments[0], arguments[1]);
 }
 
-SYSTEM_CALL_HANDLER(sys_mlock)
+SYSTEM_CALL_HANDLER(sys_munlock)
 {
     return check_range(task, page_down(arguments[0]), arguments[1]);
+}
+
+// Nothing is ever paged out, so a lock only forestalls page faults.
+SYSTEM_CALL_HANDLER(sys_mlock)
+{
+    int64_t result = sys_munlock(task, arguments);
+    if (result == 0)
+        memory_make_present(task->process->space->memory, arguments[0], arguments[1]);
+    return result;
+}
+
+SYSTEM_CALL_HANDLER(sys_mlockall)
+{
+    struct address_space *space = task->process->space;
+    uint64_t flags = arguments[0] & POWER_MCL_ONFAULT ? 0 : arguments[0];
+    if (flags & POWER_MCL_CURRENT)
+        memory_make_present(space->memory, 0, STACK_TOP);
+    space->locks_new_mappings = flags & POWER_MCL_FUTURE;
+    return 0;
+}
+
+SYSTEM_CALL_HANDLER(sys_munlockall)
+{
+    task->process->space->locks_new_mappings = false;
+    return 0;
 }
 
 SYSTEM_CALL_HANDLER(sys_mincore)
@@ -243,10 +284,10 @@ const struct call_entry memory_calls[] = {
     {"madvise", sys_madvise},
     {"msync", sys_msync},
     {"mlock", sys_mlock},
-    {"munlock", sys_mlock},
+    {"munlock", sys_munlock},
     {"mincore", sys_mincore},
-    {"mlockall", call_succeeds},
-    {"munlockall", call_succeeds},
+    {"mlockall", sys_mlockall},
+    {"munlockall", sys_munlockall},
     {"membarrier", call_succeeds},
     {0},
 };

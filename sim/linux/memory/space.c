@@ -21,6 +21,7 @@ struct address_space *space_create(struct linux_system *system)
     space->references = 1;
     space->executor = executor;
     space->memory = executor_memory(executor);
+    memory_set_fault_size(space->memory, system->fault_size);
     space->mappings =
         allocate(MAX_MAPPINGS + 3, sizeof *space->mappings); // room for the splits of one change
     return space;
@@ -58,6 +59,7 @@ struct address_space *space_copy(const struct address_space *parent)
     struct address_space empty = *child;
     *child = *parent;
     child->references = 1;
+    child->locks_new_mappings = false;
     child->executor = empty.executor;
     child->memory = empty.memory;
     child->mappings = empty.mappings;

@@ -32,6 +32,7 @@ struct address_space {
     uint64_t arguments_end;
     uint64_t environment_end;
     bool has_function_descriptors;
+    bool locks_new_mappings;
     uint64_t auxv[AUXV_WORDS];
     size_t auxv_words;
 };

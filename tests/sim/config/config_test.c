@@ -90,7 +90,7 @@ TEST(keys_that_a_file_leaves_out_take_their_defaults)
 {
     load("POWER8", NULL);
     ck_assert_str_eq(config.name, "power8");
-    struct kernel_config expected = {250, 200000, 50000, 0, 400, 20, 10, 10};
+    struct kernel_config expected = {250, 200000, 50000, 0, 400, 20, 10, 10, 8, 1};
     ck_assert_mem_eq(&config.kernel, &expected, sizeof(expected));
     load("zen3", NULL);
     ck_assert_uint_eq(config.kernel.syscall_loops, 0);

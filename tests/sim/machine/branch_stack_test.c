@@ -57,6 +57,19 @@ TEST_EACH(privilege_flags_choose_by_the_target, 12)
             ck_assert_int_eq((int64_t)each->sample.branches[index].to < 0, _i % 4 == 1);
 }
 
+TEST(a_page_fault_is_an_interrupt_in_the_stack)
+{
+    struct recording recording =
+        pmusim_record("-j any,u,k,save_type --set bhrb.records_interrupts=on --set kernel.hz=0 "
+                      "--set memory.page_size=4K -e instructions -c 97 -- $WORKLOADS/memory-mix 100");
+    assert_stacks_are_true(recording);
+    size_t faults = 0;
+    FOR_EACH_SAMPLE (each, recording)
+        for (size_t index = 0; index < each->sample.branch_count; index++)
+            faults += each->sample.branches[index].to == UINT64_C(0xc000000000000300);
+    ck_assert_uint_gt(faults, 10);
+}
+
 TEST_EACH(each_direct_target_is_the_one_that_objdump_shows, 2)
 {
     const char *program = _i ? "$WORKLOADS/sprintf-rand" : "$WORKLOADS/branch-forms";

@@ -24,8 +24,9 @@ TEST(power7_takes_a_counter_just_below_overflow_for_the_cause)
 
 TEST_EACH(a_stale_marked_sample_is_dropped_or_loses_its_data_address, 4)
 {
-    const char *command =
-        "--cpu %s --set errata.one_in=2 -e PM_MRK_LD_MISS_L1:u -c 1 -d -- $WORKLOADS/memory-mix 40000";
+    // A page fault would leave a kernel address in SDAR, which the driver turns into 0.
+    const char *command = "--cpu %s --set kernel.page_faults=off --set errata.one_in=2 -e "
+                          "PM_MRK_LD_MISS_L1:u -c 1 -d -- $WORKLOADS/memory-mix 40000";
     struct recording recording = pmusim_record(command, power_cpus[4 + _i]);
     size_t without_data = 0;
     FOR_EACH_SAMPLE (each, recording) {

@@ -17,7 +17,7 @@ TEST(the_power7_call_graph_fault_of_2012_appears_with_siar_alone)
 // How often perf shows rand, or the __random that it calls, as the caller of its own caller.
 static uint64_t backward_calls(const char *ip)
 {
-    shell_ok("pmusim record --cpu power7 -g --ip %s -c 2003 -- $WORKLOADS/sprintf-rand 10000", ip);
+    shell_ok("pmusim record --cpu power7 -g --ip %s -c 2003 -- $WORKLOADS/sprintf-rand 90000", ip);
     return strtoull(
         shell_ok(
             "perf script -F ip,sym | awk -v RS= '$2 == \"main\" && $4 == \"rand\" {n++} END {print n + 0}'"),
