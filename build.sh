@@ -93,7 +93,7 @@ build_sanitized() {
 }
 
 demo() {
-    local job=(--cpu power7 -g -- build/traces/workloads/sprintf-rand)
+    local job=(--cpu power7 -e cycles:u -g -- build/traces/workloads/sprintf-rand)
     echo "\$ build/pmusim skew --html build/demo.html ${job[*]}"
     build/pmusim skew --html build/demo.html "${job[@]}"
     printf '\n%s\n' "\$ build/pmusim record -o build/demo.perf.data ${job[*]}"

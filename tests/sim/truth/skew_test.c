@@ -5,13 +5,20 @@
 TEST(the_power7_call_graph_fault_of_2012_appears_with_siar_alone)
 {
     // A fifth of the demo's period and of its length gives as many samples.
-    const char *job = "--cpu power7 -g -c 2003 -- $WORKLOADS/sprintf-rand 90000";
+    const char *job = "--cpu power7 -e cycles:u -g -c 2003 -- $WORKLOADS/sprintf-rand 90000";
     const json_t *driver = pmusim_json("skew", "%s", job);
     ck_assert_uint_ge(count_at(driver, "samples"), 20000);
     ck_assert_uint_eq(count_at(driver, "sources.reported.impossible_stacks"), 0);
     const json_t *siar = pmusim_json("skew", "--ip siar %s", job);
     ck_assert_double_ge(number_at(siar, "sources.reported.impossible_stacks"),
                         0.005 * number_at(siar, "samples"));
+}
+
+TEST(the_driver_still_gives_impossible_stacks_in_the_kernel_where_it_keeps_siar)
+{
+    const char *job = "--cpu power7 -e cycles:%s -g -c 307 -- $WORKLOADS/system-calls 1000";
+    ck_assert_uint_gt(count_at(pmusim_json("skew", job, "k"), "sources.reported.impossible_stacks"), 0);
+    ck_assert_uint_eq(count_at(pmusim_json("skew", job, "u"), "sources.reported.impossible_stacks"), 0);
 }
 
 // How often perf shows rand, or the __random that it calls, as the caller of its own caller.
