@@ -10,13 +10,14 @@ test_sources = files('support/main.c', 'support/pmusim.c', 'support/shell.c')
 
 # These start first, so that no core is left idle at the end.
 long_suites = [
-  'check_command_test', 'check_history_test', 'check_patches_test', 'debian_programs_test', 'ibs_test',
-  'install_test', 'refusals_test', 'selftests_test', 'skew_page_test', 'skew_test', 'sweep_slurm_test',
+  'call_graph_fault_test', 'check_history_test', 'check_patches_test', 'debian_programs_test', 'ibs_test',
+  'install_test', 'listed_events_test', 'selftests_test', 'skew_page_test', 'sweep_slurm_test',
 ]
 
 # What `./build.sh test` leaves out of its sanitized pass, and why. `./build.sh sanitize` runs these too.
 unsanitized_suites = {
   'branch_stack_test': 'repeats one run for each filter and CPU; random_runs_test samples branches',
+  'call_graph_fault_test': 'needs long runs for its samples; skew_test covers impossible stacks',
   'check_history_test': 'compiles many drivers and repeats check, which check_command_test covers',
   'check_patches_test': 'compiles many drivers and repeats check, which check_command_test covers',
   'debian_programs_test': 'unpacks packages and runs long programs; linux_abi_test covers their calls',
@@ -24,6 +25,7 @@ unsanitized_suites = {
   'fixture_cases_test': 'repeats, for each case, what fixture_test and golden_test cover',
   'ibs_test': 'repeats long runs for each CPU and erratum; random_runs_test samples with IBS',
   'install_test': 'spends its time in Meson and the compilers',
+  'listed_events_test': 'repeats one run for each event and CPU; counting_test covers stat',
   'loop_timing_test': 'repeats long loops through the pipeline, which timing_test covers',
   'selftests_test': 'runs long programs of the kernel; guest_power_test covers what they use',
   'skew_page_test': 'spends its time in Chromium; skew_test covers the figures',

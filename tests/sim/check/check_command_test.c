@@ -1,4 +1,4 @@
-// pmusim check on the stock driver, its reports, and software filters.
+// pmusim check's options and reports, and software filters.
 #include "tests/sim/check/tree.h"
 
 #include <stdlib.h>
@@ -10,21 +10,6 @@ static void write_filter(const char *path, const char *preamble)
     write_file("name", path);
     shell_ok("cat preamble \"$SOURCE/tests/sim/check/inputs/filter.c\" >\"$(cat name)\"");
 }
-
-TEST(the_stock_driver_passes_with_each_known_fault_reported)
-{
-    const char *report = shell_ok("pmusim check");
-    static const char *const lines[] = {
-        "filter-erased", "kernel-target",  "half-pair",     "privileges-ignored",
-        "970-leak",      "unlatched-leak", "limited-clash", " 0 failed",
-    };
-    const char *manual = read_file(SOURCE_DIR "/docs/check.md");
-    for (int32_t index = 0; index < COUNT_OF(lines); index++) {
-        assert_contains(report, lines[index]);
-        assert_contains(manual, lines[index]);
-    }
-}
-END_TEST
 
 TEST(a_refusal_fails_only_if_the_filter_is_required)
 {

@@ -1,4 +1,4 @@
-// Faults that Linux really had: each fix undone, and the two that 6.1 never received.
+// Faults that Linux really had: each fix undone, those still in 6.12, and the two more in 6.1.
 #include "tests/sim/check/tree.h"
 
 #include <string.h>
@@ -51,6 +51,21 @@ TEST_EACH(an_undone_fix_fails_with_a_message_about_its_fault, COUNT_OF(undone_fi
 {
     edit_tree(undone_fixes[_i].edit);
     assert_found(&undone_fixes[_i]);
+}
+END_TEST
+
+TEST(the_stock_driver_passes_with_each_known_fault_reported)
+{
+    const char *report = shell_ok("pmusim check");
+    static const char *const lines[] = {
+        "filter-erased", "kernel-target",  "half-pair",     "privileges-ignored",
+        "970-leak",      "unlatched-leak", "limited-clash", " 0 failed",
+    };
+    const char *manual = read_file(SOURCE_DIR "/docs/check.md");
+    for (int32_t index = 0; index < COUNT_OF(lines); index++) {
+        assert_contains(report, lines[index]);
+        assert_contains(manual, lines[index]);
+    }
 }
 END_TEST
 

@@ -1,1 +1,1 @@
-test_suites += files('refusals_test.c')
+test_suites += files('listed_events_test.c', 'refusals_test.c')

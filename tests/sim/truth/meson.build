@@ -1,1 +1,1 @@
-test_suites += files('skew_test.c')
+test_suites += files('call_graph_fault_test.c', 'skew_test.c')
