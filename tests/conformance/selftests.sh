@@ -17,9 +17,8 @@ source=$build/sim/driver/linux/tools/testing/selftests/powerpc/pmu
 output=$(realpath -m "${OUTPUT:-$build/selftests}")
 read -r -a cpus <<< "${CPUS:-power8 power9 power10}"
 
-# These execute 10^10 instructions or more. tests/sim/perf/guests/power.c has short tests of the same things.
+# These are too long to simulate whole. tests/sim/perf/guests/power.c has short tests of the same things.
 too_long=" count_instructions count_stcx_fail ebb/instruction_count_test ebb/lost_exception_test "
-too_long+="sampling_tests/mmcra_bhrb_ind_call_test@power10 "
 
 # Most EBB tests spin until 2^30 cycles have passed, up to 50 times. A slow adder makes that few instructions.
 slow_core=(--set latency.fixed=10000 --set kernel.time_slice=100000000)
@@ -63,7 +62,7 @@ skip_reason() {
 # A test that skips also exits with 0, so its own last word decides.
 run_test() {
     local log=$output/$1.$2.log status=0
-    if [[ -z ${RUN_LONG:-} && ($too_long == *" $1 "* || $too_long == *" $1@$2 "*) ]]; then
+    if [[ -z ${RUN_LONG:-} && $too_long == *" $1 "* ]]; then
         echo "not run: too long"
         return
     fi
