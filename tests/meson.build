@@ -11,7 +11,8 @@ test_sources = files('support/main.c', 'support/pmusim.c', 'support/shell.c')
 # These start first, so that no core is left idle at the end.
 long_suites = [
   'call_graph_fault_test', 'check_history_test', 'check_patches_test', 'debian_programs_test', 'ibs_test',
-  'install_test', 'listed_events_test', 'selftests_test', 'skew_page_test', 'sweep_slurm_test',
+  'install_test', 'listed_events_test', 'random_runs_test', 'selftests_test', 'skew_page_test',
+  'sweep_slurm_test',
 ]
 
 # What `./build.sh test` leaves out of its sanitized pass, and why. `./build.sh sanitize` runs these too.
@@ -25,11 +26,15 @@ unsanitized_suites = {
   'fixture_cases_test': 'repeats, for each case, what fixture_test and golden_test cover',
   'ibs_test': 'repeats long runs for each CPU and erratum; random_runs_test samples with IBS',
   'install_test': 'spends its time in Meson and the compilers',
+  'kernel_tree_test': 'spends its time in tar and the compiler; check_command_test covers --kernel',
   'listed_events_test': 'repeats one run for each event and CPU; counting_test covers stat',
-  'loop_timing_test': 'repeats long loops through the pipeline, which timing_test covers',
+  'loop_timing_test': 'repeats long loops through the pipeline, which every run uses',
+  'privilege_test': 'repeats runs for each CPU; random_runs_test samples each privilege',
+  'sampling_test': 'repeats runs for each CPU; random_runs_test samples at random periods',
   'selftests_test': 'runs long programs of the kernel; guest_power_test covers what they use',
   'skew_page_test': 'spends its time in Chromium; skew_test covers the figures',
   'sweep_slurm_test': 'spends its time waiting for Slurm; sweep_test covers the rest',
+  'timing_test': 'repeats long loops through the pipeline, which every run uses',
   'workloads_test': 'spends its time in qemu-user',
 }
 
