@@ -30,6 +30,51 @@ enum instruction_class {
     CLASS_COUNT,
 };
 
+// Divides a class where some chip times its members differently. Each belongs to the class in its heading.
+enum operation {
+    OPERATION_OF_CLASS, // nothing sets it apart
+    // CLASS_MOVE
+    OPERATION_ZERO,        // a zeroing idiom, as `xor eax, eax` or `pxor xmm0, xmm0`; it names no source
+    OPERATION_VECTOR_MOVE, // a whole vector register is copied
+    // CLASS_FIXED
+    OPERATION_SHIFT,        // and rotates and bit tests
+    OPERATION_DOUBLE_SHIFT, // shld, shrd
+    OPERATION_ADDRESS,      // lea with a scaled index, or with three terms
+    OPERATION_SELECT,       // cmov, setcc, isel, setb
+    OPERATION_BIT_COUNT,    // popcnt, lzcnt, tzcnt; cntlz, cnttz
+    OPERATION_BIT_SCAN,     // bsf, bsr
+    // CLASS_MULTIPLY
+    OPERATION_BIT_GATHER, // pdep, pext, crc32; bpermd, pdepd, pextd, cfuged
+    // CLASS_DIVIDE
+    OPERATION_DIVIDE_WORD, // of 32 bits or fewer
+    // CLASS_FLOAT, whose other members are additions, roundings and estimates
+    OPERATION_FLOAT_MULTIPLY,
+    OPERATION_FLOAT_MULTIPLY_ADD,
+    OPERATION_FLOAT_COMPARE, // and minimum and maximum
+    OPERATION_FLOAT_CONVERT,
+    OPERATION_QUAD,   // quadruple precision
+    OPERATION_MATRIX, // an outer product of MMA
+    // CLASS_FLOAT_DIVIDE
+    OPERATION_DIVIDE_SINGLE,
+    OPERATION_SQUARE_ROOT,
+    OPERATION_SQUARE_ROOT_SINGLE,
+    OPERATION_QUAD_DIVIDE, // and square root; also x87's transcendental instructions
+    // CLASS_VECTOR
+    OPERATION_PERMUTE,     // shuffles, packs and shifts within 128 bits
+    OPERATION_CROSS_LANE,  // the same between the halves of 256 bits
+    OPERATION_TO_VECTOR,   // from a general register
+    OPERATION_FROM_VECTOR, // to a general register, or to the flags
+    // CLASS_VECTOR_COMPLEX, whose other members are multiplications and sums across a vector
+    OPERATION_CRYPTO,
+    // CLASS_MEMORY
+    OPERATION_VECTOR_ACCESS, // loads or stores a floating-point or vector register
+    // CLASS_BARRIER, whose other members are full fences and serializing instructions
+    OPERATION_LOAD_FENCE,  // lfence, isync
+    OPERATION_STORE_FENCE, // sfence, lwsync, eieio
+    OPERATION_PAUSE,
+    OPERATION_COUNT,
+};
+
 enum instruction_trait {
     IS_LOAD = 1 << 0,
     IS_STORE = 1 << 1,
@@ -60,7 +105,9 @@ struct decoded {
     uint8_t sources[3];
     uint8_t targets[3];
     uint8_t updated_base; // ready one addition after the address: RA of an update form, rsp of push and pop
-    uint8_t reserved[2];
+    uint8_t operation;
+    // Only in the record of an integer division, from its operands: the significant bits of the quotient.
+    uint8_t quotient_bits;
 };
 
 struct record {
