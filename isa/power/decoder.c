@@ -244,11 +244,13 @@ void power_decode(uint32_t word, struct instruction *instruction)
     instruction->action = opcode->action == TRAP ? RUN : opcode->action;
     instruction->record.decoded.instruction_class = opcode->instruction_class;
     read_operands(&instruction->record.decoded, opcode->operands, word);
+    instruction->record.decoded.operation = power_operation(opcode, word, &instruction->record.decoded);
     if (opcode->action == BRANCH)
         decode_branch(word, instruction);
     if (opcode->action == READ_SPR || opcode->action == WRITE_SPR)
         decode_spr_move(word, instruction);
-    instruction->hidden = instruction->action != RUN && instruction->action != BRANCH;
+    instruction->hidden =
+        instruction->action != RUN && instruction->action != BRANCH && instruction->action != DIVIDE;
     if (opcode->action == IGNORE)
         instruction->action = RUN;
 }

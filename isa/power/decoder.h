@@ -69,3 +69,12 @@ static inline uint32_t field_spr(uint32_t word)
 const struct opcode *power_opcode(uint32_t word);
 
 void power_decode(uint32_t word, struct instruction *instruction);
+
+// operations.c
+
+// `patterns` are shell patterns with a space between them.
+bool power_is_named(const struct opcode *opcode, const char *patterns);
+enum operation power_operation(const struct opcode *opcode, uint32_t word, const struct decoded *decoded);
+
+// As a divider counts them before it starts, from the leading bits of the operands: at most one too many.
+uint8_t power_quotient_bits(uint32_t word, uint64_t dividend, uint64_t divisor);

@@ -7,6 +7,7 @@ enum power_action {
     RUN = ACTION_NONE,
     IGNORE = FIRST_OWN_ACTION, // matters to timing alone
     BRANCH,
+    DIVIDE, // Unicorn runs it, after its operands have been measured
     TRAP,
     SYSTEM,
     READ_SPR,

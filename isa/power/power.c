@@ -110,7 +110,12 @@ static void refuse(struct executor *executor, uint32_t word)
 static void perform(struct executor *executor, const struct instruction *instruction, struct record *record)
 {
     uint32_t word = instruction->record.word;
+    const uint64_t *gpr = power_cpu(executor)->gpr;
+    if (record->decoded.instruction_class == CLASS_DIVIDE)
+        record->decoded.quotient_bits = power_quotient_bits(word, gpr[field_ra(word)], gpr[field_rb(word)]);
     switch (instruction->action) {
+    case DIVIDE:
+        break;
     case BRANCH:
         record->taken = branch_is_taken(power_cpu(executor), word);
         break;

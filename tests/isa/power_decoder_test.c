@@ -114,3 +114,53 @@ TEST(text_comes_from_capstone_or_else_from_the_tables)
         disassemble(ISA_POWER_LITTLE, 0, (const uint8_t *)"\x60\x04\x80\x4e", 4, text, sizeof(text)), 4);
     assert_contains(text, "bctar");
 }
+
+static const struct {
+    const char *text;
+    enum operation operation;
+    uint8_t quotient_bits;
+} timed[] = {
+    {"li 4,1000; li 5,-10", OPERATION_OF_CLASS, 0},
+    {"divd 3,4,5", OPERATION_OF_CLASS, 7},
+    {"divdu 3,4,5", OPERATION_OF_CLASS, 0},
+    {"divwu 3,5,4", OPERATION_DIVIDE_WORD, 23},
+    {"modsw 3,4,5", OPERATION_DIVIDE_WORD, 7},
+    {"modud 3,5,4", OPERATION_OF_CLASS, 55},
+    {"divde 3,5,4", OPERATION_OF_CLASS, 59},
+    {"sldi 3,4,2", OPERATION_SHIFT, 0},
+    {"isel 3,4,5,2", OPERATION_SELECT, 0},
+    {"cntlzd 3,4", OPERATION_BIT_COUNT, 0},
+    {"bpermd 3,4,5", OPERATION_BIT_GATHER, 0},
+    {"fadd 1,2,3", OPERATION_OF_CLASS, 0},
+    {"xvnmsubadp 1,2,3", OPERATION_FLOAT_MULTIPLY_ADD, 0},
+    {"xsmulqp 1,2,3", OPERATION_QUAD, 0},
+    {"fcfid 1,2", OPERATION_FLOAT_CONVERT, 0},
+    {"fsqrts 1,2", OPERATION_SQUARE_ROOT_SINGLE, 0},
+    {"xvdivsp 1,2,3", OPERATION_DIVIDE_SINGLE, 0},
+    {"xxswapd 1,2", OPERATION_PERMUTE, 0},
+    {"mfvsrd 3,1", OPERATION_FROM_VECTOR, 0},
+    {"lis 6,0x2000; stfd 1,0(6)", OPERATION_VECTOR_ACCESS, 0},
+    {"std 1,0(6)", OPERATION_OF_CLASS, 0},
+    {"lwsync", OPERATION_STORE_FENCE, 0},
+    {"sync", OPERATION_OF_CLASS, 0},
+};
+
+TEST(records_name_the_operation_and_the_length_of_a_quotient)
+{
+    char source[1024] = "";
+    for (int32_t index = 0; index < COUNT_OF(timed); index++)
+        snprintf(source + strlen(source), sizeof(source) - strlen(source), "%s; sc\n", timed[index].text);
+    struct executor *executor = open_assembly(ISA_POWER_LITTLE, source);
+    for (int32_t index = 0; index < COUNT_OF(timed); index++) {
+        struct batch batch;
+        executor_run(executor, MAX_BATCH, PRIVILEGE_USER, &batch);
+        const struct decoded *decoded = &batch.records[batch.count - 2].decoded;
+        ck_assert_msg(decoded->operation == timed[index].operation &&
+                          decoded->quotient_bits == timed[index].quotient_bits,
+                      "%s: operation %d, %d bits", timed[index].text, decoded->operation,
+                      decoded->quotient_bits);
+        executor_commit(executor, 0);
+        executor_set(executor, REGISTER_PC, executor_get(executor, REGISTER_PC) + 4);
+    }
+    executor_close(executor);
+}
