@@ -1,1 +1,1 @@
-sim_sources += files('delivery.c', 'events.c', 'sample_attr.c', 'session.c')
+sim_sources += files('delivery.c', 'events.c', 'sample_attr.c', 'sampled_registers.c', 'session.c')

@@ -1,49 +1,7 @@
 // Turns the sampling options into a perf_event_attr, as perf record does.
 #include "models/amd/registers.h"
-#include "sim/error.h"
+#include "sim/session/sampled_registers.h"
 #include "sim/session/session.h"
-
-#include <string.h>
-
-// In the order of Linux's PERF_REG_* numbers. "" is a register that cannot be sampled.
-static const char *const power_registers[] = {
-    "r0",   "r1",  "r2",  "r3",    "r4",   "r5",  "r6",    "r7",   "r8",    "r9",  "r10",     "r11",
-    "r12",  "r13", "r14", "r15",   "r16",  "r17", "r18",   "r19",  "r20",   "r21", "r22",     "r23",
-    "r24",  "r25", "r26", "r27",   "r28",  "r29", "r30",   "r31",  "nip",   "msr", "orig_r3", "ctr",
-    "link", "xer", "ccr", "softe", "trap", "dar", "dsisr", "sier", "mmcra", NULL};
-static const char *const x86_registers[] = {"ax",    "bx",  "cx",  "dx",  "si",  "di",  "bp", "sp", "ip",
-                                            "flags", "cs",  "ss",  "",    "",    "",    "",   "r8", "r9",
-                                            "r10",   "r11", "r12", "r13", "r14", "r15", NULL};
-
-static uint64_t registers_named(const char *const *names, const char *name, size_t length)
-{
-    uint64_t mask = 0;
-    for (uint32_t number = 0; names[number]; number++)
-        if (names[number][0] &&
-            (!name || (strlen(names[number]) == length && strncasecmp(names[number], name, length) == 0)))
-            mask |= UINT64_C(1) << number;
-    return mask;
-}
-
-static int32_t parse_registers(const struct session *session, __u64 *mask)
-{
-    bool power = config_is_power(&session->config);
-    const char *const *names = power ? power_registers : x86_registers;
-    const char *list = session->recipe.interrupt_registers;
-    *mask = *list ? 0 : registers_named(names, NULL, 0);
-    while (*list) {
-        size_t length = strcspn(list, ",");
-        uint64_t named = registers_named(names, list, length);
-        if (!named)
-            return fail("-I: %s has no register \"%.*s\"; it has %s", session->config.name, (int)length, list,
-                        power ? "r0 to r31, nip, msr, orig_r3, ctr, link, xer, ccr, softe, trap, dar, dsisr, "
-                                "sier and mmcra"
-                              : "ax, bx, cx, dx, si, di, bp, sp, ip, flags, cs, ss and r8 to r15");
-        *mask |= named;
-        list += length + (list[length] == ',');
-    }
-    return 0;
-}
 
 static uint64_t sample_type(const struct session *session)
 {
@@ -82,5 +40,7 @@ int32_t session_describe_samples(const struct session *session, struct perf_even
     attr->sample_id_all = true;
     // An interrupt for a user event can be taken in the kernel.
     attr->exclude_callchain_kernel = attr->exclude_kernel;
-    return recipe->interrupt_registers ? parse_registers(session, &attr->sample_regs_intr) : 0;
+    return recipe->interrupt_registers
+               ? choose_sampled_registers(&session->config, recipe->interrupt_registers, attr)
+               : 0;
 }

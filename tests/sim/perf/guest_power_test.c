@@ -33,6 +33,11 @@ TEST(power10_gives_a_program_its_indirect_calls)
     shell_ok("pmusim run --cpu power10 " GUEST "power10_filters_indirect_calls_in_hardware");
 }
 
+TEST_EACH(a_program_gets_the_extended_registers, 2)
+{
+    shell_ok("pmusim run --cpu %s " GUEST "samples_hold_the_extended_registers", cpus[1 + _i]);
+}
+
 TEST(older_chips_have_no_event_based_branches)
 {
     shell_ok("pmusim run --cpu power7 " GUEST "older_chips_only_let_a_program_read");

@@ -207,6 +207,28 @@ CASE(power10_filters_indirect_calls_in_hardware)
     EQUAL(record.words[2 + 3 * branches] >> FILTER_SHIFT & 3, 2);
 }
 
+CASE(samples_hold_the_extended_registers)
+{
+    enum {
+        MMCR0_IN_SAMPLES = 45,
+        SIAR_IN_SAMPLES = 58,
+    };
+    uint64_t registers = UINT64_C(1) << MMCR0_IN_SAMPLES | UINT64_C(1) << SIAR_IN_SAMPLES;
+    REFUSED(try_open(SOFTWARE(CPU_CLOCK, .sample_type = PERF_SAMPLE_REGS_INTR, .sample_regs_intr = registers),
+                     0, -1, -1),
+            EOPNOTSUPP);
+    int32_t event = open_own(RAW(CYCLES_ON_PMC1, USER_ONLY, .sample_period = 20000,
+                                 .sample_type = PERF_SAMPLE_REGS_INTR, .sample_regs_intr = registers));
+    struct perf_event_mmap_page *ring = map_ring(event, 1);
+    spin(100000);
+    disable(event);
+    struct record record;
+    CHECK(take_record(ring, &record) && take_record(ring, &record));
+    EQUAL(record.words[0], PERF_SAMPLE_REGS_ABI_64);
+    EQUAL(record.words[1] & 0x86000080, 0x82000080); // FC, FCECE and PMAO, without PMAE
+    CHECK(is_in_spin(record.words[2]));
+}
+
 CASE(branch_filter)
 {
     int32_t event = try_open(ATTR(.sample_period = 1000, .sample_type = PERF_SAMPLE_BRANCH_STACK,
