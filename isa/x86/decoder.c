@@ -24,6 +24,7 @@ struct decoder {
     csh capstone;
     cs_insn *decoded;
     const struct mnemonic *mnemonics[2][X86_INS_ENDING]; // found so far, without and with a vector operand
+    uint8_t operations[2][X86_INS_ENDING];
 };
 
 struct prefixes {
@@ -273,10 +274,53 @@ static void refine_class(const cs_insn *found, struct x86_instruction *instructi
     if (whole_registers && is_one_of(found, copies))
         decoded->instruction_class = CLASS_MOVE;
     if (whole_registers && operands[0].number == operands[1].number && operands[0].number != X86_X87 &&
-        is_one_of(found, zeroing))
+        is_one_of(found, zeroing)) {
         memset(decoded->sources, NO_SOURCE, sizeof(decoded->sources));
+        decoded->instruction_class = CLASS_MOVE;
+        decoded->operation = OPERATION_ZERO;
+    }
     if (found->id == X86_INS_XCHG && (decoded->traits & IS_STORE))
         decoded->traits |= IS_ATOMIC;
+}
+
+static bool is_vector(struct x86_operand operand)
+{
+    return operand.number >= X86_XMM;
+}
+
+// What depends on the operands as well as on the mnemonic.
+static void refine_operation(const cs_insn *found, struct x86_instruction *instruction)
+{
+    struct decoded *decoded = &instruction->common.record.decoded;
+    const struct x86_operand *operands = instruction->operands;
+    bool accesses = decoded->traits & (IS_LOAD | IS_STORE);
+    bool vector = is_vector(operands[0]) || is_vector(operands[1]);
+    if (decoded->instruction_class == CLASS_MEMORY && vector)
+        decoded->operation = OPERATION_VECTOR_ACCESS;
+    if (decoded->instruction_class == CLASS_MOVE && vector && !decoded->operation)
+        decoded->operation = OPERATION_VECTOR_MOVE;
+    if ((found->id == X86_INS_MOVD || found->id == X86_INS_MOVQ) && !accesses &&
+        is_vector(operands[0]) != is_vector(operands[1]))
+        decoded->operation = is_vector(operands[0]) ? OPERATION_TO_VECTOR : OPERATION_FROM_VECTOR;
+    if (found->id == X86_INS_LEA && instruction->index &&
+        (instruction->scale > 1 || (instruction->base && instruction->displacement)))
+        decoded->operation = OPERATION_ADDRESS;
+    if (decoded->instruction_class == CLASS_DIVIDE) {
+        const cs_x86_op *divisor = &found->detail->x86.operands[0];
+        instruction->is_signed = found->id == X86_INS_IDIV;
+        instruction->high_byte =
+            divisor->type == X86_OP_REG && (divisor->reg == X86_REG_AH || divisor->reg == X86_REG_BH ||
+                                            divisor->reg == X86_REG_CH || divisor->reg == X86_REG_DH);
+        decoded->operation = divisor->size < sizeof(uint64_t) ? OPERATION_DIVIDE_WORD : OPERATION_OF_CLASS;
+    }
+    if ((decoded->traits & IS_LOAD) && (decoded->traits & IS_STORE) && decoded->ops == 1)
+        decoded->ops = 2;
+    if (found->id == X86_INS_IMUL && found->detail->x86.op_count == 1)
+        decoded->ops = 2;
+    if (accesses && (decoded->traits & IS_LOAD) &&
+        (decoded->operation == OPERATION_TO_VECTOR || found->id == X86_INS_CVTSI2SD ||
+         found->id == X86_INS_CVTSI2SS))
+        decoded->ops = 1;
 }
 
 static void apply_prefixes(const cs_insn *found, struct prefixes prefixes,
@@ -340,19 +384,24 @@ static void describe(struct decoder *decoder, struct prefixes prefixes, struct x
     // Capstone gives cvtsd2si a memory operand and nothing else that tells it from the general instructions.
     vector |= !strncmp(found->mnemonic, "cvt", 3);
     const struct mnemonic **mnemonic = &decoder->mnemonics[vector][found->id];
-    if (!*mnemonic)
-        *mnemonic = find_mnemonic(cs_insn_name(decoder->capstone, found->id) ?: "", vector);
+    if (!*mnemonic) {
+        const char *name = cs_insn_name(decoder->capstone, found->id) ?: "";
+        *mnemonic = find_mnemonic(name, vector);
+        decoder->operations[vector][found->id] = find_operation(name, vector);
+    }
     struct decoded *decoded = &instruction->common.record.decoded;
     instruction->mnemonic = *mnemonic;
     instruction->common.action = (*mnemonic)->action;
     decoded->length = found->size;
     decoded->instruction_class = (*mnemonic)->instruction_class;
+    decoded->operation = decoder->operations[vector][found->id];
     decoded->ops = (*mnemonic)->ops;
     decoded->traits = (*mnemonic)->traits;
     read_operands(found, instruction);
     read_implicit_registers(found, instruction);
     add_missing_registers(found, instruction);
     refine_class(found, instruction);
+    refine_operation(found, instruction);
     if (decoded->instruction_class == CLASS_BRANCH)
         decode_branch(found, &instruction->common);
     if (found->id == X86_INS_ENTER)
@@ -387,7 +436,7 @@ void x86_decode(struct executor *executor, const uint8_t *bytes, size_t size, st
         instruction->action = size < MAX_INSTRUCTION_LENGTH ? ACTION_UNFETCHABLE : ACTION_ILLEGAL;
     }
     instruction->hidden = instruction->action != X86_RUN && instruction->action != X86_REPEAT &&
-                          instruction->action != X86_BRANCH_TO_NEXT;
+                          instruction->action != X86_BRANCH_TO_NEXT && instruction->action != X86_DIVIDE;
     if (instruction->action == X86_IGNORE)
         instruction->action = X86_RUN;
 }

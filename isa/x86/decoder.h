@@ -14,9 +14,10 @@ enum x86_register {
 enum x86_action {
     X86_RUN = ACTION_NONE,
     X86_ILLEGAL = ACTION_ILLEGAL,
-    // Unicorn runs these two, after the hook has looked.
+    // Unicorn runs these three, after the hook has looked.
     X86_REPEAT = FIRST_OWN_ACTION,
     X86_BRANCH_TO_NEXT,
+    X86_DIVIDE,
     // The rest are hidden from it.
     X86_IGNORE,
     X86_SYSCALL,
@@ -62,6 +63,8 @@ struct x86_instruction {
     const struct mnemonic *mnemonic;
     uint16_t opcode; // the first two bytes after the prefixes
     struct x86_operand operands[2];
+    bool high_byte; // the first operand is ah, ch, dh or bh
+    bool is_signed;
     uint8_t immediate;
     bool short_address;
     uint8_t segment; // SEGMENT_FS, SEGMENT_GS or 0
@@ -73,6 +76,7 @@ struct x86_instruction {
 
 // mnemonics.c
 const struct mnemonic *find_mnemonic(const char *name, bool has_vector_operand);
+enum operation find_operation(const char *name, bool has_vector_operand);
 const char *way_around(const char *name, bool vex_encoded);
 
 int32_t x86_decoder_open(struct executor *executor);

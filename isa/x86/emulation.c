@@ -60,6 +60,29 @@ static void count_bits(struct executor *executor, const struct x86_instruction *
     set_arithmetic_flags(x86_cpu(executor), flags | (count ? 0 : FLAG_ZERO));
 }
 
+static unsigned __int128 magnitude(unsigned __int128 value, uint32_t width, bool is_signed)
+{
+    uint32_t spare = 128 - width;
+    value <<= spare;
+    return (is_signed && value >> 127 ? -value : value) >> spare;
+}
+
+static uint8_t quotient_bits(struct executor *executor, const struct x86_instruction *instruction)
+{
+    const struct x86_cpu *cpu = x86_cpu(executor);
+    struct x86_operand operand = instruction->operands[0];
+    uint32_t width = 8 * operand.size;
+    uint64_t source = operand.number
+                          ? cpu->gpr[operand.number - X86_GPR] >> 8 * instruction->high_byte
+                          : guest_load_slowly(executor, operand_address(cpu, instruction), operand.size);
+    unsigned __int128 dividend =
+        width == 8 ? cpu->gpr[RAX]
+                   : (unsigned __int128)cpu->gpr[RDX] << width | magnitude(cpu->gpr[RAX], width, false);
+    uint64_t divisor = magnitude(source, width, instruction->is_signed);
+    uint64_t quotient = divisor ? magnitude(dividend, 2 * width, instruction->is_signed) / divisor : 0;
+    return quotient ? 64 - __builtin_clzll(quotient) : 0;
+}
+
 static void set_subtraction_flags(struct x86_cpu *cpu, uint64_t left, uint64_t right, uint32_t size)
 {
     cpu->flags_operands[0] = left - right;
@@ -181,6 +204,9 @@ void x86_perform(struct executor *executor, const struct instruction *instructio
         break;
     case X86_BRANCH_TO_NEXT:
         record->taken = branch_is_taken(x86_cpu(executor), whole);
+        break;
+    case X86_DIVIDE:
+        record->decoded.quotient_bits = quotient_bits(executor, whole);
         break;
     case X86_CPUID:
         identify_processor(executor);

@@ -8,7 +8,7 @@ static const struct mnemonic general[] = {
     {"@(nop|endbr32|endbr64)", CLASS_NOP, IGNORES, 1, 0, X86_IGNORE},
     {"pause", CLASS_BARRIER, IGNORES, 8, IS_MICROCODED, X86_IGNORE},
     {"@(l|m)fence", CLASS_BARRIER, IGNORES, 1, 0, X86_IGNORE},
-    {"sfence", CLASS_NOP, IGNORES, 1, 0, X86_IGNORE},
+    {"sfence", CLASS_BARRIER, IGNORES, 1, 0, X86_IGNORE},
     {"@(prefetch|clflush|clwb)*", CLASS_MEMORY, IGNORES, 1, IS_PREFETCH, X86_PREFETCH},
     {"lea", CLASS_FIXED, IGNORES, 1, 0, X86_RUN},
     {"@(movs|stos|lods)[bwdq]", CLASS_MEMORY, WRITES, 3, IS_MICROCODED, X86_RUN},
@@ -28,7 +28,7 @@ static const struct mnemonic general[] = {
     {"imul", CLASS_MULTIPLY, READS, 1, 0, X86_RUN},
     {"mul", CLASS_MULTIPLY, READS, 2, 0, X86_RUN},
     {"crc32", CLASS_MULTIPLY, READS, 1, 0, X86_RUN},
-    {"?(i)div", CLASS_DIVIDE, READS, 2, 0, X86_RUN},
+    {"?(i)div", CLASS_DIVIDE, READS, 2, 0, X86_DIVIDE},
     {"bt", CLASS_FIXED, READS, 1, 0, X86_RUN},
     {"@(bt[crs]|xchg|xadd)", CLASS_FIXED, UPDATES, 2, 0, X86_RUN},
     {"@(cmpxchg*|sh[lr]d|rc[lr])", CLASS_FIXED, UPDATES, 5, IS_MICROCODED, X86_RUN},
@@ -68,11 +68,16 @@ static const struct mnemonic general[] = {
 static const struct mnemonic vector[] = {
     {"@(sha*|pclmul*|dpp[sd]|extrq|insertq|movnts[sd]|pf*|pi2f*|pswapd|pavgusb|pmulhrw)", CLASS_VECTOR,
      IGNORES, 1, 0, X86_REFUSE},
-    {"@(mov*|pextr?|extractps)", CLASS_VECTOR, WRITES, 1, 0, X86_RUN},
+    {"mov*", CLASS_VECTOR, WRITES, 1, 0, X86_RUN},
+    {"@(pextr?|extractps)", CLASS_VECTOR, WRITES, 2, 0, X86_RUN},
+    {"?(u)comis[sd]", CLASS_FLOAT, READS, 2, 0, X86_RUN},
+    {"h@(add|sub)p[sd]", CLASS_FLOAT, UPDATES, 4, IS_MICROCODED, X86_RUN},
     {"maskmov*", CLASS_VECTOR, IGNORES, 8, IS_MICROCODED | IS_STORE, X86_RUN},
     {"@(div|sqrt)[sp][sd]", CLASS_FLOAT_DIVIDE, UPDATES, 1, 0, X86_RUN},
-    {"@(add|sub|mul|min|max|cmp*|?(u)comi|round|rcp|rsqrt|addsub|hadd|hsub)[sp][sd]", CLASS_FLOAT, UPDATES, 1,
-     0, X86_RUN},
+    {"@(add|sub|mul|min|max|cmp*|round|rcp|rsqrt|addsub)[sp][sd]", CLASS_FLOAT, UPDATES, 1, 0, X86_RUN},
+    {"@(cvtsi2s?|cvt?(t)s?2si)", CLASS_FLOAT, UPDATES, 2, 0, X86_RUN},
+    {"@(pinsr?)", CLASS_VECTOR, UPDATES, 2, 0, X86_RUN},
+    {"ph@(add|sub)*", CLASS_VECTOR, UPDATES, 4, IS_MICROCODED, X86_RUN},
     {"cvt*", CLASS_FLOAT, UPDATES, 1, 0, X86_RUN},
     {"pcmp[ei]str[im]", CLASS_VECTOR_COMPLEX, UPDATES, 4, IS_MICROCODED, X86_RUN},
     {"@(pmul*|pmadd*|?(m)psadbw|phminposuw|aes*)", CLASS_VECTOR_COMPLEX, UPDATES, 1, 0, X86_RUN},
@@ -85,6 +90,45 @@ const struct mnemonic *find_mnemonic(const char *name, bool has_vector_operand)
     while (fnmatch(row->pattern, name, FNM_EXTMATCH) != 0)
         row++;
     return row;
+}
+
+enum operation find_operation(const char *name, bool has_vector_operand)
+{
+    static const struct {
+        const char *pattern;
+        bool vector;
+        enum operation operation;
+    } rows[] = {
+        {"@(s[ah][lr]|r[oc][lr]|bt?([crs]))", false, OPERATION_SHIFT},
+        {"sh[lr]d", false, OPERATION_DOUBLE_SHIFT},
+        {"@(cmov*|set*)", false, OPERATION_SELECT},
+        {"@(pop|lz|tz)cnt", false, OPERATION_BIT_COUNT},
+        {"bs[fr]", false, OPERATION_BIT_SCAN},
+        {"crc32", false, OPERATION_BIT_GATHER},
+        {"lfence", false, OPERATION_LOAD_FENCE},
+        {"sfence", false, OPERATION_STORE_FENCE},
+        {"pause", false, OPERATION_PAUSE},
+        {"f?(i)mul?(p)", false, OPERATION_FLOAT_MULTIPLY},
+        {"@(f?(i|u)com*|ftst|fxam)", false, OPERATION_FLOAT_COMPARE},
+        {"@(fild|fbld|fist?(p))", false, OPERATION_FLOAT_CONVERT},
+        {"fsqrt", false, OPERATION_SQUARE_ROOT},
+        {"@(f2xm1|fyl2x?(p1)|fp?(a)tan|fsin|fcos|fsincos)", false, OPERATION_QUAD_DIVIDE},
+        {"mul[sp][sd]", true, OPERATION_FLOAT_MULTIPLY},
+        {"@(min|max|cmp*|?(u)comi)[sp][sd]", true, OPERATION_FLOAT_COMPARE},
+        {"cvt*", true, OPERATION_FLOAT_CONVERT},
+        {"div[sp]s", true, OPERATION_DIVIDE_SINGLE},
+        {"sqrt[sp]s", true, OPERATION_SQUARE_ROOT_SINGLE},
+        {"sqrt[sp]d", true, OPERATION_SQUARE_ROOT},
+        {"aes*", true, OPERATION_CRYPTO},
+        {"@(?(p)movmsk*|pextr?|extractps|ptest)", true, OPERATION_FROM_VECTOR},
+        {"pinsr?", true, OPERATION_TO_VECTOR},
+        {"@(?(p)shuf*|?(p)unpck*|pack*|palignr|ps[lr][la]*|pmov[sz]x*|mov*dup|movhlps|movlhps|insertps)",
+         true, OPERATION_PERMUTE},
+    };
+    for (size_t index = 0; index < sizeof(rows) / sizeof(rows[0]); index++)
+        if (rows[index].vector == has_vector_operand && fnmatch(rows[index].pattern, name, FNM_EXTMATCH) == 0)
+            return rows[index].operation;
+    return OPERATION_OF_CLASS;
 }
 
 const char *way_around(const char *name, bool vex_encoded)

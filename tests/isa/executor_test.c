@@ -254,7 +254,7 @@ TEST(x86_records_name_the_registers_that_results_depend_on)
         uint8_t instruction_class;
         char address_sources[4], sources[4], targets[4];
     } expected[] = {
-        {CLASS_FIXED, {0}, {0}, {A, FLAGS}},
+        {CLASS_MOVE, {0}, {0}, {A, FLAGS}},
         {CLASS_MOVE, {0}, {B}, {SP}},
         {CLASS_FIXED, {B, C}, {D, FLAGS}, {D, FLAGS}},
         {CLASS_FIXED, {0}, {A, C, FLAGS}, {A}},

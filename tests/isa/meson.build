@@ -4,4 +4,5 @@ test_suites += files(
   'power_decoder_test.c',
   'power_sweep_test.c',
   'rewind_test.c',
+  'x86_records_test.c',
   'x86_sweep_test.c')
