@@ -115,8 +115,30 @@ struct record {
     uint64_t next;         // the address executed next
     uint64_t data_address; // first byte accessed; valid if data_size is not 0
     struct decoded decoded;
-    uint32_t word;      // the POWER instruction; 0 on x86
+    uint32_t word;      // the POWER instruction; on x86, 0 but for record_stack_pointer()
     uint16_t data_size; // 0 if nothing was accessed
     uint8_t taken;      // a branch that was taken, even if to the next instruction
     uint8_t privilege;
 };
+
+// A call, a return or an indirect jump also holds the stack pointer that it left, in a field that it has no
+// other use for. A branch that accesses memory is x86's and has only `word` free, so bits 3 to 34 are kept.
+enum {
+    HOLDS_STACK_POINTER = IS_CALL | IS_RETURN | IS_INDIRECT,
+    STACK_POINTER_SHIFT = 3,
+};
+
+static inline void record_set_stack_pointer(struct record *record, uint64_t stack_pointer)
+{
+    if (record->data_size)
+        record->word = (uint32_t)(stack_pointer >> STACK_POINTER_SHIFT);
+    else
+        record->data_address = stack_pointer;
+}
+
+static inline uint64_t record_stack_pointer(const struct record *record)
+{
+    uint32_t kept =
+        record->data_size ? record->word : (uint32_t)(record->data_address >> STACK_POINTER_SHIFT);
+    return (uint64_t)kept << STACK_POINTER_SHIFT;
+}
