@@ -18,6 +18,12 @@ struct perf_data_pmu {
     const char *const *capabilities; // name, value, name, value, ..., NULL; or NULL
 };
 
+struct perf_data_cache {
+    uint32_t level, line_size, ways;
+    uint64_t size;    // in bytes
+    const char *type; // "Data", "Instruction" or "Unified"
+};
+
 // Nothing here is about the host. All that it points to must last until the writer is closed.
 struct perf_data_description {
     const char *architecture; // "ppc64le", "ppc64" or "x86_64"
@@ -29,7 +35,19 @@ struct perf_data_description {
     const struct perf_data_pmu *pmus;
     size_t pmu_count;
     bool pipe_layout; // needed where the stream cannot seek: output_file's `direct`
+
+    const char *const *command_line; // ends with NULL; may be NULL
+    uint64_t memory_size;            // in bytes, all in one NUMA node
+    uint64_t physical_span;          // every physical address is below it; 0 means memory_size
+    const struct perf_data_cache *caches;
+    size_t cache_count;
+    uint32_t spare_ids; // each event also has perf_data_spare_id() of 1 to this
 };
+
+static inline uint64_t perf_data_spare_id(uint64_t id, uint32_t number)
+{
+    return id + ((uint64_t)number << 16);
+}
 
 struct perf_data_writer;
 

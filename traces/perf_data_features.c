@@ -1,16 +1,26 @@
 // The feature sections of perf.data, which describe the simulated machine and its events.
 #include "traces/perf_data_layout.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
-    TEXT_ALIGNMENT = 64
+    TEXT_ALIGNMENT = 64,
+    KIB = 1024,
+    SECTION_VERSION = 1, // of the caches and of the memory topology
+    MEMORY_BLOCKS = 64,
 };
 
 static void put_number(FILE *stream, size_t number)
 {
     uint32_t stored = (uint32_t)number;
     fwrite(&stored, sizeof stored, 1, stream);
+}
+
+static bool put_word(FILE *stream, uint64_t word)
+{
+    fwrite(&word, sizeof word, 1, stream);
+    return true;
 }
 
 static bool put_text(FILE *stream, const char *text)
@@ -29,6 +39,12 @@ void perf_data_put_attr(FILE *stream, const struct perf_event_attr *attr)
     struct perf_event_attr stored = *attr;
     stored.size = STORED_ATTR_SIZE;
     fwrite(&stored, STORED_ATTR_SIZE, 1, stream);
+}
+
+void perf_data_put_ids(FILE *stream, const struct perf_data_description *description, size_t event)
+{
+    for (uint32_t number = 0; number <= description->spare_ids; number++)
+        put_word(stream, perf_data_spare_id(description->events[event].id, number));
 }
 
 static bool put_events(FILE *stream, const struct perf_data_description *description)
@@ -108,12 +124,97 @@ static bool put_capabilities(FILE *stream, const struct perf_data_description *d
     return pmus > 0;
 }
 
+static uint32_t cpu_count(const struct perf_data_description *description)
+{
+    return description->cpu_count ? description->cpu_count : 1;
+}
+
 static bool put_cpu_count(FILE *stream, const struct perf_data_description *description)
 {
-    uint32_t count = description->cpu_count ? description->cpu_count : 1;
-    put_number(stream, count); // present
-    put_number(stream, count); // online
+    put_number(stream, cpu_count(description)); // present
+    put_number(stream, cpu_count(description)); // online
     return true;
+}
+
+static bool put_command_line(FILE *stream, const struct perf_data_description *description)
+{
+    static const char *const bare[] = {"pmusim", NULL};
+    const char *const *words = description->command_line ? description->command_line : bare;
+    size_t count = 0;
+    while (words[count])
+        count++;
+    put_number(stream, count);
+    for (; *words; words++)
+        put_text(stream, *words);
+    return true;
+}
+
+// As sysfs spells a list of CPUs.
+static bool put_cpu_list(FILE *stream, uint32_t first, uint32_t count)
+{
+    char list[sizeof "4294967295-4294967295"];
+    if (count == 1)
+        snprintf(list, sizeof list, "%" PRIu32, first);
+    else
+        snprintf(list, sizeof list, "%" PRIu32 "-%" PRIu32, first, first + count - 1);
+    return put_text(stream, list);
+}
+
+// One socket, whose cores have one thread each.
+static bool put_cpu_topology(FILE *stream, const struct perf_data_description *description)
+{
+    uint32_t count = cpu_count(description);
+    put_number(stream, 1);
+    put_cpu_list(stream, 0, count);
+    put_number(stream, count);
+    for (uint32_t cpu = 0; cpu < count; cpu++)
+        put_cpu_list(stream, cpu, 1);
+    for (uint32_t cpu = 0; cpu < count; cpu++) {
+        put_number(stream, cpu); // core
+        put_number(stream, 0);   // socket
+    }
+    return true;
+}
+
+static bool put_numa_topology(FILE *stream, const struct perf_data_description *description)
+{
+    put_number(stream, 1);                            // nodes
+    put_number(stream, 0);                            // its number
+    put_word(stream, description->memory_size / KIB); // total
+    put_word(stream, description->memory_size / KIB); // free
+    return put_cpu_list(stream, 0, cpu_count(description));
+}
+
+static bool put_memory_topology(FILE *stream, const struct perf_data_description *description)
+{
+    uint64_t span = description->physical_span ? description->physical_span : description->memory_size;
+    put_word(stream, SECTION_VERSION);
+    put_word(stream, span / MEMORY_BLOCKS);
+    put_word(stream, 1);             // nodes
+    put_word(stream, 0);             // its number
+    put_word(stream, MEMORY_BLOCKS); // its size
+    put_word(stream, MEMORY_BLOCKS); // that of the bitmap
+    put_word(stream, UINT64_MAX);
+    return span > 0;
+}
+
+static bool put_caches(FILE *stream, const struct perf_data_description *description)
+{
+    put_number(stream, SECTION_VERSION);
+    put_number(stream, description->cache_count);
+    for (size_t i = 0; i < description->cache_count; i++) {
+        const struct perf_data_cache *cache = &description->caches[i];
+        char size[sizeof "18446744073709551615K"];
+        snprintf(size, sizeof size, "%" PRIu64 "K", cache->size / KIB);
+        put_number(stream, cache->level);
+        put_number(stream, cache->line_size);
+        put_number(stream, cache->size / cache->line_size / cache->ways);
+        put_number(stream, cache->ways);
+        put_text(stream, cache->type);
+        put_text(stream, size);
+        put_cpu_list(stream, 0, cpu_count(description));
+    }
+    return description->cache_count > 0;
 }
 
 bool perf_data_put_feature(FILE *stream, enum feature feature,
@@ -121,6 +222,7 @@ bool perf_data_put_feature(FILE *stream, enum feature feature,
 {
     switch (feature) {
     case FEATURE_HOSTNAME:
+    case FEATURE_VERSION:    // has no number, so that a fixture's bytes outlast a release
     case FEATURE_OS_RELEASE: // without one, perf looks for the vmlinux of the host's release
         return put_text(stream, "pmusim");
     case FEATURE_ARCH:
@@ -131,6 +233,18 @@ bool perf_data_put_feature(FILE *stream, enum feature feature,
         return description->cpu_name && put_text(stream, description->cpu_name);
     case FEATURE_CPU_ID:
         return put_text(stream, description->cpu_id);
+    case FEATURE_TOTAL_MEMORY:
+        return put_word(stream, description->memory_size / KIB);
+    case FEATURE_COMMAND_LINE:
+        return put_command_line(stream, description);
+    case FEATURE_CPU_TOPOLOGY:
+        return put_cpu_topology(stream, description);
+    case FEATURE_NUMA_TOPOLOGY:
+        return put_numa_topology(stream, description);
+    case FEATURE_MEMORY_TOPOLOGY:
+        return put_memory_topology(stream, description);
+    case FEATURE_CACHES:
+        return put_caches(stream, description);
     case FEATURE_EVENTS:
         return put_events(stream, description);
     case FEATURE_BRANCH_STACK:

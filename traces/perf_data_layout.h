@@ -24,14 +24,22 @@ enum feature {
     FEATURE_BUILD_ID = 2,
     FEATURE_HOSTNAME = 3,
     FEATURE_OS_RELEASE = 4,
+    FEATURE_VERSION = 5,
     FEATURE_ARCH = 6,
     FEATURE_CPU_COUNT = 7,
     FEATURE_CPU_NAME = 8,
     FEATURE_CPU_ID = 9,
+    FEATURE_TOTAL_MEMORY = 10,
+    FEATURE_COMMAND_LINE = 11,
     FEATURE_EVENTS = 12,
+    FEATURE_CPU_TOPOLOGY = 13,
+    FEATURE_NUMA_TOPOLOGY = 14,
     FEATURE_BRANCH_STACK = 15,
     FEATURE_PMU_MAPPINGS = 16,
     FEATURE_GROUPS = 17,
+    FEATURE_CACHES = 20,
+    FEATURE_SAMPLE_TIME = 21,
+    FEATURE_MEMORY_TOPOLOGY = 22,
     FEATURE_CPU_PMU_CAPS = 28,
     FEATURE_PMU_CAPS = 31,
     FEATURE_END = 32,
@@ -56,6 +64,9 @@ struct attr_entry {
 
 void perf_data_put_attr(FILE *stream, const struct perf_event_attr *attr);
 
-// Writes the body of any feature but the build ids. False if the file should not have that feature.
+// Writes the event's 1 + spare_ids ids.
+void perf_data_put_ids(FILE *stream, const struct perf_data_description *description, size_t event);
+
+// Writes the body of any feature but those that depend on the records. False if the file should not have it.
 bool perf_data_put_feature(FILE *stream, enum feature feature,
                            const struct perf_data_description *description);

@@ -7,7 +7,7 @@
 enum {
     WORD = sizeof(uint64_t),
     MAX_EVENTS = 1024,
-    MAX_IDS = 16384,
+    MAX_IDS = 65536,
 };
 
 struct reader {

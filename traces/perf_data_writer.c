@@ -30,6 +30,8 @@ struct perf_data_writer {
     struct perf_data_description description;
     struct file_header header;
     uint64_t round_start;
+    uint64_t first_sample_time, last_sample_time;
+    bool has_sample_times;
     int32_t error;
     STAILQ_HEAD(, build_id) build_ids;
 };
@@ -79,6 +81,9 @@ static bool render_feature(struct perf_data_writer *writer, enum feature feature
         for (struct build_id *id = STAILQ_FIRST(&writer->build_ids); id; id = STAILQ_NEXT(id, link))
             put_build_id(stream, id);
         present = !STAILQ_EMPTY(&writer->build_ids);
+    } else if (feature == FEATURE_SAMPLE_TIME) {
+        fwrite((uint64_t[]){writer->first_sample_time, writer->last_sample_time}, WORD, 2, stream);
+        present = writer->has_sample_times;
     }
     if (fclose(stream))
         keep_error(writer, -ENOMEM);
@@ -97,15 +102,20 @@ static void put_keyed(struct perf_data_writer *writer, enum tool_record_type typ
     put(writer, zeros, padding);
 }
 
+static size_t size_of_ids(const struct perf_data_writer *writer)
+{
+    return ((size_t)writer->description.spare_ids + 1) * WORD;
+}
+
 static void start_pipe(struct perf_data_writer *writer)
 {
     writer->header.size = PIPE_HEADER_SIZE;
     put(writer, &writer->header, PIPE_HEADER_SIZE);
     for (size_t i = 0; i < writer->description.event_count; i++) {
         const struct perf_data_event *event = &writer->description.events[i];
-        put_header(writer, RECORD_ATTR, STORED_ATTR_SIZE + sizeof event->id);
+        put_header(writer, RECORD_ATTR, STORED_ATTR_SIZE + size_of_ids(writer));
         perf_data_put_attr(writer->stream, &event->attr);
-        put(writer, &event->id, sizeof event->id);
+        perf_data_put_ids(writer->stream, &writer->description, i);
     }
     for (enum feature feature = 0; feature < FEATURE_END; feature++) {
         struct feature_body body = {0};
@@ -125,17 +135,18 @@ static void start_file(struct perf_data_writer *writer)
 {
     const struct perf_data_event *events = writer->description.events;
     size_t count = writer->description.event_count;
+    size_t ids = size_of_ids(writer);
     struct file_header *header = &writer->header;
     header->size = sizeof *header;
     header->attr_entry_size = sizeof(struct attr_entry);
-    header->attrs = (struct file_section){sizeof *header + count * WORD, count * sizeof(struct attr_entry)};
+    header->attrs = (struct file_section){sizeof *header + count * ids, count * sizeof(struct attr_entry)};
     header->data.offset = header->attrs.offset + header->attrs.size;
     put(writer, header, sizeof *header);
     for (size_t i = 0; i < count; i++)
-        put(writer, &events[i].id, WORD);
+        perf_data_put_ids(writer->stream, &writer->description, i);
     for (size_t i = 0; i < count; i++) {
         perf_data_put_attr(writer->stream, &events[i].attr);
-        put(writer, &(struct file_section){sizeof *header + i * WORD, WORD}, sizeof(struct file_section));
+        put(writer, &(struct file_section){sizeof *header + i * ids, ids}, sizeof(struct file_section));
     }
 }
 
@@ -162,10 +173,25 @@ static void finish_round(struct perf_data_writer *writer)
     writer->round_start = writer->header.data.size;
 }
 
+// All of a file's events keep their time in the same place.
+static void note_sample_time(struct perf_data_writer *writer, const union perf_record *record)
+{
+    uint64_t type = writer->description.events[0].attr.sample_type;
+    if (!(type & PERF_SAMPLE_TIME))
+        return;
+    uint64_t before_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
+    writer->last_sample_time = record->words[1 + __builtin_popcountll(type & before_time)];
+    if (!writer->has_sample_times)
+        writer->first_sample_time = writer->last_sample_time;
+    writer->has_sample_times = true;
+}
+
 int32_t perf_data_write(struct perf_data_writer *writer, const union perf_record *record)
 {
     if (record->header.size < sizeof record->header) // its encoder failed
         return keep_error(writer, -E2BIG);
+    if (record->header.type == PERF_RECORD_SAMPLE)
+        note_sample_time(writer, record);
     put(writer, record, record->header.size);
     writer->header.data.size += record->header.size;
     if (writer->header.data.size - writer->round_start >= BYTES_PER_ROUND)

@@ -2,14 +2,28 @@
 
 #include "sim/error.h"
 #include "sim/linux/kernel/layout.h"
+#include "sim/linux/system.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define PHYSICAL_SPAN (UINT64_C(1) << 40) // chip_physical_address() scatters pages over it
+
 enum {
-    MAX_CAPABILITIES = 8
+    MAX_CAPABILITIES = 8,
+    MAX_CACHES = 4,
+};
+
+// No kernel code runs on x86-64, but perf warns of restricted maps unless there is a mapping where it would.
+static const struct architecture {
+    const char *name;
+    struct perf_data_kernel kernel;
+} architectures[] = {
+    [ISA_POWER_LITTLE] = {"ppc64le", {KERNEL_TEXT, KERNEL_TEXT_SIZE}},
+    [ISA_POWER_BIG] = {"ppc64", {KERNEL_TEXT, KERNEL_TEXT_SIZE}},
+    [ISA_X86_64] = {"x86_64", {0xffffffff81000000, PAGE_BYTES}},
 };
 
 struct perf_file {
@@ -22,6 +36,8 @@ struct perf_file {
     struct perf_data_pmu pmus[DRIVER_MAX_PMUS];
     const char *capabilities[DRIVER_MAX_PMUS][2 * MAX_CAPABILITIES + 1];
     char *cpu_id, *cpu_name;
+    struct perf_data_cache caches[MAX_CACHES];
+    const char **command_line;
 };
 
 static void describe_events(struct perf_file *file)
@@ -33,6 +49,8 @@ static void describe_events(struct perf_file *file)
         file->events[index] = (struct perf_data_event){event->perf->attr, event->name, event->perf->id, 0};
         if (event->parsed->group)
             file->events[event->parsed->leader].group_size++;
+        if (event->perf->attr.sample_type & PERF_SAMPLE_READ)
+            file->description.spare_ids = SESSION_READ_IDS - 1;
     }
     file->description.events = file->events;
     file->description.event_count = session->event_count;
@@ -61,8 +79,6 @@ static void describe_pmus(struct perf_file *file)
 
 static void describe_cpu(struct perf_file *file)
 {
-    static const char *const architectures[] = {
-        [ISA_POWER_LITTLE] = "ppc64le", [ISA_POWER_BIG] = "ppc64", [ISA_X86_64] = "x86_64"};
     const struct config *config = &file->session->config;
     const struct chip_config *chip = &config->chip;
     if (config_is_power(config))
@@ -71,9 +87,47 @@ static void describe_cpu(struct perf_file *file)
         file->cpu_id = format_text("AuthenticAMD,%" PRIu64 ",%" PRIu64 ",%" PRIu64, chip->cpu.family,
                                    chip->cpu.model, chip->cpu.stepping);
     file->cpu_name = format_text("pmusim %s", config->name);
-    file->description.architecture = architectures[file->session->machine.isa];
+    file->description.architecture = architectures[file->session->machine.isa].name;
     file->description.cpu_id = file->cpu_id;
     file->description.cpu_name = file->cpu_name;
+}
+
+static void add_cache(struct perf_file *file, uint32_t level, const char *type,
+                      const struct cache_config *cache)
+{
+    uint32_t line_size = (uint32_t)file->session->config.chip.memory.line_size;
+    if (cache->size)
+        file->caches[file->description.cache_count++] =
+            (struct perf_data_cache){level, line_size, (uint32_t)cache->ways, cache->size, type};
+}
+
+static void describe_memory(struct perf_file *file)
+{
+    const struct chip_config *chip = &file->session->config.chip;
+    add_cache(file, 1, "Data", &chip->l1d);
+    add_cache(file, 1, "Instruction", &chip->l1i);
+    add_cache(file, 2, "Unified", &chip->l2);
+    add_cache(file, 3, "Unified", &chip->l3);
+    file->description.caches = file->caches;
+    file->description.memory_size = MAX_MAPPED_BYTES;
+    file->description.physical_span = PHYSICAL_SPAN;
+}
+
+// Without the rest of what was typed, which may hold the host's paths or a secret.
+static void describe_command(struct perf_file *file)
+{
+    const struct recipe *recipe = &file->session->recipe;
+    const char *start[] = {"pmusim", "record", "--cpu", file->session->config.name};
+    size_t count = LENGTH_OF(start);
+    const char **words = allocate(count + 2 * recipe->events.count + 3, sizeof *words);
+    memcpy(words, start, sizeof start);
+    for (const char *const *events = recipe->events.items; *events; events++) {
+        words[count++] = "-e";
+        words[count++] = *events;
+    }
+    words[count++] = "--";
+    words[count] = basename(recipe->arguments[0]);
+    file->description.command_line = file->command_line = words;
 }
 
 static void write_record(void *context, const union perf_record *record)
@@ -98,12 +152,14 @@ struct perf_file *perf_file_attach(struct session *session, FILE *stream, bool p
     file->session = session;
     file->description.pipe_layout = pipe_layout;
     describe_cpu(file);
+    describe_memory(file);
+    describe_command(file);
     describe_events(file);
     describe_pmus(file);
     file->writer = perf_data_start(stream, &file->description);
     if (!file->writer)
         return file;
-    perf_data_add_kernel(file->writer, &(struct perf_data_kernel){KERNEL_TEXT, KERNEL_TEXT_SIZE});
+    perf_data_add_kernel(file->writer, &architectures[session->machine.isa].kernel);
     file->sink = (struct session_sink){.context = file, .record = write_record};
     file->watcher.hooks = (struct linux_hooks){.context = file, .mapped = note_build_id};
     session_add_sink(session, &file->sink);
@@ -117,6 +173,7 @@ int32_t perf_file_finish(struct perf_file *file)
         return 0;
     int32_t error = file->writer ? perf_data_finish(file->writer) : -ENOMEM;
     free(file->events);
+    free(file->command_line);
     free(file->cpu_id);
     free(file->cpu_name);
     free(file);

@@ -12,6 +12,10 @@ enum session_kind {
     SESSION_SAMPLE,
 };
 
+enum {
+    SESSION_READ_IDS = 256 // of each event, if samples read counts: tasks use them in turn
+};
+
 struct session_event {
     struct session *session;
     const struct parsed_event *parsed;

@@ -115,8 +115,9 @@ TEST_EACH(every_field_agrees_with_stock_perf, COUNT_OF(cpus))
     };
     FILE *stream = fopen("perf.data", "w");
     FILE *ours = fopen("ours", "w");
-    struct perf_data_writer *writer = perf_data_start(
-        stream, &(struct perf_data_description){"x86_64", cpu->id, NULL, 1, events, 2, pmus, 2, false});
+    struct perf_data_writer *writer =
+        perf_data_start(stream, &(struct perf_data_description){"x86_64", cpu->id, NULL, 1, events, 2, pmus,
+                                                                2, .pipe_layout = false});
     for (int32_t number = 1; number <= SAMPLES_FOR_PERF; number++) {
         static union perf_record record;
         enum ibs_engine engine = number % 4 ? IBS_ENGINE_OP : IBS_ENGINE_FETCH;

@@ -44,8 +44,8 @@ static void start(bool pipe_layout, size_t event_count, uint64_t more_fields)
     }
     static const char *const capabilities[] = {"pmu_name", "POWER8", NULL};
     static const struct perf_data_pmu pmu = {"cpu", PERF_TYPE_RAW, capabilities};
-    struct perf_data_description description = {"ppc64le",   "75,513", "POWER8E", 1,          events,
-                                                event_count, &pmu,     1,         pipe_layout};
+    struct perf_data_description description = {
+        "ppc64le", "75,513", "POWER8E", 1, events, event_count, &pmu, 1, .pipe_layout = pipe_layout};
     stream = fopen("perf.data", "w");
     writer = perf_data_start(stream, &description);
     perf_data_add_kernel(writer, &(struct perf_data_kernel){KERNEL_BASE, 0x100000});
@@ -111,8 +111,8 @@ TEST(the_header_describes_the_simulated_machine)
     write_sample(0, (struct perf_sample){.ip = address_of("leaf")});
     finish();
     char *header = perf("report --header-only");
-    assert_contains(header,
-                    "# hostname : pmusim\n# os release : pmusim\n# arch : ppc64le\n# nrcpus online : 1\n");
+    assert_contains(header, "# hostname : pmusim\n# os release : pmusim\n# perf version : pmusim\n# arch : "
+                            "ppc64le\n# nrcpus online : 1\n");
     assert_contains(header, "# cpudesc : POWER8E\n# cpuid : 75,513\n");
     assert_contains(header, "pmu mappings: cpu = 4");
     assert_contains(header, "group: {cycles,PM_LD_MISS_L1}");
