@@ -71,6 +71,7 @@ struct perf_event {
 
     uint64_t interrupts; // since the last tick
     uint64_t last_overflow_cycle, count_at_tick;
+    uint64_t others_count; // the part of the count that is not the running task's: see task_state.c
 };
 
 struct perf_task_state;
@@ -88,7 +89,8 @@ struct perf_core {
     struct perf_task_state *tasks;
     uint64_t next_rotation;     // NEVER while every group fits
     uint64_t next_clock_sample; // or NEVER
-    bool reschedule_wanted;     // by a listener, once the interrupt is over
+    bool crowded[2];            // a group of the task's, or of the CPU's, is waiting for room
+    bool reschedule_wanted;     // a listener has disabled an event, which comes off after the interrupt
 };
 
 void perf_core_init(struct perf_core *core, const struct config *config, struct chip *chip,
@@ -109,12 +111,14 @@ void perf_event_close(struct perf_core *core, struct perf_event *event);
 
 // The event keeps its count and its place in its group, but never runs again.
 void perf_event_retire(struct perf_core *core, struct perf_event *event);
+// Its siblings, if it leads, become groups of their own, and so does it.
+void perf_event_leave_group(struct perf_core *core, struct perf_event *event);
 void perf_event_reset(struct perf_core *core, struct perf_event *event);
 void perf_event_set_period(struct perf_core *core, struct perf_event *event, uint64_t period_or_frequency);
 // An inherited event with a frequency starts from the period that has been learnt.
 void perf_event_copy_period(struct perf_core *core, struct perf_event *heir, const struct perf_event *from);
 
-// Takes effect at the next perf_reschedule().
+// Takes effect at the next perf_reschedule(), or for a disabled event at perf_remove_disabled().
 void perf_event_set_enabled(struct perf_core *core, struct perf_event *event, bool enabled);
 
 // Brings the count and the times up to date.
@@ -122,6 +126,8 @@ struct perf_count perf_event_read(struct perf_core *core, struct perf_event *eve
 
 // Takes every event off the PMU, and puts on those that are due.
 void perf_reschedule(struct perf_core *core);
+// Leaves the others alone: one that waits for room gets it at the next rotation.
+void perf_remove_disabled(struct perf_core *core);
 void perf_switch_task(struct perf_core *core, struct linux_task_id next, uint16_t address_space);
 void perf_rotate(struct perf_core *core); // at next_rotation
 void perf_tick(struct perf_core *core);
@@ -139,6 +145,10 @@ bool perf_account_drop(struct perf_core *core, struct perf_event *event);
 
 // ---- Within the perf core
 
+void perf_free_task_states(struct perf_core *core);
+bool perf_counts_per_task(const struct perf_core *core);
+// While the events are off the PMU, and before core->task changes.
+void perf_swap_task_periods(struct perf_core *core, int32_t next_tid);
 void perf_update_times(const struct perf_core *core, struct perf_event *event);
 bool perf_is_clock(const struct perf_event_attr *attr);
 void perf_restart_clock(const struct perf_core *core, struct perf_event *event);

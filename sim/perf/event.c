@@ -10,12 +10,6 @@ enum {
     NS_PER_SECOND = 1000000000
 };
 
-struct perf_task_state {
-    int32_t tid;
-    struct driver_task *task;
-    struct perf_task_state *next;
-};
-
 void perf_core_init(struct perf_core *core, const struct config *config, struct chip *chip,
                     struct driver *driver)
 {
@@ -34,11 +28,7 @@ void perf_core_free(struct perf_core *core)
             event = sibling;
         }
     }
-    while (core->tasks) {
-        struct perf_task_state *state = core->tasks;
-        core->tasks = state->next;
-        free(state);
-    }
+    perf_free_task_states(core);
 }
 
 uint64_t perf_cycles_to_ns(const struct perf_core *core, uint64_t cycles)
@@ -53,35 +43,6 @@ struct perf_origin perf_origin_now(const struct perf_core *core, const struct pe
                                 .time = perf_cycles_to_ns(core, chip_cycle(core->chip)),
                                 .id = event->id,
                                 .stream_id = event->stream_id};
-}
-
-static struct perf_task_state **task_link(struct perf_core *core, int32_t tid)
-{
-    struct perf_task_state **link = &core->tasks;
-    while (*link && (*link)->tid != tid)
-        link = &(*link)->next;
-    return link;
-}
-
-struct driver_task *perf_driver_task(struct perf_core *core, int32_t tid)
-{
-    struct perf_task_state **link = task_link(core, tid);
-    if (!*link) {
-        *link = allocate(1, sizeof **link);
-        **link = (struct perf_task_state){tid, driver_task_create(core->driver), NULL};
-    }
-    return (*link)->task;
-}
-
-void perf_forget_task(struct perf_core *core, int32_t tid)
-{
-    struct perf_task_state **link = task_link(core, tid);
-    struct perf_task_state *state = *link;
-    if (!state)
-        return;
-    driver_task_destroy(core->driver, state->task);
-    *link = state->next;
-    free(state);
 }
 
 static struct driver_event *in_driver(const struct perf_event *event)
@@ -145,7 +106,8 @@ int32_t perf_event_open(struct perf_core *core, const struct perf_request *reque
     };
     // A clock's frequency is a fixed period.
     if (perf_is_clock(&event->attr) && event->attr.freq && event->attr.sample_freq) {
-        event->attr.sample_period = (NS_PER_SECOND - 1) / event->attr.sample_freq + 1;
+        uint64_t period = NS_PER_SECOND / event->attr.sample_freq;
+        event->attr.sample_period = period ? period : 1;
         event->attr.freq = false;
     }
     int32_t error = request->without_driver ? 0 : open_in_driver(core, event);
@@ -198,7 +160,7 @@ void perf_event_retire(struct perf_core *core, struct perf_event *event)
 {
     event->retired = true;
     if (event->timed || event->placed)
-        perf_reschedule(core);
+        perf_remove_disabled(core);
     if (event->hardware) {
         struct perf_count last = perf_event_read(core, event);
         event->extra_count = last.value;
@@ -209,14 +171,24 @@ void perf_event_retire(struct perf_core *core, struct perf_event *event)
     event->hardware = event->software = NULL;
 }
 
+void perf_event_leave_group(struct perf_core *core, struct perf_event *event)
+{
+    bool leaves_orphans = event->leader == event && event->next_sibling;
+    unlink_event(core, event);
+    event->leader = event;
+    event->next_sibling = NULL;
+    event->next_group = core->groups;
+    core->groups = event;
+    if (leaves_orphans)
+        perf_reschedule(core);
+}
+
 void perf_event_close(struct perf_core *core, struct perf_event *event)
 {
     perf_event_retire(core, event);
-    bool leaves_orphans = event->leader == event && event->next_sibling;
+    perf_event_leave_group(core, event);
     unlink_event(core, event);
     free(event);
-    if (leaves_orphans)
-        perf_reschedule(core);
 }
 
 void perf_update_times(const struct perf_core *core, struct perf_event *event)
@@ -245,7 +217,6 @@ struct perf_count perf_event_read(struct perf_core *core, struct perf_event *eve
 void perf_event_reset(struct perf_core *core, struct perf_event *event)
 {
     uint64_t count = perf_event_read(core, event).value;
-    event->count_at_tick = 0;
     if (event->hardware)
         driver_event_set(core->driver, event->hardware, DRIVER_FIELD_COUNT, 0);
     else

@@ -3,8 +3,11 @@
 
 #include <string.h>
 
+// As in Linux.
 enum {
-    PERIOD_SMOOTHING = 8, // a period moves by this share of its error at a time, as in Linux
+    PERIOD_SMOOTHING = 8, // a period moves by this share of its error at a time
+    MAX_PERIODS_LEFT = 8, // what remains of an old period is dropped if it is longer than so many new ones
+    MAX_TICKS_BETWEEN_SAMPLES = 2, // after a longer gap, the tick alone adjusts the period
 };
 
 static bool is_sampling(const struct perf_event *event)
@@ -12,16 +15,30 @@ static bool is_sampling(const struct perf_event *event)
     return event->attr.sample_period != 0;
 }
 
+static uint64_t cycles_per_tick(const struct perf_core *core)
+{
+    return core->config->chip.core.frequency / core->config->kernel.hz;
+}
+
 // `events` happened in `cycles`.
-static void adjust_period(struct perf_core *core, struct perf_event *event, uint64_t events, uint64_t cycles)
+static void adjust_period(struct perf_core *core, struct perf_event *event, uint64_t events, uint64_t cycles,
+                          bool running)
 {
     unsigned __int128 ideal =
         (unsigned __int128)events * core->config->chip.core.frequency / cycles / event->attr.sample_freq;
     int64_t period = (int64_t)driver_event_get(core->driver, event->hardware, DRIVER_FIELD_SAMPLE_PERIOD);
     int64_t error = (int64_t)(ideal > INT64_MAX / 2 ? INT64_MAX / 2 : ideal) - period;
     period += (error + (error < 0 ? -1 : 1) * (PERIOD_SMOOTHING - 1)) / PERIOD_SMOOTHING;
-    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_SAMPLE_PERIOD,
-                     period > 0 ? (uint64_t)period : 1);
+    period = period > 0 ? period : 1;
+    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_SAMPLE_PERIOD, (uint64_t)period);
+    int64_t left = (int64_t)driver_event_get(core->driver, event->hardware, DRIVER_FIELD_PERIOD_LEFT);
+    if (left <= (__int128)period * MAX_PERIODS_LEFT)
+        return;
+    if (running)
+        driver_event_call(core->driver, event->hardware, DRIVER_EVENT_STOP, DRIVER_FLAG_UPDATE);
+    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_PERIOD_LEFT, 0);
+    if (running)
+        driver_event_call(core->driver, event->hardware, DRIVER_EVENT_START, DRIVER_FLAG_RELOAD);
 }
 
 static void set_throttled(struct perf_event *event, bool throttled)
@@ -43,13 +60,14 @@ void perf_unthrottle(struct perf_event *event)
 static bool account_interrupt(struct perf_core *core, struct perf_event *event)
 {
     const struct kernel_config *kernel = &core->config->kernel;
-    uint64_t now = chip_cycle(core->chip);
-    if (event->attr.freq && event->last_overflow_cycle && now > event->last_overflow_cycle)
-        adjust_period(core, event, driver_event_get(core->driver, event->hardware, DRIVER_FIELD_LAST_PERIOD),
-                      now - event->last_overflow_cycle);
-    event->last_overflow_cycle = now;
     if (kernel->max_sample_rate && kernel->hz && ++event->interrupts * kernel->hz >= kernel->max_sample_rate)
         set_throttled(event, true);
+    uint64_t now = chip_cycle(core->chip);
+    uint64_t gap = event->last_overflow_cycle ? now - event->last_overflow_cycle : 0;
+    event->last_overflow_cycle = now;
+    if (event->attr.freq && gap && (!kernel->hz || gap < MAX_TICKS_BETWEEN_SAMPLES * cycles_per_tick(core)))
+        adjust_period(core, event, driver_event_get(core->driver, event->hardware, DRIVER_FIELD_LAST_PERIOD),
+                      gap, true);
     return event->throttled;
 }
 
@@ -60,33 +78,43 @@ bool perf_account_drop(struct perf_core *core, struct perf_event *event)
     return account_interrupt(core, event);
 }
 
-// Without an overflow for a whole tick, the period is learnt from the count.
+// The count since the last tick steers the period too, which is all that can when overflows have become rare.
 static void retune(struct perf_core *core, struct perf_event *event)
 {
-    uint64_t tick = core->config->chip.core.frequency / core->config->kernel.hz;
+    driver_event_call(core->driver, event->hardware, DRIVER_EVENT_STOP, DRIVER_FLAG_UPDATE);
     uint64_t count = driver_event_get(core->driver, event->hardware, DRIVER_FIELD_COUNT);
-    if (chip_cycle(core->chip) - event->last_overflow_cycle > tick) {
-        count = perf_event_read(core, event).value;
-        if (count > event->count_at_tick)
-            adjust_period(core, event, count - event->count_at_tick, tick);
-    }
+    bool counted = count > event->count_at_tick;
+    if (counted)
+        adjust_period(core, event, count - event->count_at_tick, cycles_per_tick(core), false);
     event->count_at_tick = count;
+    driver_event_call(core->driver, event->hardware, DRIVER_EVENT_START, counted ? DRIVER_FLAG_RELOAD : 0);
+}
+
+static bool needs_restart(const struct perf_event *event)
+{
+    return event->placed && event->hardware && is_sampling(event) && (event->throttled || event->attr.freq);
 }
 
 void perf_tick(struct perf_core *core)
 {
+    bool restarts = false;
+    FOR_EACH_EVENT (event, core)
+        restarts |= needs_restart(event);
+    if (restarts)
+        perf_call_pmus(core, DRIVER_PMU_DISABLE);
     FOR_EACH_EVENT (event, core) {
+        bool restart = needs_restart(event);
         event->interrupts = 0;
-        if (!event->hardware)
+        if (event->placed)
             perf_unthrottle(event);
-        if (!event->placed || !event->hardware || !is_sampling(event))
-            continue;
-        if (event->throttled) {
-            perf_unthrottle(event);
-            driver_event_call(core->driver, event->hardware, DRIVER_EVENT_START, 0);
-        } else if (event->attr.freq) {
+        if (restart && event->attr.freq)
             retune(core, event);
-        }
+        else if (restart)
+            driver_event_call(core->driver, event->hardware, DRIVER_EVENT_START, 0);
+    }
+    if (restarts) {
+        perf_call_pmus(core, DRIVER_PMU_ENABLE);
+        perf_end_interrupt(core);
     }
 }
 
@@ -103,9 +131,12 @@ static struct perf_reading read_for_sample(struct perf_core *core, struct perf_e
 {
     size_t count = 0;
     bool whole_group = event->attr.read_format & PERF_FORMAT_GROUP;
-    FOR_EACH_MEMBER (member, event->leader)
-        if ((whole_group || member == event) && count < PERF_MAX_GROUP)
-            counts[count++] = perf_event_read(core, member);
+    FOR_EACH_MEMBER (member, event->leader) {
+        if ((!whole_group && member != event) || count == PERF_MAX_GROUP)
+            continue;
+        counts[count] = perf_event_read(core, member);
+        counts[count++].value -= member->others_count;
+    }
     return (struct perf_reading){perf_cycles_to_ns(core, event->enabled_cycles),
                                  perf_cycles_to_ns(core, event->running_cycles), counts, count};
 }
@@ -136,6 +167,8 @@ bool perf_overflow(struct perf_core *core, struct perf_event *event, const struc
 {
     if (!is_sampling(event))
         return false;
+    // First, as in Linux: THROTTLE comes before the sample that caused it.
+    bool throttled = account_interrupt(core, event);
     const struct perf_event_attr *attr = &event->attr;
     uint64_t user_values[PERF_REGISTER_COUNT];
     uint64_t interrupt_values[PERF_REGISTER_COUNT];
@@ -168,5 +201,5 @@ bool perf_overflow(struct perf_core *core, struct perf_event *event, const struc
         sample.reading = read_for_sample(core, event, counts);
     if (event->listener.sampled)
         event->listener.sampled(event->listener.context, event, &sample, from->from_siar);
-    return account_interrupt(core, event);
+    return throttled;
 }

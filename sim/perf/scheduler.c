@@ -55,15 +55,24 @@ static const struct perf_event *first_hardware_member(const struct perf_core *co
     return NULL;
 }
 
-static bool add_members(struct perf_core *core, struct perf_event *group)
+// At a switch, Linux leaves a CPU's events on the PMU, and those of two tasks whose contexts it swaps.
+static bool stays_throttled(const struct perf_core *core, const struct perf_event *event, bool switching)
+{
+    if (!switching || !event->throttled || !event->was_placed)
+        return false;
+    return event->scope == PERF_WHOLE_CPU || (event->scope == PERF_EVERY_TASK && !perf_counts_per_task(core));
+}
+
+static bool add_members(struct perf_core *core, struct perf_event *group, bool switching)
 {
     FOR_EACH_MEMBER (event, group) {
         if (!is_due(core, event))
             continue;
-        perf_unthrottle(event);
+        if (!stays_throttled(core, event, switching))
+            perf_unthrottle(event);
         set_state(core, event, event->timed, true);
-        if (event->hardware &&
-            driver_event_call(core->driver, event->hardware, DRIVER_EVENT_ADD, DRIVER_FLAG_START)) {
+        if (event->hardware && driver_event_call(core->driver, event->hardware, DRIVER_EVENT_ADD,
+                                                 event->throttled ? 0 : DRIVER_FLAG_START)) {
             set_state(core, event, event->timed, false);
             return false;
         }
@@ -72,24 +81,27 @@ static bool add_members(struct perf_core *core, struct perf_event *group)
 }
 
 // All of a group goes on, or none of it.
-static bool add_group(struct perf_core *core, struct perf_event *group, uint32_t pmu)
+static bool add_group(struct perf_core *core, struct perf_event *group, uint32_t pmu, bool switching)
 {
     driver_pmu_call(core->driver, pmu, DRIVER_PMU_START_ADD_TXN);
-    if (add_members(core, group) && driver_pmu_call(core->driver, pmu, DRIVER_PMU_COMMIT_TXN) == 0)
+    if (add_members(core, group, switching) && driver_pmu_call(core->driver, pmu, DRIVER_PMU_COMMIT_TXN) == 0)
         return true;
     remove_group(core, group);
     driver_pmu_call(core->driver, pmu, DRIVER_PMU_CANCEL_TXN);
     return false;
 }
 
-struct occupancy {
-    bool used, closed;
+struct placement {
+    bool switching;
+    bool exclusive[DRIVER_MAX_PMUS]; // an exclusive group has it
 };
 
-// Returns false if a group that is not pinned found no room. As in Linux, later ones then wait too.
-static bool add_groups(struct perf_core *core, bool pinned, bool whole_cpu,
-                       struct occupancy pmus[DRIVER_MAX_PMUS])
+// Returns false if a group found no room. As in Linux, the later ones of its kind then get none either, and
+// an exclusive group gives way only to its own kind.
+static bool add_groups(struct perf_core *core, bool pinned, bool whole_cpu, struct placement *placement)
 {
+    bool used[DRIVER_MAX_PMUS] = {false};
+    bool full[DRIVER_MAX_PMUS] = {false};
     bool all_fit = true;
     for (struct perf_event *group = core->groups; group; group = group->next_group) {
         if (group->attr.pinned != pinned || (group->scope == PERF_WHOLE_CPU) != whole_cpu ||
@@ -97,16 +109,17 @@ static bool add_groups(struct perf_core *core, bool pinned, bool whole_cpu,
             continue;
         const struct perf_event *member = first_hardware_member(core, group);
         if (!member) {
-            add_members(core, group);
+            add_members(core, group, placement->switching);
             continue;
         }
-        struct occupancy *pmu = &pmus[member->pmu];
-        if (!pmu->closed && !(group->attr.exclusive && pmu->used) && add_group(core, group, member->pmu)) {
-            *pmu = (struct occupancy){.used = true, .closed = group->attr.exclusive};
-        } else if (pinned) {
-            group->failed = true;
+        uint32_t pmu = member->pmu;
+        if (!full[pmu] && !placement->exclusive[pmu] && !(group->attr.exclusive && used[pmu]) &&
+            add_group(core, group, pmu, placement->switching)) {
+            used[pmu] = true;
+            placement->exclusive[pmu] = group->attr.exclusive;
         } else {
-            pmu->closed = true;
+            group->failed = pinned;
+            full[pmu] = true;
             all_fit = false;
         }
     }
@@ -151,7 +164,8 @@ static void move_unrestricted_events_last(struct perf_core *core)
         if (!event->placed || !event->hardware || excludes_a_state(event))
             continue;
         driver_event_call(core->driver, event->hardware, DRIVER_EVENT_DEL, 0);
-        if (driver_event_call(core->driver, event->hardware, DRIVER_EVENT_ADD, DRIVER_FLAG_START))
+        if (driver_event_call(core->driver, event->hardware, DRIVER_EVENT_ADD,
+                              event->throttled ? 0 : DRIVER_FLAG_START))
             set_state(core, event, event->timed, false);
     }
 }
@@ -166,13 +180,13 @@ static void settle(struct perf_core *core)
 
 static void put_on(struct perf_core *core, bool switching)
 {
-    struct occupancy pmus[DRIVER_MAX_PMUS] = {0};
-    add_groups(core, true, true, pmus);
-    add_groups(core, true, false, pmus);
-    bool all_fit = add_groups(core, false, true, pmus);
-    all_fit &= add_groups(core, false, false, pmus);
+    struct placement placement = {.switching = switching};
+    add_groups(core, true, true, &placement);
+    add_groups(core, true, false, &placement);
+    core->crowded[true] = !add_groups(core, false, true, &placement);
+    core->crowded[false] = !add_groups(core, false, false, &placement);
     move_unrestricted_events_last(core);
-    if (all_fit)
+    if (!core->crowded[true] && !core->crowded[false])
         core->next_rotation = NEVER;
     else if (core->next_rotation == NEVER)
         core->next_rotation = chip_cycle(core->chip) + core->config->kernel.multiplex_interval;
@@ -194,10 +208,26 @@ void perf_reschedule(struct perf_core *core)
     put_on(core, false);
 }
 
+void perf_remove_disabled(struct perf_core *core)
+{
+    FOR_EACH_EVENT (event, core)
+        set_state(core, event, event->timed && is_due(core, event), event->placed);
+    perf_call_pmus(core, DRIVER_PMU_DISABLE);
+    FOR_EACH_EVENT (event, core) {
+        if (!event->placed || is_due(core, event))
+            continue;
+        if (event->hardware)
+            driver_event_call(core->driver, event->hardware, DRIVER_EVENT_DEL, 0);
+        set_state(core, event, false, false);
+    }
+    perf_call_pmus(core, DRIVER_PMU_ENABLE);
+    settle(core);
+}
+
 void perf_end_interrupt(struct perf_core *core)
 {
     if (core->reschedule_wanted)
-        perf_reschedule(core);
+        perf_remove_disabled(core);
     else
         settle(core);
     core->reschedule_wanted = false;
@@ -217,6 +247,7 @@ void perf_switch_task(struct perf_core *core, struct linux_task_id next, uint16_
     bool has_events = core->groups;
     if (has_events)
         take_off(core, true);
+    perf_swap_task_periods(core, next.tid);
     core->task = next;
     core->address_space = address_space;
     core->driver_task = next.tid ? perf_driver_task(core, next.tid) : NULL;
@@ -243,8 +274,10 @@ static void send_first_to_back(struct perf_core *core, bool whole_cpu)
 
 void perf_rotate(struct perf_core *core)
 {
-    send_first_to_back(core, true);
-    send_first_to_back(core, false);
+    if (core->crowded[true])
+        send_first_to_back(core, true);
+    if (core->crowded[false])
+        send_first_to_back(core, false);
     core->next_rotation = NEVER;
     perf_reschedule(core);
 }

@@ -1,6 +1,8 @@
 // Carries samples and the records around them from the perf core to the session's sinks.
 #include "models/amd/registers.h"
+#include "sim/perf/guest/guest.h"
 #include "sim/session/session.h"
+#include "traces/perf_data.h"
 
 static void deliver_record(struct session *session, int32_t size)
 {
@@ -56,6 +58,24 @@ static const struct truth_point *reported_point(const struct sample_truth *truth
     return names_sampled ? &truth->sampled : NULL;
 }
 
+// Each task's counts are its own. perf before 6.12 takes a period as the step since the last count with the
+// same id, so tasks must not share one.
+static int32_t encode_sample(struct session *session, const struct perf_event *perf,
+                             const struct perf_sample *sample)
+{
+    if (!sample->reading.count)
+        return perf_encode_sample(&session->record, &perf->attr, sample);
+    uint32_t task = (sample->origin.tid - (uint32_t)session->machine.tasks.first_pid) % SESSION_READ_IDS;
+    struct perf_count counts[PERF_MAX_GROUP];
+    for (size_t index = 0; index < sample->reading.count; index++) {
+        counts[index] = sample->reading.counts[index];
+        counts[index].id = perf_data_spare_id(counts[index].id, task);
+    }
+    struct perf_sample own = *sample;
+    own.reading.counts = counts;
+    return perf_encode_sample(&session->record, &perf->attr, &own);
+}
+
 static void on_sample(void *context, struct perf_event *perf, const struct perf_sample *sample,
                       bool from_siar)
 {
@@ -65,7 +85,7 @@ static void on_sample(void *context, struct perf_event *perf, const struct perf_
         return;
     event->counted_at_period_end = event->truth.counted;
     const struct sample_truth *truth = truth_take_sample(&session->machine.truth, &event->truth);
-    int32_t size = perf_encode_sample(&session->record, &perf->attr, sample);
+    int32_t size = encode_sample(session, perf, sample);
     if (size < 0 || !fits_in_ring(session, (uint64_t)size)) {
         truth_count_drop(&event->truth, "ring_full");
         session->ring.lost++;
@@ -73,7 +93,7 @@ static void on_sample(void *context, struct perf_event *perf, const struct perf_
     }
     if (session->ring.lost) {
         report_ring_losses(session);
-        perf_encode_sample(&session->record, &perf->attr, sample);
+        encode_sample(session, perf, sample);
     }
     deliver_record(session, size);
     bool exact = sample->misc & PERF_RECORD_MISC_EXACT_IP;
@@ -187,7 +207,7 @@ static void on_mapping(void *context, struct linux_task_id task, const struct li
 static void record_task(struct session *session, uint32_t type, struct linux_task_id parent,
                         struct linux_task_id task)
 {
-    struct perf_origin origin = origin_of(session, parent);
+    struct perf_origin origin = origin_of(session, type == PERF_RECORD_FORK ? parent : task);
     struct perf_task ids = {(uint32_t)task.pid, (uint32_t)parent.pid, (uint32_t)task.tid,
                             (uint32_t)parent.tid};
     deliver_record(session, perf_encode_task(&session->record, tracking_attr(session), &origin, type, &ids));
@@ -200,7 +220,8 @@ static void on_fork(void *context, struct linux_task_id parent, struct linux_tas
 
 static void on_task_exit(void *context, struct linux_task_id task)
 {
-    record_task(context, PERF_RECORD_EXIT, task, task);
+    struct session *session = context;
+    record_task(session, PERF_RECORD_EXIT, guest_parent_at_exit(&session->machine, task), task);
 }
 
 static void set_measuring(void *context, bool measuring)

@@ -125,7 +125,7 @@ static int64_t enable_or_disable(struct guest_event *event, uint64_t flags, bool
         if (member == event->perf || flags & PERF_IOC_FLAG_GROUP)
             changed |= guest_family_set_enabled(guest_event_of(member), enable);
     if (changed)
-        perf_reschedule(event->guest->core);
+        (enable ? perf_reschedule : perf_remove_disabled)(event->guest->core);
     return 0;
 }
 

@@ -24,8 +24,8 @@ static int32_t join_group(const struct guest_event *group, int32_t cpu, struct p
 {
     struct perf_event *leader = request->leader = group->perf;
     const struct perf_event_attr *attr = &request->attr;
-    if (leader->leader != leader || leader->retired || leader->tid != request->tid || group->cpu != cpu ||
-        attr->pinned || attr->exclusive || !guest_clocks_match(attr, &leader->attr) ||
+    if (leader->leader != leader || leader->tid != request->tid || group->cpu != cpu || attr->pinned ||
+        attr->exclusive || !guest_clocks_match(attr, &leader->attr) ||
         (request->tid && attr->inherit != leader->attr.inherit))
         return -EINVAL;
     size_t members = 0;
@@ -98,6 +98,8 @@ int64_t guest_open_event(void *context, struct task *task, const uint64_t *argum
     struct guest_event *group = guest_event_at(task, arguments[3]);
     if (!group && (int32_t)arguments[3] != ANY)
         return -EBADF;
+    if (group && group->perf->retired)
+        return -ENODEV;
     error = choose_target(task, (int32_t)arguments[1], cpu, &request);
     if (!error && group && !(flags & PERF_FLAG_FD_NO_GROUP))
         error = join_group(group, cpu, &request);

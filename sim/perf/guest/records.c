@@ -120,7 +120,7 @@ void guest_update_user_page(struct guest_event *event)
     perf_update_times(core, perf);
     page->lock += 2;
     page->index = (uint32_t)index;
-    page->offset = (int64_t)count;
+    page->offset = (int64_t)(count + event->departed.count);
     page->time_enabled = perf_cycles_to_ns(core, perf->enabled_cycles + event->departed.enabled_cycles);
     page->time_running = perf_cycles_to_ns(core, perf->running_cycles + event->departed.running_cycles);
 }

@@ -12,8 +12,10 @@ static void inherit_group(struct guest_perf *guest, struct perf_event *group, in
 {
     struct perf_event *leader = NULL;
     FOR_EACH_MEMBER (member, group) {
+        // All but the state comes from the event that was opened, whoever forks.
+        const struct perf_event *original = guest_event_of(member)->original->perf;
         struct perf_request request = {
-            .attr = member->attr, .scope = PERF_ONE_TASK, .tid = tid, .leader = leader};
+            .attr = original->attr, .scope = PERF_ONE_TASK, .tid = tid, .leader = leader};
         request.attr.disabled = !member->enabled || member->failed;
         struct guest_event *heir = NULL;
         if (member->retired)
@@ -26,7 +28,7 @@ static void inherit_group(struct guest_perf *guest, struct perf_event *group, in
         }
         leader = heir->perf->leader;
         if (member->attr.freq && member->hardware)
-            perf_event_copy_period(guest->core, heir->perf, member);
+            perf_event_copy_period(guest->core, heir->perf, original->hardware ? original : member);
     }
 }
 
@@ -42,10 +44,12 @@ static void on_fork(void *context, struct linux_task_id parent, struct linux_tas
 }
 
 // An original stays to be read. An heir leaves its count with it.
-static void detach(struct guest_event *event)
+static void detach(struct guest_event *event, bool by_exec)
 {
     struct guest_event *original = event->original;
     perf_event_retire(event->guest->core, event->perf);
+    if (by_exec)
+        perf_event_leave_group(event->guest->core, event->perf);
     if (event != original) {
         struct perf_count count = perf_event_read(event->guest->core, event->perf);
         original->departed.count += count.value;
@@ -64,7 +68,7 @@ static void detach_from_task(struct guest_perf *guest, struct linux_task_id task
     for (struct guest_event *event = guest->events, *next = NULL; event; event = next) {
         next = event->next;
         if (is_on_task(event, task) && (!by_exec || event->perf->attr.remove_on_exec))
-            detach(event);
+            detach(event, by_exec);
     }
 }
 
@@ -85,12 +89,17 @@ static void on_exec(void *context, struct linux_task_id task, const char *name)
     guest_record_name(guest, task, name, true);
 }
 
+struct linux_task_id guest_parent_at_exit(const struct machine *machine, struct linux_task_id task)
+{
+    const struct task *exiting = task_find(machine->system, task.tid);
+    int32_t parent = exiting && exiting->process->parent ? exiting->process->parent->pid : INIT_PID;
+    return (struct linux_task_id){parent, parent};
+}
+
 static void on_task_exit(void *context, struct linux_task_id task)
 {
     struct guest_perf *guest = context;
-    const struct task *exiting = task_find(guest->machine->system, task.tid);
-    int32_t parent = exiting && exiting->process->parent ? exiting->process->parent->pid : INIT_PID;
-    guest_record_task(guest, PERF_RECORD_EXIT, (struct linux_task_id){parent, parent}, task);
+    guest_record_task(guest, PERF_RECORD_EXIT, guest_parent_at_exit(guest->machine, task), task);
     detach_from_task(guest, task, false);
 }
 
@@ -125,7 +134,7 @@ static int64_t enable_own_events(void *context, struct task *task, bool enable)
         if (event->owner == task->tid)
             changed |= guest_family_set_enabled(event, enable);
     if (changed)
-        perf_reschedule(guest->core);
+        (enable ? perf_reschedule : perf_remove_disabled)(guest->core);
     return 0;
 }
 
