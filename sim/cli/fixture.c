@@ -16,6 +16,7 @@ enum {
     KEY_HASHES_ONLY,
     KEY_KERNEL,
     KEY_SHIM_INCLUDE,
+    KEY_TRUST,
 };
 
 // ---- make
@@ -115,6 +116,8 @@ static error_t parse_stored_option(int key, char *text, struct argp_state *state
     struct stored_options *options = state->input;
     if (key == KEY_HASHES_ONLY)
         options->hashes_only = true;
+    else if (key == KEY_TRUST)
+        options->driver.trusts_fixture = true;
     else if (key == KEY_KERNEL)
         options->driver.kernel = text;
     else if (key == KEY_SHIM_INCLUDE)
@@ -131,10 +134,16 @@ static error_t parse_stored_option(int key, char *text, struct argp_state *state
         "kernel", KEY_KERNEL, "PATH", 0, "Take the driver from this Linux source folder or tarball", 0       \
     }
 
+#define TRUST_OPTION                                                                                         \
+    {                                                                                                        \
+        "trust", KEY_TRUST, NULL, 0, "Compile and run a filter or shim header that a fixture holds", 0       \
+    }
+
 static const struct argp verify_parser = {
     .options =
         (const struct argp_option[]){
             {"hashes-only", KEY_HASHES_ONLY, NULL, 0, "Check the files, and run nothing", 0},
+            TRUST_OPTION,
             KERNEL_OPTION,
             {"shim-include", KEY_SHIM_INCLUDE, "FILE", 0,
              "Add a header to the shim that the driver is built against", 0},
@@ -146,7 +155,7 @@ static const struct argp verify_parser = {
 };
 
 static const struct argp update_parser = {
-    .options = (const struct argp_option[]){KERNEL_OPTION, {0}},
+    .options = (const struct argp_option[]){TRUST_OPTION, KERNEL_OPTION, {0}},
     .parser = parse_stored_option,
     .args_doc = "DIR...",
     .doc = "Run fixtures again, and keep the new outputs.",

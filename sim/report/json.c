@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SIGNIFICANT_DIGITS = 10
@@ -67,11 +68,23 @@ static void set_flag(json_t *object, const char *key, bool flag)
         json_object_set_new(object, key, json_true());
 }
 
+// Results are passed around, and a variable may hold a secret.
+static json_t *json_variable_names(const char *const *settings)
+{
+    json_t *names = json_array();
+    for (; *settings; settings++) {
+        char *name = format_text("%.*s", (int32_t)strcspn(*settings, "="), *settings);
+        json_array_append_new(names, json_text(name));
+        free(name);
+    }
+    return names;
+}
+
 json_t *json_options(const struct recipe *recipe, enum session_kind kind, bool power)
 {
     json_t *options =
         json_pack("{s:o, s:o, s:o}", "event", json_texts(recipe->events.items), "set",
-                  json_texts(recipe->settings.items), "env", json_texts(recipe->environment.items));
+                  json_texts(recipe->settings.items), "env", json_variable_names(recipe->environment.items));
     set_text(options, "sysroot", recipe->sysroot);
     set_text(options, "stdin", recipe->standard_input);
     set_text(options, "start-at", recipe->start_at);

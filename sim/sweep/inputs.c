@@ -49,6 +49,17 @@ static json_t *driver_hash(const struct sweep *sweep, const struct recipe *recip
     return json_incref(json_object_get(known, name));
 }
 
+// Closes a stream from open_memstream(), and frees its text.
+static json_t *hash_of_stream(FILE *stream, char **text, const size_t *size)
+{
+    fclose(stream);
+    char *hash = hash_bytes(*text, *size);
+    json_t *string = json_string(hash);
+    free(hash);
+    free(*text);
+    return string;
+}
+
 // Of the values alone, so that a new comment in a config does not make it another.
 static json_t *config_hash(const struct config *config)
 {
@@ -58,12 +69,18 @@ static json_t *config_hash(const struct config *config)
     struct config_parameter parameter;
     for (size_t index = 0; config_parameter_at(config, index, &parameter); index++)
         fprintf(stream, "%s=%" PRIu64 "\n", parameter.name, parameter.value);
-    fclose(stream);
-    char *hash = hash_bytes(text, size);
-    json_t *string = json_string(hash);
-    free(hash);
-    free(text);
-    return string;
+    return hash_of_stream(stream, &text, &size);
+}
+
+// The options name the variables, and leave out their values.
+static json_t *environment_hash(const struct recipe *recipe)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    for (const char *const *setting = recipe->environment.items; *setting; setting++)
+        fwrite(*setting, 1, strlen(*setting) + 1, stream);
+    return hash_of_stream(stream, &text, &size);
 }
 
 json_t *sweep_inputs(struct sweep *sweep, const struct recipe *recipe)
@@ -83,6 +100,7 @@ json_t *sweep_inputs(struct sweep *sweep, const struct recipe *recipe)
                   (json_int_t)recipe->seed, "options", json_options(recipe, SESSION_SAMPLE, true), "config",
                   loaded ? config_hash(&config) : json_null(), "driver", driver);
     config_free(&config);
+    json_object_set_new(inputs, "environment", environment_hash(recipe));
     json_object_set_new(inputs, "standard input", file_hash(sweep, "files", recipe->standard_input));
     json_object_set_new(inputs, "filter file", file_hash(sweep, "files", recipe->software_filter));
     json_object_set_new(inputs, "shim header", file_hash(sweep, "files", recipe->shim_include));
