@@ -32,11 +32,29 @@ lock() {
     flock 9
 }
 
+# Usage: seal FOLDER PATH...
+# A full disk or a power cut can damage what the cache holds, so each folder has the sums of its own files.
+seal() {
+    sum_files "$@" | digest >"$1/seal"
+}
+
+is_whole() {
+    [[ -f $1/seal ]] && sum_files "$@" | digest | cmp -s - "$1/seal"
+}
+
+entry_parts=(module.so sources.sha256 pmu-events)
+tree_parts=(Makefile arch include tools)
+
+unpacked='' fresh=''
 if [[ ! -d $tree ]]; then
     # A tarball is known by its inode and times, as reading all of it would take longer than most runs.
     unpacked=$cache/tree-$({ stat -c '%d %i %s %y %z' -- "$tree" && cat "$scripts/extract-tree.sh"; } | digest)
     lock "$unpacked"
-    [[ -d $unpacked ]] || bash "$scripts/extract-tree.sh" "$tree" "$unpacked"
+    if [[ ! -f $unpacked/seal ]]; then
+        bash "$scripts/extract-tree.sh" "$tree" "$unpacked"
+        seal "$unpacked" "${tree_parts[@]}"
+        fresh=1
+    fi
     tree=$unpacked
 fi
 
@@ -53,21 +71,31 @@ describe_inputs() {
     [[ -z $shim_include ]] || sha256sum -- "$shim_include"
 }
 key=$cache/$kind-$(describe_inputs | digest)
-mkdir -p -- "$key"
 lock "$key"
+[[ -d $key ]] || rm -f -- "$key"
+mkdir -p -- "$key"
 
 for sums in "$key"/*/sources.sha256; do
     entry=${sums%/*}
-    if [[ -f $entry/module.so ]] && (cd -- "$tree" && sha256sum --check --status "$sums" 2>/dev/null); then
+    if ! is_whole "$entry" "${entry_parts[@]}"; then
+        rm -rf -- "$entry"
+    elif (cd -- "$tree" && sha256sum --check --status "$sums" 2>/dev/null); then
         ln -sfn -- "$tree" "$entry/linux"
         echo "$entry"
         exit 0
     fi
 done
 
+# Damage to an unpacked tarball looks like a change of the tree, so it is looked for only here.
+if [[ $unpacked && ! $fresh ]] && ! is_whole "$unpacked" "${tree_parts[@]}"; then
+    rm -f -- "$unpacked/seal"
+    exec bash "$0" "$@" 9>&-
+fi
+
 entry=$(mktemp -d -- "$key/XXXXXX")
 trap 'rm -rf -- "$entry"' EXIT
 [[ $kind != power || ! -d $tree/$events ]] || cp -rL -- "$tree/$events" "$entry/pmu-events"
 bash "$scripts/build-module.sh" "$kind" "$tree" "$entry" "$shim_include"
+seal "$entry" "${entry_parts[@]}"
 trap - EXIT
 echo "$entry"

@@ -65,6 +65,18 @@ TEST(a_tree_is_built_once_and_again_when_a_header_changes)
 }
 END_TEST
 
+TEST(a_damaged_cache_is_built_again)
+{
+    copy_tree();
+    shell_ok("tar chf tree.tar -C tree Makefile arch/x86 include");
+    ck_assert(has_stock_hash("tree.tar"));
+    shell_ok("truncate -s 5000 cache/pmusim/ibs-*/*/module.so && truncate -s 0 "
+             "cache/pmusim/tree-*/arch/x86/events/amd/ibs.c");
+    ck_assert(has_stock_hash("tree.tar"));
+    ck_assert_int_eq(modules_in_cache(), 1);
+}
+END_TEST
+
 TEST(what_the_shim_lacks_is_reported_and_can_be_added)
 {
     copy_tree();
