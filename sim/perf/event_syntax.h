@@ -18,6 +18,8 @@ struct event_catalog {
     bool (*format)(const void *context, const char *pmu, size_t index, const char **name, const char **bits);
     // "PM_CYC" and "event=0x1e". Of two entries with one name, the first counts.
     bool (*event)(const void *context, const char *pmu, size_t index, const char **name, const char **terms);
+    // Whether a name that is none of those looks like an event of the real chip. May be NULL.
+    bool (*is_unmodelled)(const void *context, const char *name);
 };
 
 struct parsed_event {

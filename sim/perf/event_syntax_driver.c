@@ -113,6 +113,28 @@ static bool give_event(const void *context, const char *pmu, size_t index, const
     return give_entry(&names->events, index, name, terms);
 }
 
+// Linux's tables are far from whole, and chips keep their forebears' names. AMD's start with the unit.
+static bool is_unmodelled(const void *context, const char *name)
+{
+    static const char *const amd_units[] = {"bp_", "de_", "ex_", "fp_",      "ic_",
+                                            "l2_", "l3_", "ls_", "op_cache_"};
+    const struct driver_catalog *catalog = context;
+    if (catalog->generation == PMU_AMD_IBS) {
+        for (size_t unit = 0; unit < sizeof amd_units / sizeof *amd_units; unit++)
+            if (strncasecmp(name, amd_units[unit], strlen(amd_units[unit])) == 0)
+                return true;
+        return false;
+    }
+    for (enum pmu_generation generation = PMU_PPC970; generation <= PMU_POWER10; generation++) {
+        size_t count = 0;
+        const struct power_event *events = power_events(generation, &count);
+        for (size_t index = 0; index < count; index++)
+            if (strcasecmp(name, events[index].name) == 0)
+                return true;
+    }
+    return false;
+}
+
 static int32_t add_sysfs_names(struct driver_catalog *catalog)
 {
     size_t count = 0;
@@ -139,8 +161,8 @@ int32_t event_list_parse_for_driver(struct event_list *list, const char *text, s
     catalog.pmus = driver_pmus(driver, &catalog.pmu_count);
     int32_t status = add_sysfs_names(&catalog);
     if (status == 0)
-        status = event_list_parse(list, text,
-                                  &(struct event_catalog){&catalog, give_pmu, give_format, give_event});
+        status = event_list_parse(
+            list, text, &(struct event_catalog){&catalog, give_pmu, give_format, give_event, is_unmodelled});
     if (status < 0 && catalog.failure)
         fail("-e %.200s: %s", text, catalog.failure);
     for (size_t i = 0; i < DRIVER_MAX_PMUS; i++) {

@@ -170,6 +170,17 @@ static int32_t apply_sampling_term(struct parsed_event *event, const char *name,
     return 0;
 }
 
+static bool is_unmodelled(const struct resolver *resolver, const char *name)
+{
+    const struct event_catalog *catalog = resolver->catalog;
+    return catalog->is_unmodelled && catalog->is_unmodelled(catalog->context, name);
+}
+
+static int32_t refuse_unmodelled(const char *name)
+{
+    return fail("%.80s is not modelled on this CPU, which may well have it; see 'pmusim list events'", name);
+}
+
 static int32_t refuse_term(const struct resolver *resolver, const char *name)
 {
     if (is_one_of(name, unsupported_terms))
@@ -177,6 +188,8 @@ static int32_t refuse_term(const struct resolver *resolver, const char *name)
     if (!resolver->pmu)
         return fail("a generic or raw event takes only period, freq, name, config1 and config2, not '%s'",
                     name);
+    if (is_unmodelled(resolver, name))
+        return refuse_unmodelled(name);
     struct nearest nearest = {.word = name};
     offer_entries(resolver, resolver->catalog->format, resolver->pmu, &nearest);
     offer_entries(resolver, resolver->catalog->event, resolver->pmu, &nearest);
@@ -275,6 +288,8 @@ static int32_t refuse_name(const struct resolver *resolver, const char *name, bo
     if (is_software_event(name))
         return fail("%s is a software event, and those are not modelled; use a hardware one such as cycles",
                     name);
+    if (is_unmodelled(resolver, name))
+        return refuse_unmodelled(name);
     struct nearest nearest = {.word = name};
     generic_event_offer(&nearest);
     const char *pmu = NULL;
@@ -287,8 +302,10 @@ static int32_t refuse_name(const struct resolver *resolver, const char *name, bo
     }
     const char *kind = has_terms ? "PMU or event" : "event";
     if (nearest.best)
-        return fail("this CPU has no %s '%s'; did you mean %s?", kind, name, nearest.best);
-    return fail("this CPU has no %s '%.80s'; see 'pmusim list events'", kind, name);
+        return fail("no %s '%s' is known for this CPU; did you mean %s?", kind, name, nearest.best);
+    return fail("no %s '%.80s' is known for this CPU; if the chip has it, it is not modelled; see 'pmusim "
+                "list events'",
+                kind, name);
 }
 
 static int32_t resolve_name(struct resolver *resolver, const char *name, bool has_terms)

@@ -56,7 +56,7 @@ static bool give_event(const void *context, const char *pmu, size_t index, const
     return give(names, pmu, index, name, terms);
 }
 
-static const struct event_catalog catalog = {NULL, give_pmu, give_format, give_event};
+static const struct event_catalog catalog = {NULL, give_pmu, give_format, give_event, NULL};
 static struct event_list list;
 
 static void parse(const char *text)
