@@ -13,7 +13,8 @@ static const char *const pmu_names[] = {
     [PMU_POWER9] = "power9", [PMU_POWER10] = "power10",     [PMU_AMD_IBS] = "ibs",
 };
 
-static const char *const switch_words[][2] = {{"off", "on"}, {"false", "true"}, {"no", "yes"}, {"0", "1"}};
+static const char *const switch_words[][2] = {
+    {"off", "on"}, {"false", "true"}, {"no", "yes"}, {"0", "1"}, {"0.0", "1.0"}};
 
 static const char multiplier_letters[] = "KMG";
 
@@ -105,8 +106,10 @@ static int32_t parse_number(const struct number_style *style, const char *text, 
         decimals = take_digits(&text, base, number);
     }
     uint64_t multiplier = suffix_multiplier(style, text);
-    // Without a multiplier, 200.000 could be two hundred or two hundred thousand.
-    if (digits == 0 || multiplier == 0 || (decimals > 0 && multiplier == 1))
+    // 1009.0 is how pandas writes a whole number, but 200.000 could be two hundred or two hundred thousand.
+    bool whole =
+        decimals == 0 || (decimals == 1 && *number % 10 == 0) || (decimals == 2 && *number % 100 == 0);
+    if (digits == 0 || multiplier == 0 || (!whole && multiplier == 1))
         return fail("must be a whole number without separators, such as %s", style->examples);
     if (digits + decimals > MAX_DIGITS)
         return fail("must have at most %d digits", MAX_DIGITS);

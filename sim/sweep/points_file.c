@@ -4,12 +4,19 @@
 #include "sim/sweep/plan.h"
 
 #include <csv.h>
+#include <ctype.h>
 #include <stdlib.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
+enum {
+    MAX_WARNINGS = 10
+};
+
 struct reader {
+    const char *name;
+    size_t warnings;
     json_t *levels;
     size_t line;
     char delimiter;
@@ -101,7 +108,9 @@ static int32_t read_point(struct reader *reader)
     for (size_t column = 0; column < reader->cell_count || column < reader->key_count; column++) {
         const char *key = reader->keys[column];
         const char *cell = reader->cells[column];
-        if (!key && cell && !reader->remarks[column])
+        // pandas and R number the rows, in a first column without a heading.
+        bool is_row_number = column == 0 && cell && !cell[strspn(cell, "0123456789")];
+        if (!key && cell && !reader->remarks[column] && !is_row_number)
             return fail("'%.40s' is in column %zu, which has no heading; quote a cell that holds a '%c', and "
                         "write numbers without separators",
                         cell, column + 1, reader->delimiter);
@@ -113,10 +122,60 @@ static int32_t read_point(struct reader *reader)
     return 0;
 }
 
-static int32_t read_line(struct reader *reader, const char *line)
+static void forget_cells(struct reader *reader)
+{
+    for (size_t column = 0; column < reader->cell_count && column < MAX_POINTS_COLUMNS; column++) {
+        free(reader->cells[column]);
+        reader->cells[column] = NULL;
+    }
+}
+
+static void warn_of_guess(struct reader *reader, const char *guess)
+{
+    if (++reader->warnings <= MAX_WARNINGS)
+        warning("%s:%zu: %s", reader->name, reader->line, guess);
+    else if (reader->warnings == MAX_WARNINGS + 1)
+        warning("%s: more lines that start with # follow, and are read by the same rules", reader->name);
+}
+
+// Of the keys, only a label is likely to start with #, and so to look like a comment in the first column.
+static bool is_comment(struct reader *reader, const char *line)
 {
     const char *start = line + strspn(line, " \t\"");
-    if (*start == '#' || (!reader->key_count && strncasecmp(start, "sep=", strlen("sep=")) == 0))
+    if (*start != '#')
+        return false;
+    if (!reader->key_count)
+        return true;
+    bool splits = split_line(reader, line) == 0;
+    bool has_first_cell = reader->cells[0] != NULL;
+    size_t cells = reader->cell_count;
+    forget_cells(reader);
+    if (splits && !has_first_cell)
+        return false;
+    if (!reader->keys[0] || strcmp(reader->keys[0], "label") != 0)
+        return true;
+    bool quoted = line[strspn(line, " \t")] == '"';
+    bool looks_like_prose = !start[1] || start[1] == ' ' || start[1] == '#';
+    bool looks_like_row = splits && cells <= reader->key_count && (cells > 1 || reader->key_count == 1);
+    if (looks_like_row && (quoted || isdigit((unsigned char)start[1])))
+        return false;
+    if (looks_like_row && !looks_like_prose) {
+        warn_of_guess(
+            reader,
+            "this line is read as a point whose label starts with #; to skip it, put a space after the #");
+        return false;
+    }
+    if (looks_like_row || !looks_like_prose)
+        warn_of_guess(
+            reader,
+            "this line is skipped as a comment; if it is a point, quote its label and give it a value");
+    return true;
+}
+
+static int32_t read_line(struct reader *reader, const char *line)
+{
+    if (is_comment(reader, line) ||
+        (!reader->key_count && strncasecmp(line + strspn(line, " \t\""), "sep=", strlen("sep=")) == 0))
         return 0;
     if (!reader->key_count) {
         // No key holds any of these, so the heading shows which one the file uses.
@@ -128,15 +187,13 @@ static int32_t read_line(struct reader *reader, const char *line)
         status = read_keys(reader);
     else if (status == 0 && has_values(reader) && !repeats_keys(reader))
         status = read_point(reader);
-    for (size_t column = 0; column < reader->cell_count && column < MAX_POINTS_COLUMNS; column++) {
-        free(reader->cells[column]);
-        reader->cells[column] = NULL;
-    }
+    forget_cells(reader);
     return status;
 }
 
-static int32_t read_lines(struct reader *reader, const char *name, char *text)
+static int32_t read_lines(struct reader *reader, char *text)
 {
+    const char *name = reader->name;
     while (*text) {
         if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
             text += strlen(BYTE_ORDER_MARK);
@@ -166,8 +223,8 @@ json_t *sweep_parse_points(const char *name, const char *bytes, size_t size)
         return NULL;
     }
     char *text = memcpy(allocate(size + 1, 1), bytes, size);
-    struct reader reader = {.levels = json_array()};
-    if (read_lines(&reader, name, text)) {
+    struct reader reader = {.name = name, .levels = json_array()};
+    if (read_lines(&reader, text)) {
         json_decref(reader.levels);
         reader.levels = NULL;
     }

@@ -27,6 +27,7 @@ static const char *const same_points[] = {
     "\xef\xbb\xbf\"cpu\",\"period\",\"l2.size\"\n\"power8\",\"2000\",\"32768\"\n\"zen3\",\"500\",\"\"\n",
     "CPU, Count , L2.Size\n POWER8 ,2k, 32 KiB\n\tZen3,\xc2\xa0 500\xc2\xa0,\n",
     "sep=;\ncpu;period;l2.size\npower8;2K;32K\nzen3;0.5K;\n",
+    ",cpu,period,l2.size\n0,power8,2000.0,32768.00\n1,zen3,500.0,\n",
     "cpu\tperiod\tl2.size\npower8\t2000\t0x8000\nzen3\t500\t\n",
     "# a 5\" remark; caf\xe9\ncpu,period,l2.size\n\"# power7, later\",,\npower8,2000,32K\nzen3,500,\n",
     "\n,,,\ncpu,period,l2.size\n\npower8,2000,32K\n , ,\nzen3,500,\n\n",
@@ -42,6 +43,32 @@ TEST_EACH(points_file_reads_the_same_however_it_was_saved, COUNT_OF(same_points)
 }
 END_TEST
 
+static const struct {
+    const char *line, *label, *warning;
+} hash_lines[] = {
+    {"\"#1 baseline\",1009", "#1 baseline", ""},
+    {"\"# of runs\",1009", "# of runs", ""},
+    {"#2 tuned,2003", "#2 tuned", ""},
+    {"#tuned,2003", "#tuned", "p.csv:2: this line is read as a point"},
+    {"# old,2003", "last", "p.csv:2: this line is skipped"},
+    {"#3", "last", "p.csv:2: this line is skipped"},
+    {"# a remark", "last", ""},
+    {"\"# a remark, in a cell\",", "last", ""},
+};
+
+TEST_EACH(a_label_that_starts_with_a_hash_is_never_dropped_in_silence, COUNT_OF(hash_lines))
+{
+    char text[64];
+    snprintf(text, sizeof text, "label,period\n%s\nlast,1\n", hash_lines[_i].line);
+    ck_assert(freopen("warnings", "w", stderr));
+    json_t *levels = keep(parse(text));
+    fflush(stderr);
+    ck_assert_str_eq(text_of(json_array_get(levels, 0), "label"), hash_lines[_i].label);
+    assert_contains(read_file("warnings"), hash_lines[_i].warning);
+    ck_assert_int_eq(!*read_file("warnings"), !*hash_lines[_i].warning);
+}
+END_TEST
+
 static const char *const bad_points[][2] = {
     {"", "p.csv has no points"},
     {"cpu,period\n# none\n", "p.csv has no points"},
@@ -51,6 +78,9 @@ static const char *const bad_points[][2] = {
     {"period,count\n", "p.csv:1: columns 1 and 2 are both period"},
     {"cpu,period\r\n\r\npower8,10,007\r\n", "p.csv:3: '007' is in column 3, which has no heading"},
     {"cpu;period\npower8;10.007\n", "p.csv:2: period must be a whole number without separators"},
+    {"period\n200.000\n", "p.csv:2: period must be a whole number"},
+    {"period\n1009.5\n", "p.csv:2: period must be a whole number"},
+    {"label,period\n\"#1\",soon\n", "p.csv:2: period must be a whole number"},
     {"period\n1E+06\n", "p.csv:2: period must be a whole number"},
     {"period\n0\n", "p.csv:2: period must be from 1 to"},
     {"ip\nsair\n", "p.csv:2: ip must be driver, siar or nip"},
