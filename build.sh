@@ -1,8 +1,10 @@
 #!/bin/bash
-# Installs the Debian 12 packages that are missing, and builds build/pmusim.
-#   ./build.sh demo        then profiles a bundled program
-#   ./build.sh test        then runs the linters and every test, and most tests again under ASan and UBSan
-#   ./build.sh sanitize    then runs every test under ASan and UBSan
+# Installs the Debian 12 or 13 packages that are missing, and builds build/pmusim. Then it does any of these:
+#   demo          profiles a bundled program
+#   quick         runs the tests that take under a minute in all
+#   test          runs the linters, and every test that needs no daemon or browser
+#   test-extra    runs the tests that need Slurm or Chromium, and most tests again under ASan and UBSan
+#   sanitize      runs every test under ASan and UBSan
 set -euo pipefail
 cd "$(dirname "$(realpath "$0")")"
 
@@ -14,15 +16,17 @@ build_packages=(
     gcc
     gcc-powerpc64le-linux-gnu
     libc6-dev
+    libc6-dev-ppc64-cross
     libc6-dev-ppc64el-cross
     libcapstone-dev
     libcsv-dev
     libdw-dev
     libelf-dev
+    libiberty-dev
     libinih-dev
     libjansson-dev
     libsystemc-dev
-    libunicorn-dev
+    libzydis-dev
     linux-source-6.12
     make
     meson
@@ -30,23 +34,31 @@ build_packages=(
     ninja-build
     pkgconf
     xz-utils
+    zlib1g-dev
 )
 demo_packages=(
     linux-perf
 )
 test_packages=(
     autofdo
-    chromium
+    clang
     clang-format
     clang-tidy
+    golang-go
     groff-base
-    iproute2
+    jq
     libxml2-utils
     linux-source-6.1
-    munge
+    lld
+    mold
     procps
     qemu-user
     shellcheck
+)
+extra_packages=(
+    chromium
+    iproute2
+    munge
     slurm-client
     slurmctld
     slurmd
@@ -82,13 +94,57 @@ install_missing() {
     fi
 }
 
+# Asks each mirror that apt uses for this release for Debian 13's source of Unicorn. apt works in a private state,
+# so the machine is unchanged. It need not check signatures, as the file is pinned by its hash.
+download_unicorn() (
+    cd "$1"
+    local mirror apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/sources.list" -o "Dir::Etc::SourceParts=$PWD/none"
+        -o "Dir::State=$PWD" -o "Dir::Cache=$PWD/cache" -o "APT::Sandbox::User=$(id -un)")
+    mkdir -p lists/partial cache none
+    # shellcheck disable=SC1091,SC2016 # the file is the system's, and the parentheses are apt's
+    for mirror in $(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Identifier: Packages' \
+        'Component: main' "Release: $(. /etc/os-release && echo "${VERSION_CODENAME-}")" | uniq); do
+        echo "deb-src [trusted=yes] $mirror trixie main" >sources.list
+        "${apt[@]}" update && "${apt[@]}" source --download-only --tar-only unicorn-engine && return
+    done
+    return 1
+)
+
+fetch_unicorn() {
+    local tarball sha256 work cache=${XDG_CACHE_HOME:-$HOME/.cache}/pmusim
+    tarball=$(sed -n "s/^unicorn_tarball = '\(.*\)'/\1/p" isa/unicorn/meson.build)
+    sha256=$(sed -n "s/^unicorn_sha256 = '\(.*\)'/\1/p" isa/unicorn/meson.build)
+    [[ -f build/isa/unicorn/source/$sha256 ]] && return
+    sha256sum --check --status <<<"$sha256  $cache/$tarball" 2>/dev/null && return
+    echo "build.sh: fetching $tarball into $cache"
+    mkdir -p "$cache"
+    work=$(mktemp -d "$cache/fetch.XXXXXX")
+    if command -v apt-get >/dev/null && download_unicorn "$work" &&
+        sha256sum --check --quiet <<<"$sha256  $work/$tarball"; then
+        mv "$work/$tarball" "$cache"
+        rm -rf "$work"
+        return
+    fi
+    rm -rf "$work"
+    echo "build.sh: apt could not fetch Unicorn's source. Save the file whose SHA-256 is $sha256" \
+        "as $cache/$tarball, or run: meson setup build -Dunicorn_source=FILE" >&2
+    exit 1
+}
+
+# The arguments are Meson's options.
 build() {
-    [[ -f build/build.ninja ]] || meson setup build
+    fetch_unicorn
+    if [[ ! -f build/build.ninja ]]; then
+        meson setup build "$@"
+    elif (($#)); then
+        meson configure build "$@"
+    fi
     meson compile -C build
 }
 
 build_sanitized() {
-    [[ -f build-sanitized/build.ninja ]] || meson setup build-sanitized --native-file tests/sanitizers.ini
+    [[ -f build-sanitized/build.ninja ]] ||
+        meson setup build-sanitized --native-file tests/sanitizers.ini -Dreuse_build="$PWD/build"
     meson compile -C build-sanitized -j "$(nproc)"
 }
 
@@ -162,17 +218,18 @@ finish() {
     return 1
 }
 
+# Usage: run_suites NAME FOLDER [OPTION...]
 run_suites() {
-    local log=$1/meson-logs/testlog.json
-    echo "build.sh: tests in $1"
+    local log=$2/meson-logs/$1.json
+    echo "build.sh: $1 in $2"
     rm -f "$log"
     # Some tests compare their own build's output with the plain build's.
-    PMUSIM_PLAIN=$PWD/build/pmusim meson test -C "$@" --no-rebuild --print-errorlogs --num-processes "$(nproc)" ||
-        suites_passed=false
+    PMUSIM_PLAIN=$PWD/build/pmusim meson test -C "${@:2}" --logbase "$1" --no-rebuild --print-errorlogs \
+        --num-processes "$(nproc)" || suites_passed=false
     if [[ -s $log ]]; then
         test_logs+=("$log")
     else
-        failed_steps+=("tests in $1")
+        failed_steps+=("$1 in $2")
     fi
 }
 
@@ -185,15 +242,30 @@ summarize() {
     $suites_passed && ((${#failed_steps[@]} == 0))
 }
 
+wants() {
+    local goal
+    for goal; do
+        [[ -v goals[$goal] ]] && return
+    done
+    return 1
+}
+
 run_tests() {
-    local linter linters=(check_format check_scripts check_code)
-    start 10 build_sanitized
+    local linter linters=()
+    wants test && linters=(check_format check_scripts check_code)
+    wants test-extra sanitize && start 10 build_sanitized
     for linter in "${linters[@]}"; do
         start 19 "$linter"
     done
-    run_suites build
-    if finish build_sanitized; then
-        run_suites build-sanitized --no-suite unsanitized
+    wants quick && run_suites quick build --suite quick
+    wants test && run_suites test build --no-suite extra
+    wants test-extra && run_suites test-extra build --suite extra
+    if wants test-extra sanitize && finish build_sanitized; then
+        if wants sanitize; then
+            run_suites sanitize build-sanitized
+        else
+            run_suites test-extra build-sanitized --no-suite unsanitized
+        fi
     fi
     for linter in "${linters[@]}"; do
         finish "$linter" || true
@@ -201,30 +273,29 @@ run_tests() {
     summarize
 }
 
-case "$*" in
-"")
-    install_missing "${build_packages[@]}"
-    build
-    ;;
-demo)
-    install_missing "${build_packages[@]}" "${demo_packages[@]}"
-    build
+declare -A goals
+for goal; do
+    if [[ ! $goal =~ ^(demo|quick|test|test-extra|sanitize)$ ]]; then
+        echo "usage: ./build.sh [demo] [quick] [test] [test-extra] [sanitize]" >&2
+        exit 2
+    fi
+    goals[$goal]=true
+done
+test_goals=(quick test test-extra sanitize)
+
+packages=("${build_packages[@]}")
+wants demo "${test_goals[@]}" && packages+=("${demo_packages[@]}")
+wants "${test_goals[@]}" && packages+=("${test_packages[@]}")
+wants test-extra sanitize && packages+=("${extra_packages[@]}")
+install_missing "${packages[@]}"
+
+# A warning from a newer compiler must not stop a user's build.
+options=()
+wants "${test_goals[@]}" && options=(-Dwerror=true)
+build "${options[@]}"
+if wants demo; then
     demo
-    ;;
-test)
-    install_missing "${build_packages[@]}" "${demo_packages[@]}" "${test_packages[@]}"
-    build
+fi
+if wants "${test_goals[@]}"; then
     run_tests
-    ;;
-sanitize)
-    install_missing "${build_packages[@]}" "${demo_packages[@]}" "${test_packages[@]}"
-    build
-    build_sanitized
-    run_suites build-sanitized
-    summarize
-    ;;
-*)
-    echo "usage: ./build.sh [demo | test | sanitize]" >&2
-    exit 2
-    ;;
-esac
+fi

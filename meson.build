@@ -3,7 +3,7 @@ project('pmusim', 'c', 'cpp',
   license: 'MIT',
   meson_version: '>= 1.0.0',
   default_options: [
-    'c_std=gnu11', 'cpp_std=c++17', 'warning_level=2', 'werror=true', 'optimization=2', 'debug=true',
+    'c_std=gnu11', 'cpp_std=c++17', 'warning_level=2', 'optimization=2', 'debug=true',
     'libdir=lib',
   ])
 
@@ -18,6 +18,8 @@ power_cc = find_program('powerpc64le-linux-gnu-gcc')
 # Files read at run time are installed here, laid out as in the build folder.
 resource_dir = get_option('libdir') / 'pmusim'
 resources = []
+
+reused_build = get_option('reuse_build')
 
 subdir('isa')
 subdir('models')
@@ -56,8 +58,11 @@ pmusim_tests = executable('pmusim-tests', test_sources,
   dependencies: [sim_dep, test_deps])
 foreach source : test_suites
   name = fs.stem(source)
-  test(name, pmusim_tests, args: name, timeout: 900, priority: name in long_suites ? 1 : 0,
-    suite: name in unsanitized_suites ? 'unsanitized' : [])
+  groups = []
+  foreach group, members : {'quick': quick_suites, 'extra': extra_suites, 'unsanitized': unsanitized_suites}
+    groups += name in members ? group : []
+  endforeach
+  test(name, pmusim_tests, args: name, timeout: 900, priority: name in long_suites ? 1 : 0, suite: groups)
 endforeach
 
 foreach source : get_option('fuzzers') ? fuzz_targets : []

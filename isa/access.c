@@ -74,3 +74,26 @@ void guest_store_slowly(struct executor *executor, uint64_t address, uint64_t va
         store_and_log(executor, address + first, reach_part(executor, address + first, size - first, true),
                       value >> 8 * first, size - first);
 }
+
+void guest_read_slowly(struct executor *executor, uint64_t address, void *bytes, uint32_t size)
+{
+    if (size)
+        note_access(executor, address, size);
+    for (uint32_t done = 0, part; done < size; done += part) {
+        part = part_in_page(address + done, size - done);
+        memcpy((uint8_t *)bytes + done, reach_part(executor, address + done, part, false), part);
+    }
+}
+
+void guest_write_slowly(struct executor *executor, uint64_t address, const void *bytes, uint32_t size)
+{
+    if (size)
+        note_access(executor, address, size);
+    for (uint32_t done = 0, part; done < size; done += part) {
+        uint64_t value = 0;
+        part = part_in_page(address + done, size - done < sizeof(value) ? size - done : sizeof(value));
+        memcpy(&value, (const uint8_t *)bytes + done, part);
+        store_and_log(executor, address + done, reach_part(executor, address + done, part, true), value,
+                      part);
+    }
+}

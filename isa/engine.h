@@ -3,12 +3,15 @@
 // Unicorn translates and runs the arithmetic and the branches. It has no memory of its own: its fetches,
 // loads and stores are linked to ours. Before each stretch of ordinary instructions it calls a hook, which
 // writes their records. An instruction that Unicorn must not run is hidden from it, and a hook of its own
-// performs it, refuses it or hands it to the caller.
+// performs it, refuses it or hands it to the caller. One that we only have to compute needs no hook:
+// translated code calls its `execute` from the middle of the stretch.
 #pragma once
 
 #include "isa/address_space.h"
 #include "isa/executor.h"
-#include "isa/unicorn/internals.h"
+
+// Ours, for when Unicorn stops at an instruction without raising an exception.
+#define EXCEPTION_UNKNOWN_INSTRUCTION UINT32_MAX
 
 enum {
     MAX_INSTRUCTION_LENGTH = 15,
@@ -35,9 +38,20 @@ enum access_rule {
     ACCESS_LAST,
 };
 
+// What an instruction's `execute` uses besides memory and the vector and floating-point registers. Translated
+// code may be holding these in the host's registers.
+enum {
+    READS_REGISTERS = 1 << 0,  // general registers; x86's segment bases; POWER's CR, LR, CTR, XER and FPSCR
+    WRITES_REGISTERS = 1 << 1, // the same, and may read them
+    USES_FLAGS = 1 << 2,       // may read and write x86's flags, and all of the above
+};
+
 // An architecture may put this at the start of a larger structure.
 struct instruction {
     struct record record; // as it starts out each time
+    // If set, runs in place of Unicorn's translation. It may fault, but not branch.
+    void (*execute)(struct executor *executor, const struct instruction *instruction);
+    uint8_t touches;
     uint8_t action;
     uint8_t access_rule;
     bool hidden; // from Unicorn
@@ -79,12 +93,25 @@ struct cached_jump {
     void *translation;
 };
 
+// unicorn/run.c, which is compiled once for each of Unicorn's targets.
+struct translator {
+    int32_t (*open)(struct executor *executor);
+    void (*close)(struct executor *executor);
+    // Runs from the PC until a hook calls `leave`.
+    void (*run)(struct executor *executor);
+    void (*leave)(struct executor *executor);
+    // For a hook, as `leave` is. Goes on from the PC in a second translation, with a hook before every
+    // instruction.
+    void (*go_stepwise)(struct executor *executor);
+    void (*drop_page)(struct executor *executor, uint64_t address);
+    void (*drop_all)(struct executor *executor);
+};
+
 struct architecture {
-    uc_arch unicorn_architecture;
-    uc_mode unicorn_mode;
     uint32_t alignment_bits;
     size_t instruction_size;
-    struct translator translator;
+    const struct translator *translator;
+    size_t stack_pointer; // its offset in Unicorn's registers
     struct state_span state[MAX_STATE_SPANS];
     int32_t (*start)(struct executor *executor);
     void (*finish)(struct executor *executor);
@@ -117,6 +144,7 @@ struct executor {
     struct record *first;
     struct record *end;
     struct logged_store *next_store;
+    const uint64_t *stack_pointer;
     struct batch *batch;
     uint8_t privilege;
     bool may_stop_short; // rather than split a stretch
@@ -129,7 +157,7 @@ struct executor {
 
     enum isa isa;
     const struct architecture *architecture;
-    uc_engine *unicorn;
+    struct uc_struct *unicorn;
     void *cpu;               // Unicorn's own registers
     void *position_variable; // the translator's name for *position
     void *decoder;
@@ -223,7 +251,3 @@ static inline void note_code_change(struct executor *executor)
     executor->code_changed = true;
     executor->horizon = executor->first;
 }
-
-// unicorn/translation.c
-
-void prepare_translation(struct executor *executor);

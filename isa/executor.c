@@ -5,20 +5,6 @@
 
 __thread struct executor *running_executor;
 
-static void on_exception(uc_engine *unicorn, uint32_t number, void *opaque)
-{
-    struct executor *executor = opaque;
-    // We jump out, so Unicorn does not get to mark the exception as handled, and would raise it for ever.
-    *(int32_t *)((uint8_t *)pointer_at(unicorn, CPU_IN_ENGINE) + EXCEPTION_IN_CPU) = -1;
-    handle_exception(executor, number);
-}
-
-static bool on_unknown_instruction(uc_engine *unicorn, void *opaque)
-{
-    on_exception(unicorn, EXCEPTION_UNKNOWN_INSTRUCTION, opaque);
-    return true;
-}
-
 // Runs until a stop, with records from `records` on. An abandoned instruction may have changed some state.
 static void enter_unicorn(struct executor *executor, struct record *records, uint32_t limit,
                           struct batch *batch)
@@ -35,7 +21,7 @@ static void enter_unicorn(struct executor *executor, struct record *records, uin
             tidy_instructions(executor);
         executor->horizon = records;
         executor->code_changed = false;
-        uc_emu_start(executor->unicorn, executor->pc, 0, 0, 0);
+        executor->architecture->translator->run(executor);
     } while (batch->stop == STOP_LIMIT && executor->cursor != executor->end);
     batch->count = executor->cursor - records - executor->abandoned;
     executor->executed += batch->count;
@@ -139,8 +125,7 @@ struct memory *executor_memory(struct executor *executor)
 static void on_code_changed(struct memory *memory, struct code_page *page)
 {
     struct executor *executor = (struct executor *)((uint8_t *)memory - offsetof(struct executor, memory));
-    uint64_t start = translation_address(page->address);
-    executor->architecture->translator.invalidate(executor->unicorn, start, start + MEMORY_GRAIN);
+    executor->architecture->translator->drop_page(executor, page->address);
     retire_instructions(executor, page);
     executor->access_rule = ACCESS_SPAN;
     note_code_change(executor);
@@ -149,16 +134,10 @@ static void on_code_changed(struct memory *memory, struct code_page *page)
 static int32_t start_unicorn(struct executor *executor)
 {
     const struct architecture *architecture = executor->architecture;
-    uc_hook hook;
-    if (uc_open(architecture->unicorn_architecture, architecture->unicorn_mode, &executor->unicorn))
-        return -ENOMEM;
-    // With a list of exits that is empty, address 0 is not taken for the end of the program.
-    if (uc_ctl_exits_enable(executor->unicorn) ||
-        uc_hook_add(executor->unicorn, &hook, UC_HOOK_INSN_INVALID, on_unknown_instruction, executor, 1, 0) ||
-        uc_hook_add(executor->unicorn, &hook, UC_HOOK_INTR, on_exception, executor, 1, 0))
-        return -ENOMEM;
-    executor->cpu = unicorn_registers(executor->unicorn);
-    prepare_translation(executor);
+    int32_t error = architecture->translator->open(executor);
+    if (error)
+        return error;
+    executor->stack_pointer = (const uint64_t *)((uint8_t *)executor->cpu + architecture->stack_pointer);
     return architecture->start(executor);
 }
 
@@ -195,7 +174,7 @@ void executor_close(struct executor *executor)
     memory_release(&executor->memory);
     instructions_close(executor);
     if (executor->unicorn)
-        uc_close(executor->unicorn);
+        executor->architecture->translator->close(executor);
     history_close(executor);
     munmap(executor, sizeof(*executor));
 }

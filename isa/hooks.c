@@ -6,8 +6,7 @@
 
 _Noreturn static void leave_unicorn(struct executor *executor)
 {
-    uc_emu_stop(executor->unicorn);
-    executor->architecture->translator.jump_out(pointer_at(executor->unicorn, CPU_IN_ENGINE));
+    executor->architecture->translator->leave(executor);
     __builtin_unreachable();
 }
 
@@ -69,10 +68,12 @@ static void raise_fetch_fault(struct executor *executor, uint64_t address)
     raise_memory_fault(executor, memory_reach(&executor->memory, address, MEMORY_EXECUTE, &host), address);
 }
 
-static inline void close_record(struct record *record, uint64_t next)
+static inline void close_record(const struct executor *executor, struct record *record, uint64_t next)
 {
     record->taken |= next != record->next;
     record->next = next;
+    if (record->decoded.traits & HOLDS_STACK_POINTER)
+        record_set_stack_pointer(record, *executor->stack_pointer);
 }
 
 static inline void open_records(struct executor *executor, const struct record *originals, size_t count,
@@ -113,26 +114,15 @@ static void arrive(struct executor *executor, uint64_t address, uint32_t pending
         executor->horizon = record + until_checkpoint;
 }
 
-// Goes on from the PC in a second translation, which has a hook before every instruction.
-_Noreturn static void go_stepwise(struct executor *executor)
-{
-    uint8_t *cpu = pointer_at(executor->unicorn, CPU_IN_ENGINE);
-    *(uint64_t *)((uint8_t *)executor->cpu + executor->architecture->translator.pc_in_registers) =
-        executor->pc;
-    *(uint32_t *)(cpu + NEXT_BLOCK_LIMIT_IN_CPU) = STEPWISE_BLOCK_LIMIT;
-    executor->architecture->translator.jump_out(cpu);
-    __builtin_unreachable();
-}
-
 __attribute__((noinline)) static void before_stretch_at_horizon(struct executor *executor,
                                                                 const struct stretch *stretch)
 {
     if (executor->cursor != executor->first)
-        close_record(executor->cursor - 1, stretch->records[0].address);
+        close_record(executor, executor->cursor - 1, stretch->records[0].address);
     arrive(executor, stretch->records[0].address, stretch->pending_flags);
     if (executor->end - executor->cursor < stretch->count) {
         if (!executor->may_stop_short)
-            go_stepwise(executor);
+            executor->architecture->translator->go_stepwise(executor);
         executor->end = executor->cursor;
         leave_unicorn(executor);
     }
@@ -145,7 +135,7 @@ void before_stretch(const struct stretch *stretch)
     if (__builtin_expect(executor->cursor + stretch->count > executor->horizon, 0)) {
         before_stretch_at_horizon(executor, stretch);
     } else if (executor->recording) {
-        close_record(executor->cursor - 1, stretch->records[0].address);
+        close_record(executor, executor->cursor - 1, stretch->records[0].address);
         open_records(executor, stretch->records, stretch->count, true);
     } else {
         open_records(executor, stretch->records, stretch->count, false);
@@ -159,7 +149,7 @@ void before_special_instruction(const struct instruction *instruction, uint32_t 
     uint64_t address = instruction->record.address;
     struct record *record = executor->cursor;
     if (record != executor->first) {
-        close_record(record - 1, address);
+        close_record(executor, record - 1, address);
         if (architecture->is_tail && architecture->is_tail(executor, instruction, record - 1))
             return;
     }

@@ -98,7 +98,7 @@ static void free_retired_instructions(struct executor *executor)
 void tidy_instructions(struct executor *executor)
 {
     if (executor->code_cost > MAX_CODE_COST) {
-        uc_ctl(executor->unicorn, UC_CTL_WRITE(UC_CTL_TB_FLUSH, 0));
+        executor->architecture->translator->drop_all(executor);
         memory_drop_code(&executor->memory, 0, UINT64_MAX);
         executor->stretches_size = 0;
         executor->code_cost = 0;

@@ -1,35 +1,8 @@
-# unicorn/ reaches inside the library, so it must be this version.
-unicorn = dependency('unicorn', version: '==2.0.1')
-unicorn_headers = unicorn.partial_dependency(compile_args: true, includes: true)
-isa_deps = [unicorn_headers, dependency('capstone'), dependency('threads'), cc.find_library('m')]
+isa_deps = [dependency('capstone'), dependency('threads'), cc.find_library('m')]
 
-unicorn_stand_ins = static_library('unicorn-stand-ins',
-  'unicorn/direct_access.c',
-  'unicorn/jumps.c',
-  'unicorn/memory_calls.c',
-  'unicorn/nan_rules.c',
-  'unicorn/translation.c',
-  include_directories: root,
-  dependencies: isa_deps,
-  override_options: ['b_lto=false'])
+subdir('unicorn')
 
-unicorn_object = custom_target('unicorn',
-  output: 'unicorn.o',
-  command: [
-    find_program('unicorn/extract.sh'),
-    files(unicorn.get_variable(pkgconfig: 'libdir') / 'libunicorn.a'),
-    '@OUTPUT@',
-    unicorn_stand_ins,
-  ])
-
-isa_library = static_library('isa',
-  'access.c',
-  'disassemble.c',
-  'executor.c',
-  'history.c',
-  'hooks.c',
-  'instructions.c',
-  'memory.c',
+power_sources = files(
   'power/corrections.c',
   'power/decoder.c',
   'power/opcodes_fixed.c',
@@ -39,13 +12,36 @@ isa_library = static_library('isa',
   'power/operations.c',
   'power/power.c',
   'power/storage.c',
+)
+
+x86_sources = files(
   'x86/decoder.c',
   'x86/emulation.c',
   'x86/mnemonics.c',
   'x86/x86.c',
   'x86/x87.c',
+)
+
+# Each is compiled against the headers of its own target in Unicorn.
+architectures = []
+foreach target, sources : {'ppc64': power_sources, 'x86_64': x86_sources}
+  architectures += static_library('isa-' + target, sources,
+    c_args: target_args[target],
+    include_directories: root,
+    implicit_include_directories: false,
+    dependencies: isa_deps)
+endforeach
+
+isa_library = static_library('isa',
+  'access.c',
+  'disassemble.c',
+  'executor.c',
+  'history.c',
+  'hooks.c',
+  'instructions.c',
+  'memory.c',
   unicorn_object,
-  link_whole: unicorn_stand_ins,
+  link_whole: [architectures, unicorn_wrappers],
   include_directories: root,
   dependencies: isa_deps)
 

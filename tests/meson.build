@@ -15,7 +15,13 @@ long_suites = [
   'sweep_slurm_test',
 ]
 
-# What `./build.sh test` leaves out of its sanitized pass, and why. `./build.sh sanitize` runs these too.
+# `./build.sh quick`: together under a minute.
+quick_suites = ['config_test', 'executor_test', 'rewind_test']
+
+# These need a daemon or a browser, so `./build.sh test` leaves them to `./build.sh test-extra`.
+extra_suites = ['skew_page_test', 'sweep_slurm_test']
+
+# What `./build.sh test-extra` leaves out of its sanitized pass, and why. `./build.sh sanitize` runs these too.
 unsanitized_suites = {
   'branch_stack_test': 'repeats one run for each filter and CPU; random_runs_test samples branches',
   'call_graph_fault_test': 'needs long runs for its samples; skew_test covers impossible stacks',

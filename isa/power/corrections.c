@@ -1,4 +1,4 @@
-// The POWER8 instructions whose results Unicorn 2.0.1 gets wrong.
+// The POWER8 instructions whose results Unicorn 2.0 and 2.1 get wrong.
 #include "isa/power/cpu.h"
 #include "isa/power/decoder.h"
 #include "isa/quadruple.h"
@@ -31,37 +31,31 @@ enum {
     EXPONENTIAL = 1 << 6,
 };
 
-typedef void unicorn_helper(struct power_cpu *cpu, union vector *target, union vector *source);
-unicorn_helper helper_xscvdpsp, helper_xvcvdpsp, helper_xvcvsxdsp, helper_xvcvuxdsp;
-void helper_xscmpodp(struct power_cpu *cpu, uint32_t word, union vector *left, union vector *right);
-void helper_xscmpudp(struct power_cpu *cpu, uint32_t word, union vector *left, union vector *right);
-void helper_reset_fpstatus(struct power_cpu *cpu);
-uint64_t helper_todouble(uint32_t single);
-void helper_mtvscr_ppc64(struct power_cpu *cpu, uint32_t value);
+typedef void unicorn_helper(CPUPPCState *cpu, ppc_vsr_t *target, ppc_vsr_t *source);
 
 struct correction {
     const char *name;
-    void (*perform)(struct power_cpu *cpu, uint32_t word, const struct correction *row);
+    void (*perform)(CPUPPCState *cpu, uint32_t word, const struct correction *row);
     uint32_t form;
     unicorn_helper *helper;
 };
 
-static union vector *vsr_target(struct power_cpu *cpu, uint32_t word)
+static ppc_vsr_t *vsr_target(CPUPPCState *cpu, uint32_t word)
 {
     return &cpu->vsr[field_rt(word) + (field(word, 0, 5) == PRIMARY_VSX ? 32 * field(word, 31, 31) : 0)];
 }
 
-static union vector *vsr_source(struct power_cpu *cpu, uint32_t word)
+static ppc_vsr_t *vsr_source(CPUPPCState *cpu, uint32_t word)
 {
     return &cpu->vsr[field_rb(word) + (field(word, 0, 5) == PRIMARY_VSX ? 32 * field(word, 30, 30) : 0)];
 }
 
-static void raise_flags(struct power_cpu *cpu, uint32_t flags)
+static void raise_flags(CPUPPCState *cpu, uint32_t flags)
 {
     cpu->fpscr |= flags | (flags & ~cpu->fpscr & ~FPSCR_INVALID ? FPSCR_SUMMARY : 0);
 }
 
-static uint64_t to_integer(struct power_cpu *cpu, uint64_t bits, uint32_t form)
+static uint64_t to_integer(CPUPPCState *cpu, uint64_t bits, uint32_t form)
 {
     static double (*const roundings[])(double) = {roundeven, trunc, ceil, floor};
     double number;
@@ -88,48 +82,48 @@ static uint64_t word_twice(uint32_t word)
 }
 
 // Unicorn gives the lowest integer for too high a number, and lets one NaN spoil the lanes after it.
-static void convert(struct power_cpu *cpu, uint32_t word, const struct correction *row)
+static void convert(CPUPPCState *cpu, uint32_t word, const struct correction *row)
 {
-    union vector source = *vsr_source(cpu, word);
-    union vector *target = vsr_target(cpu, word);
+    ppc_vsr_t source = *vsr_source(cpu, word);
+    ppc_vsr_t *target = vsr_target(cpu, word);
     bool vsx = field(word, 0, 5) == PRIMARY_VSX;
     if (!(row->form & VECTOR))
         cpu->fpscr &= ~(uint64_t)(FPSCR_LAST_INEXACT | FPSCR_ROUNDED_UP);
     for (uint32_t half = row->form & VECTOR ? 0 : 1; half < 2; half++) {
         uint64_t bits =
-            row->form & FROM_SINGLE ? helper_todouble(source.words[2 * half + 1]) : source.doublewords[half];
+            row->form & FROM_SINGLE ? helper_todouble(source.u32[2 * half + 1]) : source.u64[half];
         uint64_t integer = to_integer(cpu, bits, row->form);
-        target->doublewords[half] = vsx && (row->form & WORD) ? word_twice(integer) : integer;
+        target->u64[half] = vsx && (row->form & WORD) ? word_twice(integer) : integer;
         if ((row->form & FROM_SINGLE) && (row->form & WORD))
-            target->words[2 * (size_t)half] =
-                to_integer(cpu, helper_todouble(source.words[2 * (size_t)half]), row->form);
+            target->u32[2 * (size_t)half] =
+                to_integer(cpu, helper_todouble(source.u32[2 * (size_t)half]), row->form);
     }
     if (!vsx && field(word, 31, 31))
-        cpu->cr[1] = field(cpu->fpscr, 0, 3);
+        cpu->crf[1] = field(cpu->fpscr, 0, 3);
 }
 
 // The hardware puts the result in both words of the doubleword, and compilers count on it.
-static void narrow(struct power_cpu *cpu, uint32_t word, const struct correction *row)
+static void narrow(CPUPPCState *cpu, uint32_t word, const struct correction *row)
 {
-    union vector *target = vsr_target(cpu, word);
+    ppc_vsr_t *target = vsr_target(cpu, word);
     helper_reset_fpstatus(cpu);
     row->helper(cpu, target, vsr_source(cpu, word));
-    target->words[2] = target->words[3];
+    target->u32[2] = target->u32[3];
     if (row->form & VECTOR)
-        target->words[0] = target->words[1];
+        target->u32[0] = target->u32[1];
 }
 
 // Unicorn quietens a signalling NaN.
-static void widen(struct power_cpu *cpu, uint32_t word, __attribute__((unused)) const struct correction *row)
+static void widen(CPUPPCState *cpu, uint32_t word, __attribute__((unused)) const struct correction *row)
 {
-    vsr_target(cpu, word)->doublewords[1] = helper_todouble(vsr_source(cpu, word)->words[3]);
+    vsr_target(cpu, word)->u64[1] = helper_todouble(vsr_source(cpu, word)->u32[3]);
 }
 
 // Unicorn calls a NaN "greater" as well as "unordered".
-static void compare(struct power_cpu *cpu, uint32_t word, const struct correction *row)
+static void compare(CPUPPCState *cpu, uint32_t word, const struct correction *row)
 {
-    union vector *left = &cpu->vsr[field_ra(word) + 32 * field(word, 29, 29)];
-    uint32_t *result = &cpu->cr[field(word, 6, 8)];
+    ppc_vsr_t *left = &cpu->vsr[field_ra(word) + 32 * field(word, 29, 29)];
+    uint32_t *result = &cpu->crf[field(word, 6, 8)];
     (row->form & ORDERED ? helper_xscmpodp : helper_xscmpudp)(cpu, word, left, vsr_source(cpu, word));
     if (*result & CR_SO)
         *result = CR_SO;
@@ -137,7 +131,7 @@ static void compare(struct power_cpu *cpu, uint32_t word, const struct correctio
 }
 
 // On overflow the quotient is undefined, and is 0 here.
-static void divide_extended(struct power_cpu *cpu, uint32_t word, const struct correction *row)
+static void divide_extended(CPUPPCState *cpu, uint32_t word, const struct correction *row)
 {
     uint32_t width = row->form & WORD ? 32 : 64;
     uint64_t dividend = cpu->gpr[field_ra(word)] << (64 - width);
@@ -156,23 +150,27 @@ static void divide_extended(struct power_cpu *cpu, uint32_t word, const struct c
         cpu->so |= overflow;
     }
     if (field(word, 31, 31))
-        cpu->cr[0] = (quotient < 0 ? CR_LT : quotient > 0 ? CR_GT : CR_EQ) | cpu->so;
+        cpu->crf[0] = (quotient < 0 ? CR_LT : quotient > 0 ? CR_GT : CR_EQ) | cpu->so;
 }
 
-static float flushed(const struct power_cpu *cpu, float number)
+static float flushed(const CPUPPCState *cpu, float number)
 {
     return (cpu->vscr & VSCR_NON_JAVA) && fpclassify(number) == FP_SUBNORMAL ? copysignf(0, number) : number;
 }
 
 // Unicorn's series diverge.
-static void estimate(struct power_cpu *cpu, uint32_t word, const struct correction *row)
+static void estimate(CPUPPCState *cpu, uint32_t word, const struct correction *row)
 {
-    union vector source = cpu->vsr[32 + field_rb(word)];
-    union vector *target = &cpu->vsr[32 + field_rt(word)];
+    union lanes {
+        uint32_t u32[4];
+        float floats[4];
+    };
+    union lanes source = *(union lanes *)&cpu->vsr[32 + field_rb(word)];
+    union lanes *target = (union lanes *)&cpu->vsr[32 + field_rt(word)];
     for (uint32_t lane = 0; lane < 4; lane++) {
         float number = flushed(cpu, source.floats[lane]);
         if (isnan(number))
-            target->words[lane] = source.words[lane] | FLOAT_QUIET_BIT;
+            target->u32[lane] = source.u32[lane] | FLOAT_QUIET_BIT;
         else if (row->form & EXPONENTIAL)
             target->floats[lane] = flushed(cpu, (float)exp2f128(number));
         else
@@ -181,16 +179,16 @@ static void estimate(struct power_cpu *cpu, uint32_t word, const struct correcti
 }
 
 // Outside Java mode Unicorn flushes tiny results to zero, but not tiny operands.
-void power_set_vscr(struct power_cpu *cpu, uint32_t value)
+void power_set_vscr(CPUPPCState *cpu, uint32_t value)
 {
-    helper_mtvscr_ppc64(cpu, value);
-    cpu->vector_flushes_operands = value & VSCR_NON_JAVA;
+    helper_mtvscr(cpu, value);
+    set_flush_inputs_to_zero(!!(value & VSCR_NON_JAVA), &cpu->vec_status);
 }
 
-static void move_to_vscr(struct power_cpu *cpu, uint32_t word,
+static void move_to_vscr(CPUPPCState *cpu, uint32_t word,
                          __attribute__((unused)) const struct correction *row)
 {
-    power_set_vscr(cpu, cpu->vsr[32 + field_rb(word)].words[0]);
+    power_set_vscr(cpu, cpu->vsr[32 + field_rb(word)].u32[0]);
 }
 
 static const struct correction corrections[] = {
@@ -238,7 +236,7 @@ const struct correction *power_find_correction(const char *name)
     return row;
 }
 
-void power_correct(struct power_cpu *cpu, uint32_t word, const struct correction *correction)
+void power_correct(CPUPPCState *cpu, uint32_t word, const struct correction *correction)
 {
     correction->perform(cpu, word, correction);
 }

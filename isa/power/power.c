@@ -1,33 +1,14 @@
 // 64-bit POWER under Unicorn: start-up, registers, and the instructions that Unicorn is not left to run.
 #include "isa/power/cpu.h"
 #include "isa/power/decoder.h"
-#include "isa/unicorn/internals.h"
 
 #include <endian.h>
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
 
-#define MSR_64_BIT (1ULL << 63)
-
 enum {
-    MSR_VECTOR = 1 << 25,
-    MSR_VSX = 1 << 23,
-    MSR_FLOAT = 1 << 13,
-    MSR_LITTLE_ENDIAN = 1,
-    SPR_FSCR = 153,
-    FSCR_TAR = 1 << 8,
     ALL_FPSCR_FIELDS = 0xffff,
-    EXCEPTION_ALIGNMENT = 5,
-    EXCEPTION_PROGRAM = 6,
-};
-
-enum {
-    XER_SO = 31,
-    XER_OV = 30,
-    XER_CA = 29,
-    XER_OV32 = 19,
-    XER_CA32 = 18,
     XER_BYTE_COUNT_MASK = 0x7f,
 };
 
@@ -35,9 +16,6 @@ struct power_instruction {
     struct instruction common;
     const struct correction *correction;
 };
-
-uint32_t helper_mfvscr_ppc64(struct power_cpu *cpu);
-void helper_fcmpu(struct power_cpu *cpu, uint64_t left, uint64_t right, uint32_t cr_field);
 
 static void decode(struct executor *executor, const uint8_t *bytes, size_t size,
                    struct instruction *instruction)
@@ -53,10 +31,10 @@ static void decode(struct executor *executor, const uint8_t *bytes, size_t size,
             power_find_correction(power_opcode(instruction->record.word)->name);
 }
 
-static bool branch_is_taken(const struct power_cpu *cpu, uint32_t word)
+static bool branch_is_taken(const CPUPPCState *cpu, uint32_t word)
 {
     uint32_t options = field_rt(word);
-    bool cr_bit = cpu->cr[field_ra(word) / 4] & (CR_LT >> field_ra(word) % 4);
+    bool cr_bit = cpu->crf[field_ra(word) / 4] & (CR_LT >> field_ra(word) % 4);
     bool cr_agrees = (options & BO_IGNORE_CR) || cr_bit == !!(options & BO_IF_TRUE);
     bool ctr_agrees = (options & BO_KEEP_CTR) || (cpu->ctr == 1) == !!(options & BO_IF_CTR_ZERO);
     return cr_agrees && ctr_agrees;
@@ -139,26 +117,26 @@ static void perform(struct executor *executor, const struct instruction *instruc
 
 static void exception(struct executor *executor, uint32_t number, const struct record *record)
 {
-    if (number == EXCEPTION_PROGRAM && power_opcode(record->word)->action == TRAP)
+    if (number == POWERPC_EXCP_PROGRAM && power_opcode(record->word)->action == TRAP)
         raise_signal(executor, SIGTRAP, TRAP_BRKPT, record->address);
-    else if (number == EXCEPTION_ALIGNMENT)
+    else if (number == POWERPC_EXCP_ALIGN)
         refuse_instruction(executor, power_opcode(record->word)->name,
                            "not simulated in little-endian mode; compile with -mno-multiple");
     else
         refuse(executor, record->word);
 }
 
-static uint64_t get_cr(const struct power_cpu *cpu)
+static uint64_t get_cr(const CPUPPCState *cpu)
 {
     uint64_t value = 0;
     for (uint32_t index = 0; index < 8; index++)
-        value = value << 4 | cpu->cr[index];
+        value = value << 4 | cpu->crf[index];
     return value;
 }
 
 static uint64_t get(struct executor *executor, uint32_t guest_register)
 {
-    struct power_cpu *cpu = power_cpu(executor);
+    CPUPPCState *cpu = power_cpu(executor);
     switch (guest_register) {
     case REGISTER_LR:
         return cpu->lr;
@@ -172,7 +150,7 @@ static uint64_t get(struct executor *executor, uint32_t guest_register)
     case REGISTER_FPSCR:
         return cpu->fpscr;
     case REGISTER_VSCR:
-        return helper_mfvscr_ppc64(cpu);
+        return helper_mfvscr(cpu);
     case REGISTER_VRSAVE:
         return cpu->spr[USER_SPR_VRSAVE];
     default:
@@ -180,7 +158,7 @@ static uint64_t get(struct executor *executor, uint32_t guest_register)
     }
 }
 
-static void set_xer(struct power_cpu *cpu, uint64_t value)
+static void set_xer(CPUPPCState *cpu, uint64_t value)
 {
     cpu->xer = value & XER_BYTE_COUNT_MASK;
     cpu->so = value >> XER_SO & 1;
@@ -192,7 +170,7 @@ static void set_xer(struct power_cpu *cpu, uint64_t value)
 
 static void set(struct executor *executor, uint32_t guest_register, uint64_t value)
 {
-    struct power_cpu *cpu = power_cpu(executor);
+    CPUPPCState *cpu = power_cpu(executor);
     switch (guest_register) {
     case REGISTER_LR:
         cpu->lr = value;
@@ -202,7 +180,7 @@ static void set(struct executor *executor, uint32_t guest_register, uint64_t val
         break;
     case REGISTER_CR:
         for (uint32_t index = 0; index < 8; index++)
-            cpu->cr[index] = field(value, 4 * index, 4 * index + 3);
+            cpu->crf[index] = field(value, 4 * index, 4 * index + 3);
         break;
     case REGISTER_XER:
         set_xer(cpu, value);
@@ -224,68 +202,45 @@ static void set(struct executor *executor, uint32_t guest_register, uint64_t val
 
 void executor_get_vsr(struct executor *executor, uint32_t index, uint64_t halves[2])
 {
-    halves[0] = power_cpu(executor)->vsr[index].doublewords[1];
-    halves[1] = power_cpu(executor)->vsr[index].doublewords[0];
+    halves[0] = power_cpu(executor)->vsr[index].u64[1];
+    halves[1] = power_cpu(executor)->vsr[index].u64[0];
 }
 
 void executor_set_vsr(struct executor *executor, uint32_t index, const uint64_t halves[2])
 {
-    power_cpu(executor)->vsr[index] = (union vector){.doublewords = {halves[1], halves[0]}};
+    power_cpu(executor)->vsr[index] = (ppc_vsr_t){.u64 = {halves[1], halves[0]}};
 }
 
 static void drop_reservation(struct executor *executor)
 {
-    power_cpu(executor)->reserved_size = 0;
-}
-
-// Fails if the registers are not where we think, or if Unicorn's 32-bit FPU helpers have been linked.
-static bool passes_self_check(struct power_cpu *cpu, uint64_t msr)
-{
-    enum {
-        SPR_PVR = 287
-    };
-    helper_fcmpu(cpu, 1, 2, 0);
-    bool compared = cpu->cr[0] == CR_LT && cpu->fpscr != 0;
-    cpu->cr[0] = 0;
-    cpu->fpscr = 0;
-    return compared && cpu->msr == msr && cpu->spr[SPR_PVR] != 0 && cpu->vscr == VSCR_NON_JAVA;
+    power_cpu(executor)->reserve_val2 = 0;
 }
 
 static int32_t start(struct executor *executor)
 {
-    struct power_cpu *cpu = power_cpu(executor);
-    uint64_t msr = MSR_64_BIT | MSR_VECTOR | MSR_VSX | MSR_FLOAT;
+    CPUPPCState *cpu = power_cpu(executor);
+    uint64_t msr = 1ULL << MSR_SF | 1 << MSR_VR | 1 << MSR_VSX | 1 << MSR_FP;
     if (executor->isa == ISA_POWER_LITTLE)
-        msr |= MSR_LITTLE_ENDIAN;
+        msr |= 1 << MSR_LE;
     uc_reg_write(executor->unicorn, UC_PPC_REG_MSR, &msr);
     power_set_vscr(cpu, VSCR_NON_JAVA);
-    if (!passes_self_check(cpu, msr))
-        return -ELIBBAD;
-    cpu->spr[SPR_FSCR] = FSCR_TAR;
+    cpu->spr[SPR_FSCR] = 1 << FSCR_TAR;
     drop_reservation(executor);
     return 0;
 }
 
-#define SPAN(first, end)                                                                                     \
-    {                                                                                                        \
-        offsetof(struct power_cpu, first),                                                                   \
-            offsetof(struct power_cpu, end) - offsetof(struct power_cpu, first)                              \
-    }
-
 const struct architecture power_architecture = {
-    .unicorn_architecture = UC_ARCH_PPC,
-    .unicorn_mode =
-        UC_MODE_PPC64 | UC_MODE_BIG_ENDIAN, // the only mode that Unicorn opens; the MSR does the rest
     .alignment_bits = 2,
     .instruction_size = sizeof(struct power_instruction),
-    .translator = TRANSLATOR(ppc64),
+    .translator = &power_translator,
+    .stack_pointer = offsetof(CPUPPCState, gpr[1]),
     .state =
         {
-            SPAN(gpr, unused_gpr_high),
-            SPAN(lr, msr),
-            SPAN(spr[USER_SPR_VRSAVE], spr[USER_SPR_VRSAVE + 1]),
-            SPAN(spr[USER_SPR_TAR], spr[USER_SPR_TAR + 1]),
-            {offsetof(struct power_cpu, vscr), sizeof(struct power_cpu) - offsetof(struct power_cpu, vscr)},
+            STATE_SPAN(gpr, gprh),
+            STATE_SPAN(lr, msr),
+            STATE_SPAN(spr[SPR_VRSAVE], spr[SPR_VRSAVE + 1]),
+            STATE_SPAN(spr[SPR_TAR], spr[SPR_TAR + 1]),
+            STATE_SPAN(vscr, tb_env),
         },
     .start = start,
     .decode = decode,

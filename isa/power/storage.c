@@ -1,4 +1,4 @@
-// Reservations and cache blocks. Unicorn 2.0.1 makes a failed stcx. store, gives a prefetch no address, and
+// Reservations and cache blocks. Unicorn 2.1 makes a failed stcx. store, gives a prefetch no address, and
 // clears a block behind the back of the store log.
 #include "isa/access.h"
 #include "isa/power/cpu.h"
@@ -14,7 +14,7 @@ enum {
     TOUCH_NOT_NEEDED = 17,
 };
 
-static uint64_t indexed_address(const struct power_cpu *cpu, uint32_t word)
+static uint64_t indexed_address(const CPUPPCState *cpu, uint32_t word)
 {
     return (field_ra(word) ? cpu->gpr[field_ra(word)] : 0) + cpu->gpr[field_rb(word)];
 }
@@ -46,35 +46,35 @@ static uint64_t *data_register(const struct executor *executor, uint32_t word, u
 
 static void load_and_reserve(struct executor *executor, uint32_t word, uint64_t address, uint32_t size)
 {
-    struct power_cpu *cpu = power_cpu(executor);
+    CPUPPCState *cpu = power_cpu(executor);
     uint32_t part = size < sizeof(uint64_t) ? size : sizeof(uint64_t);
     for (uint32_t offset = 0; offset < size; offset += part) {
-        cpu->reserved_value = guest_load(executor, address + offset, part);
-        *data_register(executor, word, size, offset) = in_guest_order(executor, cpu->reserved_value, part);
+        cpu->reserve_val = guest_load(executor, address + offset, part);
+        *data_register(executor, word, size, offset) = in_guest_order(executor, cpu->reserve_val, part);
     }
-    cpu->reserved_address = address;
-    cpu->reserved_size = size;
+    cpu->reserve_addr = address;
+    cpu->reserve_val2 = size;
 }
 
 // Another process may have stored to shared memory since the larx, which shows as a changed value.
 static bool holds_reservation(struct executor *executor, uint64_t address, uint32_t size)
 {
-    const struct power_cpu *cpu = power_cpu(executor);
+    const CPUPPCState *cpu = power_cpu(executor);
     uint32_t part = size < sizeof(uint64_t) ? size : sizeof(uint64_t);
-    return cpu->reserved_size == size && cpu->reserved_address == address &&
-           guest_load(executor, address + size - part, part) == cpu->reserved_value;
+    return cpu->reserve_val2 == size && cpu->reserve_addr == address &&
+           guest_load(executor, address + size - part, part) == cpu->reserve_val;
 }
 
 static void store_conditional(struct executor *executor, uint32_t word, uint64_t address, uint32_t size)
 {
-    struct power_cpu *cpu = power_cpu(executor);
+    CPUPPCState *cpu = power_cpu(executor);
     uint32_t part = size < sizeof(uint64_t) ? size : sizeof(uint64_t);
     bool stored = holds_reservation(executor, address, size);
     for (uint32_t offset = 0; stored && offset < size; offset += part)
         guest_store(executor, address + offset,
                     in_guest_order(executor, *data_register(executor, word, size, offset), part), part);
-    cpu->cr[0] = (stored ? CR_EQ : 0) | cpu->so;
-    cpu->reserved_size = 0;
+    cpu->crf[0] = (stored ? CR_EQ : 0) | cpu->so;
+    cpu->reserve_val2 = 0;
 }
 
 static void perform_atomic(struct executor *executor, const struct instruction *instruction,

@@ -1,105 +1,95 @@
-// Puts calls of our hooks into what Unicorn 2.0.1 translates, and keeps hidden instructions from it. Its own
-// code hook would cost many times as much: for each instruction it stores the PC, works out x86's flags,
-// reloads every register and tests for a stop, and leaves us to look the instruction up.
+// Translates a block, in place of Unicorn's own loop: it puts in the calls of our hooks and of our own
+// instructions, and keeps hidden instructions from Unicorn. A code hook of any release would cost many times
+// as much: for each instruction it stores the PC, works out x86's flags, reloads every register and tests for
+// a stop, and leaves us to look the instruction up.
 #include "isa/unicorn/translation.h"
 
+#include <exec/translator.h>
+
+#ifdef TARGET_X86_64
+#include "isa/unicorn/x86_translate.h"
+#endif
+
 enum {
-    BLOCK_IS_FULL = 1,
     MAX_BLOCK_SIZE = MEMORY_GRAIN / 2,
-    HOST_CODE_SPACE = 64 << 20,
     HOST_CODE_MARGIN = 2 << 20, // for the few blocks that may be translated before a hook can leave Unicorn
-    TYPE_64_BITS = 1,
-    OPERATION_SET_64_BITS = 0x40,
+    MAX_ARGUMENTS = 3,
+    CALL_CHANGES_REGISTERS = 0,
 };
 
-struct translation {
-    void *block;
-    uint64_t first_address;
-    uint64_t address;
-    int32_t ending;
-    int32_t count;
-    // The rest is x86's.
-    uint8_t unused[0x54];
-    uint32_t flags_operation; // 0 if it is known only at run time
-    uint32_t unused_last_operation;
-    bool flags_operation_pending;
-};
-
-struct translation_steps {
-    void *before[4];
-    void (*translate_instruction)(struct translation *translation, void *cpu);
-    void *after;
-};
+// We keep the position in QEMU's budget of instructions, for which Unicorn has no use.
+#define POSITION_OFFSET                                                                                      \
+    ((intptr_t)offsetof(ArchCPU, parent_obj.icount_budget) - (intptr_t)offsetof(ArchCPU, env))
 
 // The block being translated.
 static __thread struct {
-    const struct translation_steps *original_steps;
+    TCGContext *tcg;
     bool stepwise;
     struct stretch *stretch; // that the next instruction may join
     uint32_t position;
 } current;
 
-// Unicorn has read an x86 instruction as being of another length than Capstone did.
+// Unicorn has read an x86 instruction as being of another length than our decoder did.
 static void after_misread_instruction(void)
 {
     handle_exception(running_executor, EXCEPTION_UNKNOWN_INSTRUCTION);
 }
 
-static const struct helper stretch_hook = HELPER(before_stretch, HELPER_READS_REGISTERS);
-static const struct helper special_hook = HELPER(before_special_instruction, HELPER_CHANGES_REGISTERS);
-static const struct helper misread_hook = HELPER(after_misread_instruction, HELPER_CHANGES_REGISTERS);
-
-int32_t g_hash_table_insert(void *table, void *key, const void *value);
-
-static uint8_t *generator_of(const struct executor *executor)
+void FOR_TARGET(prepare_translation)(struct executor *executor)
 {
-    return pointer_at(executor->unicorn, GENERATOR_IN_ENGINE);
-}
-
-void register_helper(struct executor *executor, const struct helper *helper)
-{
-    void *table = pointer_at(generator_of(executor), executor->architecture->translator.helpers_in_generator);
-    g_hash_table_insert(table, helper->function, helper);
-}
-
-void prepare_translation(struct executor *executor)
-{
-    const struct translator *translator = &executor->architecture->translator;
-    uint8_t *generator = generator_of(executor);
-    register_helper(executor, &stretch_hook);
-    register_helper(executor, &special_hook);
-    register_helper(executor, &misread_hook);
-    register_direct_accesses(executor);
+    TCGContext *tcg = executor->unicorn->tcg_ctx;
     // As one of the translator's variables, the position is stored only before something that could fault.
-    void *registers = pointer_at(generator, translator->helpers_in_generator + REGISTERS_AFTER_HELPERS);
-    executor->position_variable =
-        translator->new_variable(generator, TYPE_64_BITS, registers, POSITION_IN_REGISTERS, "position");
-    executor->position = (uint64_t *)((uint8_t *)executor->cpu + POSITION_IN_REGISTERS);
+    executor->position_variable = tcg_global_mem_new_i64(tcg, tcg->cpu_env, POSITION_OFFSET, "position");
+    executor->position = (uint64_t *)&executor->unicorn->cpu->icount_budget;
     // We stop by jumping out, so the test after each load and store is not needed.
-    ((bool *)executor->unicorn)[NO_EXIT_CHECKS_IN_ENGINE] = true;
+    executor->unicorn->no_exit_request = true;
 }
 
-static void emit_hook(struct executor *executor, const struct helper *hook, int32_t count,
-                      const uint64_t *values)
+// Unlike tcg_gen_callN, this takes a function that has not been registered. `result` may be NULL.
+static void emit_call(void *function, uint32_t flags, TCGv_i64 result, const TCGv_i64 *arguments,
+                      uint32_t count)
 {
-    const struct translator *translator = &executor->architecture->translator;
-    uint8_t *generator = generator_of(executor);
-    void *arguments[2];
-    for (int32_t index = 0; index < count; index++)
-        arguments[index] = generator + translator->constant(generator, values[index]);
-    translator->call(generator, hook->function, NULL, count, arguments);
-    for (int32_t index = 0; index < count; index++)
-        translator->free_temporary(generator, arguments[index]);
+    TCGOp *call = tcg_emit_op(current.tcg, INDEX_op_call);
+    TCGArg *next = call->args;
+    if (result)
+        *next++ = tcgv_i64_arg(current.tcg, result);
+    for (uint32_t index = 0; index < count; index++)
+        *next++ = tcgv_i64_arg(current.tcg, arguments[index]);
+    *next++ = (uintptr_t)function;
+    *next = flags;
+    TCGOP_CALLO(call) = result != NULL;
+    TCGOP_CALLI(call) = count;
 }
 
-void emit_access(const struct helper *helper, uintptr_t address, uintptr_t value, bool store)
+static void emit_call_with_constants(void *function, uint32_t flags, const uint64_t *values, uint32_t count)
 {
-    const struct translator *translator = &running_executor->architecture->translator;
-    uint8_t *generator = generator_of(running_executor);
-    void *position = generator + translator->constant(generator, current.position);
-    void *arguments[] = {position, generator + address, generator + value};
-    translator->call(generator, helper->function, store ? NULL : generator + value, store ? 3 : 2, arguments);
-    translator->free_temporary(generator, position);
+    TCGv_i64 arguments[MAX_ARGUMENTS];
+    for (uint32_t index = 0; index < count; index++)
+        arguments[index] = tcg_const_i64(current.tcg, (int64_t)values[index]);
+    emit_call(function, flags, NULL, arguments, count);
+    for (uint32_t index = 0; index < count; index++)
+        tcg_temp_free_i64(current.tcg, arguments[index]);
+}
+
+void FOR_TARGET(emit_access)(void *helper, TCGv_i64 address, TCGv_i64 value, bool store)
+{
+    TCGv_i64 position = tcg_const_i64(current.tcg, current.position);
+    emit_call(helper, TCG_CALL_NO_RWG, store ? NULL : value, (TCGv_i64[]){position, address, value},
+              store ? 3 : 2);
+    tcg_temp_free_i64(current.tcg, position);
+}
+
+static void emit_own_instruction(struct executor *executor, const struct instruction *instruction)
+{
+    uint32_t flags = TCG_CALL_NO_RWG;
+    if (instruction->touches & (WRITES_REGISTERS | USES_FLAGS))
+        flags = CALL_CHANGES_REGISTERS;
+    else if (instruction->touches & READS_REGISTERS)
+        flags = TCG_CALL_NO_WG;
+    else
+        tcg_gen_st_i64(current.tcg, executor->position_variable, current.tcg->cpu_env, POSITION_OFFSET);
+    emit_call_with_constants(instruction->execute, flags,
+                             (uint64_t[]){(uintptr_t)executor, (uintptr_t)instruction}, 2);
 }
 
 static bool is_special(const struct executor *executor, const struct instruction *instruction)
@@ -122,75 +112,69 @@ static void announce(struct executor *executor, const struct instruction *instru
     if (special || !can_join_stretch(executor, &instruction->record))
         current.stretch = NULL;
     current.position = current.stretch ? current.stretch->count : 0;
-    executor->architecture->translator.operation(generator_of(executor), OPERATION_SET_64_BITS,
-                                                 executor->position_variable, current.position);
+    tcg_gen_movi_i64(current.tcg, executor->position_variable, current.position);
     if (special) {
-        emit_hook(executor, &special_hook, 2, (uint64_t[]){(uintptr_t)instruction, pending_flags});
+        emit_call_with_constants(before_special_instruction, CALL_CHANGES_REGISTERS,
+                                 (uint64_t[]){(uintptr_t)instruction, pending_flags}, 2);
         return;
     }
     if (!current.stretch) {
         current.stretch = start_stretch(executor, pending_flags);
-        emit_hook(executor, &stretch_hook, 1, (uint64_t[]){(uintptr_t)current.stretch});
+        emit_call_with_constants(before_stretch, TCG_CALL_NO_WG, (uint64_t[]){(uintptr_t)current.stretch}, 1);
     }
     extend_stretch(executor, current.stretch, instruction);
 }
 
-static void pass_over(struct translation *translation, const struct instruction *instruction, bool x86)
+static void pass_over(struct executor *executor, DisasContextBase *block,
+                      const struct instruction *instruction)
 {
-    translation->address = instruction->record.next;
+    if (instruction->execute)
+        emit_own_instruction(executor, instruction);
+    block->pc_next = instruction->record.next;
     if (instruction->action == ACTION_ILLEGAL || instruction->action == ACTION_UNFETCHABLE ||
-        translation->address - translation->first_address > MAX_BLOCK_SIZE)
-        translation->ending = BLOCK_IS_FULL;
-    // The hook has stored the flags, and may have changed them.
-    if (x86 && instruction->action != ACTION_NONE) {
-        translation->flags_operation = 0;
-        translation->flags_operation_pending = false;
-    }
+        block->pc_next - block->pc_first > MAX_BLOCK_SIZE)
+        block->is_jmp = DISAS_TOO_MANY;
 }
 
-static void translate_instruction(struct translation *translation, void *cpu)
+static void translate_instruction(const TranslatorOps *steps, DisasContextBase *block, CPUState *cpu)
 {
     struct executor *executor = running_executor;
-    const struct instruction *instruction = instruction_at(executor, translation->address);
-    bool x86 = executor->isa == ISA_X86_64;
+    const struct instruction *instruction = instruction_at(executor, block->pc_next);
     // Unicorn must never find its space full: it would start afresh without telling us.
-    size_t host_code_size = executor->architecture->translator.code_size(generator_of(executor));
-    charge_translation(executor, host_code_size > HOST_CODE_SPACE - HOST_CODE_MARGIN);
-    announce(executor, instruction,
-             x86 && translation->flags_operation_pending ? translation->flags_operation : 0);
-    if (instruction->hidden) {
-        pass_over(translation, instruction, x86);
+    charge_translation(executor, tcg_code_size(current.tcg) > HOST_CODE_SPACE - HOST_CODE_MARGIN);
+    steps->insn_start(block, cpu);
+#ifdef TARGET_X86_64
+    // Our code may read and change the flags.
+    if ((instruction->hidden && instruction->action != ACTION_NONE) || (instruction->touches & USES_FLAGS))
+        x86_release_cc_op(block);
+    announce(executor, instruction, x86_pending_cc_op(block));
+#else
+    announce(executor, instruction, 0);
+#endif
+    if (instruction->hidden || instruction->execute) {
+        pass_over(executor, block, instruction);
         return;
     }
-    current.original_steps->translate_instruction(translation, cpu);
-    if (translation->address != instruction->record.next)
-        emit_hook(executor, &misread_hook, 0, NULL);
+    steps->translate_insn(block, cpu);
+    if (block->pc_next != instruction->record.next)
+        emit_call(after_misread_instruction, CALL_CHANGES_REGISTERS, NULL, NULL, 0);
 }
 
-static void translate_block(const struct translation_steps *steps, struct translation *translation, void *cpu,
-                            void *block, int32_t max_instructions)
+void translator_loop(const TranslatorOps *ops, DisasContextBase *db, CPUState *cpu, TranslationBlock *tb,
+                     int max_insns)
 {
-    struct translation_steps interposed = *steps;
-    interposed.translate_instruction = translate_instruction;
-    current.original_steps = steps;
-    current.stepwise = max_instructions <= STEPWISE_BLOCK_LIMIT;
+    *db = (DisasContextBase){.tb = tb, .pc_first = tb->pc, .pc_next = tb->pc, .max_insns = max_insns};
+    current.tcg = cpu->uc->tcg_ctx;
+    current.stepwise = max_insns <= STEPWISE_BLOCK_LIMIT;
     current.stretch = NULL;
-    running_executor->architecture->translator.translate_block(&interposed, translation, cpu, block,
-                                                               max_instructions);
+    ops->init_disas_context(db, cpu);
+    do {
+        db->num_insns++;
+        translate_instruction(ops, db, cpu);
+    } while (db->is_jmp == DISAS_NEXT && db->num_insns < db->max_insns && !tcg_op_buf_full(current.tcg));
+    if (db->is_jmp == DISAS_NEXT)
+        db->is_jmp = DISAS_TOO_MANY;
+    ops->tb_stop(db, cpu);
+    tb->size = db->pc_next - db->pc_first;
+    tb->icount = db->num_insns;
 }
-
-// Unicorn's own space for host code is 1 GB, and starting afresh writes to all of it.
-#define INTERPOSE(target)                                                                                    \
-    void tcg_exec_init_##target(uc_engine *unicorn, size_t space);                                           \
-    STAND_IN(void, tcg_exec_init_##target, uc_engine *unicorn)                                               \
-    {                                                                                                        \
-        tcg_exec_init_##target(unicorn, HOST_CODE_SPACE);                                                    \
-    }                                                                                                        \
-    STAND_IN(void, translator_loop_##target, const struct translation_steps *steps,                          \
-             struct translation *translation, void *cpu, void *block, int32_t max_instructions)              \
-    {                                                                                                        \
-        translate_block(steps, translation, cpu, block, max_instructions);                                   \
-    }
-
-INTERPOSE(ppc64)
-INTERPOSE(x86_64)

@@ -1,31 +1,17 @@
 // Calls from translated code to functions of ours.
 #pragma once
 
-#include "isa/engine.h"
+#include "isa/unicorn/internals.h"
 
-// What a helper does with the guest's registers, which the translator may be holding in the host's.
+#include <tcg/tcg-op.h>
+
 enum {
-    HELPER_CHANGES_REGISTERS,
-    HELPER_IGNORES_REGISTERS,
-    HELPER_READS_REGISTERS,
+    HOST_CODE_SPACE = 64 << 20,
+    // Unicorn keeps a translation apart if its instructions were limited. We give those a hook for each one.
+    STEPWISE_BLOCK_LIMIT = 64,
 };
 
-struct helper {
-    void *function;
-    const char *name;
-    uint32_t flags;
-    uint32_t argument_sizes;
-};
+void FOR_TARGET(prepare_translation)(struct executor *executor);
 
-#define HELPER(function, flags)                                                                              \
-    {                                                                                                        \
-        function, #function, flags, UINT32_MAX                                                               \
-    }
-
-void register_helper(struct executor *executor, const struct helper *helper);
-
-// `address` and `value` are the translator's variables. The helper gets the instruction's position first.
-void emit_access(const struct helper *helper, uintptr_t address, uintptr_t value, bool store);
-
-// direct_access.c
-void register_direct_accesses(struct executor *executor);
+// The helper gets the instruction's position, the address and, if it is a store, the value.
+void FOR_TARGET(emit_access)(void *helper, TCGv_i64 address, TCGv_i64 value, bool store);

@@ -141,9 +141,7 @@ static void read_memory_operand(const cs_insn *found, const x86_op_mem *memory,
                                 struct x86_instruction *instruction)
 {
     bool relative = memory->base == X86_REG_RIP || memory->base == X86_REG_EIP;
-    instruction->segment = memory->segment == X86_REG_FS   ? SEGMENT_FS
-                           : memory->segment == X86_REG_GS ? SEGMENT_GS
-                                                           : 0;
+    instruction->segment = memory->segment == X86_REG_FS ? R_FS : memory->segment == X86_REG_GS ? R_GS : 0;
     instruction->base = register_number(memory->base);
     instruction->index = register_number(memory->index);
     instruction->scale = memory->scale;
@@ -336,12 +334,12 @@ static void apply_prefixes(const cs_insn *found, struct prefixes prefixes,
     }
     if (prefixes.lock)
         decoded->traits |= IS_ATOMIC;
-    // Unicorn 2.0.1 aborts on some of these.
+    // Unicorn 2.1 aborts on some of these.
     if (prefixes.lock && (instruction->mnemonic->first_operand != UPDATES || !(decoded->traits & IS_STORE)))
         instruction->common.action = X86_ILLEGAL;
 }
 
-// Some forms of an instruction are beyond Unicorn 2.0.1, though the rest are right.
+// Some forms of an instruction are beyond Unicorn 2.1, though the rest are right.
 static void catch_wrong_forms(const cs_insn *found, struct x86_instruction *instruction)
 {
     enum {

@@ -12,36 +12,35 @@ enum {
     OPCODE_ESCAPE = 0x0f,
 };
 
-static uint64_t operand_address(const struct x86_cpu *cpu, const struct x86_instruction *instruction)
+static uint64_t operand_address(const CPUX86State *cpu, const struct x86_instruction *instruction)
 {
     uint64_t address = instruction->displacement;
     if (instruction->base)
-        address += cpu->gpr[instruction->base - X86_GPR];
+        address += cpu->regs[instruction->base - X86_GPR];
     if (instruction->index)
-        address += cpu->gpr[instruction->index - X86_GPR] * instruction->scale;
+        address += cpu->regs[instruction->index - X86_GPR] * instruction->scale;
     if (instruction->short_address)
         address = (uint32_t)address;
-    return address + (instruction->segment ? cpu->segments[instruction->segment].base : 0);
+    return address + (instruction->segment ? cpu->segs[instruction->segment].base : 0);
 }
 
 static uint64_t read_integer_source(struct executor *executor, const struct x86_instruction *instruction)
 {
-    const struct x86_cpu *cpu = x86_cpu(executor);
+    const CPUX86State *cpu = x86_cpu(executor);
     struct x86_operand source = instruction->operands[1];
     if (!source.number)
         return guest_load_slowly(executor, operand_address(cpu, instruction), source.size);
-    return cpu->gpr[source.number - X86_GPR] & (UINT64_MAX >> (64 - 8 * source.size));
+    return cpu->regs[source.number - X86_GPR] & (UINT64_MAX >> (64 - 8 * source.size));
 }
 
-static void write_integer_target(struct x86_cpu *cpu, const struct x86_instruction *instruction,
-                                 uint64_t value)
+static void write_integer_target(CPUX86State *cpu, const struct x86_instruction *instruction, uint64_t value)
 {
-    uint64_t *target = &cpu->gpr[instruction->operands[0].number - X86_GPR];
+    uint64_t *target = &cpu->regs[instruction->operands[0].number - X86_GPR];
     *target =
         instruction->operands[0].size == sizeof(uint16_t) ? (*target & ~(uint64_t)UINT16_MAX) | value : value;
 }
 
-// Unicorn 2.0.1 finds popcnt illegal, and takes lzcnt and tzcnt for bsr and bsf.
+// Unicorn 2.1 finds popcnt illegal, and takes lzcnt and tzcnt for bsr and bsf.
 static void count_bits(struct executor *executor, const struct x86_instruction *instruction)
 {
     uint64_t source = read_integer_source(executor, instruction);
@@ -69,46 +68,46 @@ static unsigned __int128 magnitude(unsigned __int128 value, uint32_t width, bool
 
 static uint8_t quotient_bits(struct executor *executor, const struct x86_instruction *instruction)
 {
-    const struct x86_cpu *cpu = x86_cpu(executor);
+    const CPUX86State *cpu = x86_cpu(executor);
     struct x86_operand operand = instruction->operands[0];
     uint32_t width = 8 * operand.size;
     uint64_t source = operand.number
-                          ? cpu->gpr[operand.number - X86_GPR] >> 8 * instruction->high_byte
+                          ? cpu->regs[operand.number - X86_GPR] >> 8 * instruction->high_byte
                           : guest_load_slowly(executor, operand_address(cpu, instruction), operand.size);
     unsigned __int128 dividend =
-        width == 8 ? cpu->gpr[RAX]
-                   : (unsigned __int128)cpu->gpr[RDX] << width | magnitude(cpu->gpr[RAX], width, false);
+        width == 8 ? cpu->regs[RAX]
+                   : (unsigned __int128)cpu->regs[RDX] << width | magnitude(cpu->regs[RAX], width, false);
     uint64_t divisor = magnitude(source, width, instruction->is_signed);
     uint64_t quotient = divisor ? magnitude(dividend, 2 * width, instruction->is_signed) / divisor : 0;
     return quotient ? 64 - __builtin_clzll(quotient) : 0;
 }
 
-static void set_subtraction_flags(struct x86_cpu *cpu, uint64_t left, uint64_t right, uint32_t size)
+static void set_subtraction_flags(CPUX86State *cpu, uint64_t left, uint64_t right, uint32_t size)
 {
-    cpu->flags_operands[0] = left - right;
-    cpu->flags_operands[1] = right;
-    cpu->flags_operation = FLAGS_OF_SUBTRACTION + __builtin_ctz(size);
+    cpu->cc_dst = left - right;
+    cpu->cc_src = right;
+    cpu->cc_op = CC_OP_SUBB + __builtin_ctz(size);
 }
 
-// In the 32-bit form Unicorn 2.0.1 clears the top of a register that is not written.
+// In the 32-bit form Unicorn 2.1 clears the top of a register that is not written.
 static void compare_and_exchange(struct executor *executor, const struct x86_instruction *instruction)
 {
-    struct x86_cpu *cpu = x86_cpu(executor);
+    CPUX86State *cpu = x86_cpu(executor);
     uint8_t target = instruction->operands[0].number;
     uint64_t address = operand_address(cpu, instruction);
-    uint32_t expected = cpu->gpr[RAX];
+    uint32_t expected = cpu->regs[RAX];
     uint32_t wanted = read_integer_source(executor, instruction);
-    uint32_t found = target ? cpu->gpr[target - X86_GPR] : guest_load(executor, address, sizeof(found));
+    uint32_t found = target ? cpu->regs[target - X86_GPR] : guest_load(executor, address, sizeof(found));
     if (!target)
         guest_store(executor, address, found == expected ? wanted : found, sizeof(found));
     if (found != expected)
-        cpu->gpr[RAX] = found;
+        cpu->regs[RAX] = found;
     else if (target)
-        cpu->gpr[target - X86_GPR] = wanted;
+        cpu->regs[target - X86_GPR] = wanted;
     set_subtraction_flags(cpu, expected, found, sizeof(found));
 }
 
-// With a lock prefix Unicorn 2.0.1 sets the flags from the old value.
+// With a lock prefix Unicorn 2.1 sets the flags from the old value.
 static void negate(struct executor *executor, const struct x86_instruction *instruction)
 {
     uint64_t address = operand_address(x86_cpu(executor), instruction);
@@ -144,38 +143,38 @@ static void identify_processor(struct executor *executor)
         {extended + 6, 0, 0, L2_512K, L3_32M},
         {0},
     };
-    struct x86_cpu *cpu = x86_cpu(executor);
+    CPUX86State *cpu = x86_cpu(executor);
     size_t row = 0;
-    while (row + 1 < sizeof(leaves) / sizeof(leaves[0]) && leaves[row][0] != (uint32_t)cpu->gpr[RAX])
+    while (row + 1 < sizeof(leaves) / sizeof(leaves[0]) && leaves[row][0] != (uint32_t)cpu->regs[RAX])
         row++;
-    cpu->gpr[RAX] = leaves[row][1];
-    cpu->gpr[RBX] = leaves[row][2];
-    cpu->gpr[RCX] = leaves[row][3];
-    cpu->gpr[RDX] = leaves[row][4];
+    cpu->regs[RAX] = leaves[row][1];
+    cpu->regs[RBX] = leaves[row][2];
+    cpu->regs[RCX] = leaves[row][3];
+    cpu->regs[RDX] = leaves[row][4];
 }
 
-static uint64_t counter(const struct x86_cpu *cpu, const struct x86_instruction *instruction)
+static uint64_t counter(const CPUX86State *cpu, const struct x86_instruction *instruction)
 {
-    return instruction->short_address ? (uint32_t)cpu->gpr[RCX] : cpu->gpr[RCX];
+    return instruction->short_address ? (uint32_t)cpu->regs[RCX] : cpu->regs[RCX];
 }
 
-static bool branch_is_taken(const struct x86_cpu *cpu, const struct x86_instruction *instruction)
+static bool branch_is_taken(const CPUX86State *cpu, const struct x86_instruction *instruction)
 {
     uint8_t opcode = instruction->opcode >> 8;
-    bool zero = cpu->rflags & FLAG_ZERO;
+    bool zero = cpu->eflags & FLAG_ZERO;
     if (opcode == OPCODE_JRCXZ)
         return counter(cpu, instruction) == 0;
     if (opcode >= OPCODE_LOOPNE)
         return counter(cpu, instruction) != 1 && opcode != (zero ? OPCODE_LOOPNE : OPCODE_LOOPE);
-    bool carry = cpu->rflags & FLAG_CARRY;
-    bool overflow = cpu->rflags & FLAG_OVERFLOW;
-    bool sign = cpu->rflags & FLAG_SIGN;
+    bool carry = cpu->eflags & FLAG_CARRY;
+    bool overflow = cpu->eflags & FLAG_OVERFLOW;
+    bool sign = cpu->eflags & FLAG_SIGN;
     const bool conditions[] = {overflow,
                                carry,
                                zero,
                                carry || zero,
                                sign,
-                               cpu->rflags & FLAG_PARITY,
+                               cpu->eflags & FLAG_PARITY,
                                sign != overflow,
                                zero || sign != overflow};
     uint8_t code = (opcode == OPCODE_ESCAPE ? instruction->opcode : opcode) % 16;
@@ -227,7 +226,7 @@ void x86_perform(struct executor *executor, const struct instruction *instructio
         negate(executor, whole);
         break;
     case X86_HARD_X87:
-        x87_perform(x86_cpu(executor), whole->opcode);
+        x87_perform(executor->cpu, whole->opcode);
         break;
     case X86_SYSCALL:
         stop_for_system(executor, SYSTEM_CALL, 0, 0);

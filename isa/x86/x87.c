@@ -1,4 +1,4 @@
-// The x87 instructions that Unicorn 2.0.1 works out in double precision, or wrongly. Those with one exact
+// The x87 instructions that Unicorn 2.1 works out in double precision, or wrongly. Those with one exact
 // answer run on the host. The others differ between makers, so are done in software and are the same on every
 // host.
 #include "isa/quadruple.h"
@@ -29,29 +29,29 @@ enum {
     EXTENDED_SIZE = 10,
 };
 
-static long double get(const struct x86_cpu *cpu, uint32_t depth)
+static long double get(const CPUX86State *cpu, uint32_t depth)
 {
     long double number = 0;
-    memcpy(&number, cpu->x87[(cpu->x87_top + depth) % 8], EXTENDED_SIZE);
+    memcpy(&number, &cpu->fpregs[(cpu->fpstt + depth) % 8], EXTENDED_SIZE);
     return number;
 }
 
-static void replace(struct x86_cpu *cpu, long double number)
+static void replace(CPUX86State *cpu, long double number)
 {
-    memcpy(cpu->x87[cpu->x87_top], &number, EXTENDED_SIZE);
-    cpu->x87_empty[cpu->x87_top] = false;
+    memcpy(&cpu->fpregs[cpu->fpstt], &number, EXTENDED_SIZE);
+    cpu->fptags[cpu->fpstt] = false;
 }
 
-static void push(struct x86_cpu *cpu, long double number)
+static void push(CPUX86State *cpu, long double number)
 {
-    cpu->x87_top = (cpu->x87_top + 7) % 8;
+    cpu->fpstt = (cpu->fpstt + 7) % 8;
     replace(cpu, number);
 }
 
-static void replace_two(struct x86_cpu *cpu, long double number)
+static void replace_two(CPUX86State *cpu, long double number)
 {
-    cpu->x87_empty[cpu->x87_top] = true;
-    cpu->x87_top = (cpu->x87_top + 1) % 8;
+    cpu->fptags[cpu->fpstt] = true;
+    cpu->fpstt = (cpu->fpstt + 1) % 8;
     replace(cpu, number);
 }
 
@@ -68,7 +68,7 @@ static uint16_t reduce(long double *number, long double divisor, bool nearest)
 }
 
 // How much one step reduces is up to the maker, so this goes on to the end.
-static void take_remainder(struct x86_cpu *cpu, bool nearest)
+static void take_remainder(CPUX86State *cpu, bool nearest)
 {
     long double number = get(cpu, 0);
     uint16_t status;
@@ -76,13 +76,13 @@ static void take_remainder(struct x86_cpu *cpu, bool nearest)
         status = reduce(&number, get(cpu, 1), nearest);
     while (status & STATUS_INCOMPLETE);
     replace(cpu, number);
-    cpu->x87_status |= isnan(number) ? 0 : status & STATUS_CONDITIONS;
+    cpu->fpus |= isnan(number) ? 0 : status & STATUS_CONDITIONS;
 }
 
-static void scale(struct x86_cpu *cpu)
+static void scale(CPUX86State *cpu)
 {
     long double number = get(cpu, 0);
-    uint16_t control = cpu->x87_control | CONTROL_MASKS;
+    uint16_t control = cpu->fpuc | CONTROL_MASKS;
     uint16_t host_control;
     __asm__("fnstcw %1; fldcw %2; fscale; fldcw %1"
             : "+t"(number), "=m"(host_control)
@@ -90,7 +90,7 @@ static void scale(struct x86_cpu *cpu)
     replace(cpu, number);
 }
 
-static void extract(struct x86_cpu *cpu)
+static void extract(CPUX86State *cpu)
 {
     long double significand;
     long double exponent;
@@ -99,11 +99,11 @@ static void extract(struct x86_cpu *cpu)
     push(cpu, significand);
 }
 
-static void trigonometry(struct x86_cpu *cpu, uint16_t opcode)
+static void trigonometry(CPUX86State *cpu, uint16_t opcode)
 {
     long double angle = get(cpu, 0);
     if (isfinite(angle) && fabsl(angle) >= 0x1p63L) {
-        cpu->x87_status |= STATUS_INCOMPLETE;
+        cpu->fpus |= STATUS_INCOMPLETE;
         return;
     }
     replace(cpu, (long double)(opcode == FPTAN ? tanf128 : opcode == FCOS ? cosf128 : sinf128)(angle));
@@ -113,9 +113,10 @@ static void trigonometry(struct x86_cpu *cpu, uint16_t opcode)
         push(cpu, (long double)cosf128(angle));
 }
 
-void x87_perform(struct x86_cpu *cpu, uint16_t opcode)
+void x87_perform(struct x86_cpu *registers, uint16_t opcode)
 {
-    cpu->x87_status &= ~STATUS_CONDITIONS;
+    CPUX86State *cpu = (CPUX86State *)registers;
+    cpu->fpus &= ~STATUS_CONDITIONS;
     switch (opcode) {
     case F2XM1:
         replace(cpu, (long double)expm1f128(get(cpu, 0) * logf128(2)));

@@ -41,14 +41,17 @@ recipe_files = files(
 )
 
 linux_source = get_option('linux_source')
-if not fs.is_file(linux_source)
-  error('There is no Linux tarball at @0@. Install linux-source-6.12, or name one with -Dlinux_source=PATH.'
+if reused_build != ''
+  make_linux_tree = [bash, '-ec', 'rm -rf "$1"; cp -r "$0" "$1"', reused_build / 'sim/driver/linux']
+elif fs.is_file(linux_source)
+  make_linux_tree = [bash, files('scripts/extract-tree.sh', linux_source)]
+else
+  error('There is no Linux tarball at @0@. Run ./build.sh, or name one with -Dlinux_source=PATH.'
     .format(linux_source))
 endif
 
 # The tests copy and edit this tree, and build the kernel's selftests from it.
-linux_tree = custom_target('linux', input: linux_source, output: 'linux',
-  command: [bash, files('scripts/extract-tree.sh'), '@INPUT@', '@OUTPUT@'])
+linux_tree = custom_target('linux', output: 'linux', command: [make_linux_tree, '@OUTPUT@'])
 
 replace_with_copy = [bash, '-ec', 'rm -rf "$0"; mkdir "$0"; cp -r "$@" "$0"', '@OUTPUT@']
 installed = {'build_by_default': true, 'install': true, 'install_dir': resource_dir / 'sim/driver'}

@@ -1,5 +1,5 @@
 // The x86-64 instructions that compute something, against the host's processor.
-#include "isa/x86/cpu.h"
+#include "isa/x86/flags.h"
 #include "tests/isa/sweep.h"
 #include "tests/support/test.h"
 
