@@ -95,6 +95,20 @@ static uint64_t suffix_multiplier(const struct number_style *style, const char *
     return known ? multiplier : 0;
 }
 
+// As R and Python write it, with every digit. A spreadsheet's 1.23E+06 may have been rounded, and is refused.
+static void take_exponent(const char **text, wide_number *number, size_t *digits, size_t *decimals)
+{
+    if (strncmp(*text, "e+", 2) != 0 || strspn(*text + 2, "0123456789") != 2 || (*text)[4])
+        return;
+    for (int32_t exponent = ((*text)[2] - '0') * 10 + (*text)[3] - '0'; exponent > 0; exponent--, ++*digits) {
+        if (*decimals)
+            --*decimals;
+        else
+            *number *= 10;
+    }
+    *text += 4;
+}
+
 static int32_t parse_number(const struct number_style *style, const char *text, wide_number *number)
 {
     uint32_t base = strncasecmp(text, "0x", 2) == 0 ? 16 : 10;
@@ -105,6 +119,8 @@ static int32_t parse_number(const struct number_style *style, const char *text, 
         text++;
         decimals = take_digits(&text, base, number);
     }
+    if (digits)
+        take_exponent(&text, number, &digits, &decimals);
     uint64_t multiplier = suffix_multiplier(style, text);
     // 1009.0 is how pandas writes a whole number, but 200.000 could be two hundred or two hundred thousand.
     bool whole =

@@ -117,6 +117,10 @@ static int32_t read_point(struct reader *reader)
         if (key && json_object_set_new(level, key, cell ? sweep_value(key, cell) : json_null()))
             return -1;
     }
+    const char *label = text_of(level, "label");
+    if (label && (strcasecmp(label, "total") == 0 || strcasecmp(label, "sum") == 0))
+        warning("%s:%zu: the row '%s' is read as a point; if it is a spreadsheet's total, remove it",
+                reader->name, reader->line, label);
     if (text_of(level, "period") && text_of(level, "frequency"))
         return fail("there is a period and a frequency; leave one of them empty");
     return 0;

@@ -28,6 +28,7 @@ static const char *const same_points[] = {
     "CPU, Count , L2.Size\n POWER8 ,2k, 32 KiB\n\tZen3,\xc2\xa0 500\xc2\xa0,\n",
     "sep=;\ncpu;period;l2.size\npower8;2K;32K\nzen3;0.5K;\n",
     ",cpu,period,l2.size\n0,power8,2000.0,32768.00\n1,zen3,500.0,\n",
+    "cpu,period,l2.size\npower8,2e+03,3.2768e+04\nzen3,5.000e+02,\n",
     "cpu\tperiod\tl2.size\npower8\t2000\t0x8000\nzen3\t500\t\n",
     "# a 5\" remark; caf\xe9\ncpu,period,l2.size\n\"# power7, later\",,\npower8,2000,32K\nzen3,500,\n",
     "\n,,,\ncpu,period,l2.size\n\npower8,2000,32K\n , ,\nzen3,500,\n\n",
@@ -51,12 +52,13 @@ static const struct {
     {"#2 tuned,2003", "#2 tuned", ""},
     {"#tuned,2003", "#tuned", "p.csv:2: this line is read as a point"},
     {"# old,2003", "last", "p.csv:2: this line is skipped"},
+    {"Total,3012", "Total", "p.csv:2: the row 'Total' is read as a point"},
     {"#3", "last", "p.csv:2: this line is skipped"},
     {"# a remark", "last", ""},
     {"\"# a remark, in a cell\",", "last", ""},
 };
 
-TEST_EACH(a_label_that_starts_with_a_hash_is_never_dropped_in_silence, COUNT_OF(hash_lines))
+TEST_EACH(a_row_that_may_not_be_a_point_is_never_guessed_at_in_silence, COUNT_OF(hash_lines))
 {
     char text[64];
     snprintf(text, sizeof text, "label,period\n%s\nlast,1\n", hash_lines[_i].line);
