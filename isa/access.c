@@ -33,21 +33,17 @@ static uint8_t *reach_part(struct executor *executor, uint64_t address, uint32_t
     uint8_t *host;
     enum reach reach = store ? memory_reach_to_store(memory, address, size, &host)
                              : memory_reach_to_load(memory, address, &host);
-    if (reach != REACHED)
+    if (reach != REACHED) {
+        executor->batch->fault.store = store;
         raise_memory_fault(executor, reach, address);
+    }
     return host;
-}
-
-static uint32_t part_in_page(uint64_t address, uint32_t size)
-{
-    uint32_t room = MEMORY_GRAIN - address % MEMORY_GRAIN;
-    return size < room ? size : room;
 }
 
 uint64_t guest_load_slowly(struct executor *executor, uint64_t address, uint32_t size)
 {
     note_access(executor, address, size);
-    uint32_t first = part_in_page(address, size);
+    uint32_t first = bytes_in_page(address, size);
     const uint8_t *host = reach_part(executor, address, first, false);
     uint64_t value = 0;
     // The halves of a vector come this way, and a copy of a known size is much quicker.
@@ -64,7 +60,7 @@ uint64_t guest_load_slowly(struct executor *executor, uint64_t address, uint32_t
 void guest_store_slowly(struct executor *executor, uint64_t address, uint64_t value, uint32_t size)
 {
     note_access(executor, address, size);
-    uint32_t first = part_in_page(address, size);
+    uint32_t first = bytes_in_page(address, size);
     uint8_t *host = reach_part(executor, address, first, true);
     if (first == sizeof(value))
         store_and_log(executor, address, host, value, sizeof(value));
@@ -80,7 +76,7 @@ void guest_read_slowly(struct executor *executor, uint64_t address, void *bytes,
     if (size)
         note_access(executor, address, size);
     for (uint32_t done = 0, part; done < size; done += part) {
-        part = part_in_page(address + done, size - done);
+        part = bytes_in_page(address + done, size - done);
         memcpy((uint8_t *)bytes + done, reach_part(executor, address + done, part, false), part);
     }
 }
@@ -91,7 +87,7 @@ void guest_write_slowly(struct executor *executor, uint64_t address, const void 
         note_access(executor, address, size);
     for (uint32_t done = 0, part; done < size; done += part) {
         uint64_t value = 0;
-        part = part_in_page(address + done, size - done < sizeof(value) ? size - done : sizeof(value));
+        part = bytes_in_page(address + done, size - done < sizeof(value) ? size - done : sizeof(value));
         memcpy(&value, (const uint8_t *)bytes + done, part);
         store_and_log(executor, address + done, reach_part(executor, address + done, part, true), value,
                       part);

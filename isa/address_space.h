@@ -15,6 +15,8 @@ struct cached_page {
 struct code_page {
     uint64_t address;
     uint8_t *fetched;                      // a bit for each byte
+    uint8_t *copy;                         // of those bytes, if they can be CHANGED_UNSEEN
+    bool reachable;                        // when the copy was begun: the end of a file can move
     struct instruction_page *instructions; // the executor's
 };
 
@@ -43,6 +45,12 @@ static inline uint64_t page_of(uint64_t address)
     return address & ~(uint64_t)(MEMORY_GRAIN - 1);
 }
 
+static inline size_t bytes_in_page(uint64_t address, size_t size)
+{
+    size_t room = MEMORY_GRAIN - address % MEMORY_GRAIN;
+    return size < room ? size : room;
+}
+
 static inline size_t page_cache_slot(uint64_t address)
 {
     return address / MEMORY_GRAIN % PAGE_CACHE_ENTRIES;
@@ -64,7 +72,18 @@ enum reach memory_reach_to_fetch(struct memory *memory, uint64_t address, uint8_
 enum reach memory_reach_to_load(struct memory *memory, uint64_t address, uint8_t **host);
 enum reach memory_reach_to_store(struct memory *memory, uint64_t address, size_t size, uint8_t **host);
 
-bool memory_is_writable(const struct memory *memory, uint64_t address);
+enum {
+    CHANGED_BY_STORES = 1 << 0,
+    CHANGED_UNSEEN = 1 << 1, // through another mapping, by another process, or by a write to the file
+};
+
+// The ways in which the page's bytes can change.
+uint32_t memory_changeability(const struct memory *memory, uint64_t address);
+
+// Makes room for one more element at `index`. Like Unicorn, gives up if even that little cannot be had.
+void *insert_element(void *array, size_t *count, size_t index, size_t size);
+
+// code_pages.c
 
 // Adds the page if it is new. The result is good until the next page is added or dropped.
 struct code_page *memory_code_page(struct memory *memory, uint64_t address);
@@ -74,3 +93,10 @@ void memory_mark_code(struct memory *memory, uint64_t address, size_t size);
 
 // Calls code_changed for each page of code that holds one of these bytes.
 void memory_drop_code(struct memory *memory, uint64_t address, uint64_t size);
+
+// For bytes in one page that are about to be written. Drops the page if they are code. False if it is no page
+// of code.
+bool memory_overwrite_code(struct memory *memory, uint64_t address, size_t size);
+
+// Drops each page in which some of these bytes are code that has been CHANGED_UNSEEN.
+void memory_check_code(struct memory *memory, uint64_t address, size_t size);

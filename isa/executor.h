@@ -59,6 +59,7 @@ struct batch {
         int32_t signal; // SIGSEGV, SIGBUS, SIGILL, SIGTRAP or SIGFPE
         int32_t code;   // si_code
         uint64_t address;
+        bool store; // the access that could not be made
     } fault;
     const char *refusal; // names the instruction, and the compiler flag that avoids it
 };

@@ -32,8 +32,7 @@ size_t fetch_code(struct executor *executor, uint64_t address, uint8_t *bytes, s
     size_t done = 0;
     uint8_t *host;
     while (done < size && memory_reach_to_fetch(&executor->memory, address + done, &host) == REACHED) {
-        size_t room = MEMORY_GRAIN - (address + done) % MEMORY_GRAIN;
-        size_t part = size - done < room ? size - done : room;
+        size_t part = bytes_in_page(address + done, size - done);
         memcpy(bytes + done, host, part);
         done += part;
     }

@@ -1,6 +1,7 @@
 #include "isa/address_space.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,7 @@ struct backing {
     bool shared;
     bool file;
     bool read_only;
+    bool writable_file; // even a private mapping shows its changes, in pages that have not been copied
     uint8_t page_states[];
 };
 
@@ -32,14 +34,7 @@ struct mapping {
     struct backing *backing;
 };
 
-static size_t bytes_in_page(uint64_t address, size_t size)
-{
-    size_t room = MEMORY_GRAIN - address % MEMORY_GRAIN;
-    return size < room ? size : room;
-}
-
-// Makes room for one more element at `index`. Like Unicorn, gives up if even that little cannot be had.
-static void *insert_element(void *array, size_t *count, size_t index, size_t size)
+void *insert_element(void *array, size_t *count, size_t index, size_t size)
 {
     uint8_t *grown = reallocarray(array, *count + 1, size);
     if (!grown)
@@ -47,75 +42,6 @@ static void *insert_element(void *array, size_t *count, size_t index, size_t siz
     memmove(grown + (index + 1) * size, grown + index * size, (*count - index) * size);
     ++*count;
     return grown;
-}
-
-static size_t first_code_page_from(const struct memory *memory, uint64_t address)
-{
-    size_t low = 0;
-    for (size_t high = memory->code_page_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (memory->code_pages[middle].address < page_of(address))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static struct code_page *find_code_page(const struct memory *memory, uint64_t address)
-{
-    size_t index = first_code_page_from(memory, address);
-    if (index == memory->code_page_count || memory->code_pages[index].address != page_of(address))
-        return NULL;
-    return &memory->code_pages[index];
-}
-
-struct code_page *memory_code_page(struct memory *memory, uint64_t address)
-{
-    struct code_page *page = find_code_page(memory, address);
-    if (page)
-        return page;
-    size_t index = first_code_page_from(memory, address);
-    memory->code_pages =
-        insert_element(memory->code_pages, &memory->code_page_count, index, sizeof(struct code_page));
-    memory->code_pages[index] = (struct code_page){page_of(address), calloc(MEMORY_GRAIN / 8, 1), NULL};
-    if (!memory->code_pages[index].fetched)
-        abort();
-    memory->writable[page_cache_slot(address)].last_byte = 0;
-    return &memory->code_pages[index];
-}
-
-void memory_mark_code(struct memory *memory, uint64_t address, size_t size)
-{
-    struct code_page *page = NULL;
-    for (; size; size--, address++) {
-        if (!page || page->address != page_of(address))
-            page = memory_code_page(memory, address);
-        page->fetched[address % MEMORY_GRAIN / 8] |= 1 << address % 8;
-    }
-}
-
-void memory_drop_code(struct memory *memory, uint64_t address, uint64_t size)
-{
-    size_t first = first_code_page_from(memory, address);
-    size_t end = first;
-    for (; end < memory->code_page_count && memory->code_pages[end].address <= address + size - 1; end++) {
-        memory->code_changed(memory, &memory->code_pages[end]);
-        free(memory->code_pages[end].fetched);
-    }
-    if (end == first)
-        return;
-    memmove(&memory->code_pages[first], &memory->code_pages[end],
-            (memory->code_page_count - end) * sizeof(struct code_page));
-    memory->code_page_count -= end - first;
-}
-
-static bool holds_code(const struct code_page *page, uint64_t address, size_t size)
-{
-    for (; size; size--, address++)
-        if (page->fetched[address % MEMORY_GRAIN / 8] >> address % 8 & 1)
-            return true;
-    return false;
 }
 
 static size_t first_mapping_above(const struct memory *memory, uint64_t address)
@@ -206,10 +132,13 @@ static void cache_page(struct cached_page *cache, uint64_t address, uint8_t *hos
         (struct cached_page){address | (MEMORY_GRAIN - 1), host - address % MEMORY_GRAIN};
 }
 
-bool memory_is_writable(const struct memory *memory, uint64_t address)
+uint32_t memory_changeability(const struct memory *memory, uint64_t address)
 {
     const struct mapping *mapping = find_mapping(memory, address);
-    return mapping && (mapping->protection & MEMORY_WRITE);
+    if (!mapping)
+        return 0;
+    return (mapping->protection & MEMORY_WRITE ? CHANGED_BY_STORES : 0) |
+           (mapping->backing->shared || mapping->backing->writable_file ? CHANGED_UNSEEN : 0);
 }
 
 enum reach memory_reach_to_fetch(struct memory *memory, uint64_t address, uint8_t **host)
@@ -240,11 +169,8 @@ enum reach memory_reach_to_store(struct memory *memory, uint64_t address, size_t
     enum reach reach = memory_reach(memory, address, MEMORY_WRITE, host);
     if (reach != REACHED)
         return reach;
-    const struct code_page *page = find_code_page(memory, address);
-    if (!page)
+    if (!memory_overwrite_code(memory, address, size))
         cache_page(memory->writable, address, *host);
-    else if (holds_code(page, address, size))
-        memory_drop_code(memory, address, size);
     return REACHED;
 }
 
@@ -271,9 +197,7 @@ static int32_t write_bytes(struct memory *memory, uint64_t address, const uint8_
         if (memory_reach(memory, address, protection, &host) != REACHED)
             return -EFAULT;
         part = bytes_in_page(address, size - done);
-        const struct code_page *page = find_code_page(memory, address);
-        if (page && holds_code(page, address, part))
-            memory_drop_code(memory, address, part);
+        memory_overwrite_code(memory, address, part);
         memcpy(host, bytes + done, part);
     }
     return 0;
@@ -385,6 +309,7 @@ int32_t memory_map(struct memory *memory, uint64_t address, uint64_t size, uint3
         MAP_NORESERVE | (kind.shared ? MAP_SHARED : MAP_PRIVATE) | (kind.file ? 0 : MAP_ANONYMOUS);
     int32_t file = kind.file ? source->file : -1;
     off_t offset = kind.file ? (off_t)source->offset : 0;
+    kind.writable_file = kind.file && (fcntl(file, F_GETFL) & O_ACCMODE) == O_RDWR;
     kind.host = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, file, offset);
     if (kind.host == MAP_FAILED && kind.shared && !(protection & MEMORY_WRITE)) {
         kind.host = mmap(NULL, size, PROT_READ, flags, file, offset);

@@ -34,6 +34,7 @@ endforeach
 
 isa_library = static_library('isa',
   'access.c',
+  'code_pages.c',
   'disassemble.c',
   'executor.c',
   'history.c',

@@ -26,7 +26,10 @@ static __thread struct {
     TCGContext *tcg;
     bool stepwise;
     struct stretch *stretch; // that the next instruction may join
+    bool checked;            // the stretch is compared with memory each time that it is run
     uint32_t position;
+    uint64_t page;          // the latest, or 1
+    uint32_t changeability; // of that page
 } current;
 
 // Unicorn has read an x86 instruction as being of another length than our decoder did.
@@ -98,29 +101,62 @@ static bool is_special(const struct executor *executor, const struct instruction
            instruction->record.address == executor->breakpoint;
 }
 
-// Code that a store could change needs a hook to notice that it has.
-static bool can_join_stretch(const struct executor *executor, const struct record *record)
+static uint32_t changeability(const struct executor *executor, const struct record *record)
 {
-    return current.stretch && current.stretch->count < MAX_STRETCH && !current.stepwise &&
-           !memory_is_writable(&executor->memory, record->address) &&
-           !memory_is_writable(&executor->memory, record->next - 1);
+    uint64_t last_page = page_of(record->next - 1);
+    if (last_page != current.page) {
+        current.page = last_page;
+        current.changeability = memory_changeability(&executor->memory, last_page);
+    }
+    if (page_of(record->address) == last_page)
+        return current.changeability;
+    return current.changeability | memory_changeability(&executor->memory, record->address);
+}
+
+// Code that a store could change needs a hook to notice that it has.
+static bool can_join_stretch(uint32_t changes)
+{
+    const struct stretch *stretch = current.stretch;
+    if (!stretch || stretch->count == MAX_STRETCH || current.stepwise || (changes & CHANGED_BY_STORES))
+        return false;
+    return !changes || (current.checked && !(stretch->records[stretch->count - 1].decoded.traits & IS_STORE));
+}
+
+static void check_instruction(const struct record *record)
+{
+    memory_check_code(&running_executor->memory, record->address, record->next - record->address);
+}
+
+static void check_stretch(const struct stretch *stretch)
+{
+    uint64_t address = stretch->records[0].address;
+    memory_check_code(&running_executor->memory, address,
+                      stretch->records[stretch->count - 1].next - address);
 }
 
 static void announce(struct executor *executor, const struct instruction *instruction, uint32_t pending_flags)
 {
     bool special = is_special(executor, instruction);
-    if (special || !can_join_stretch(executor, &instruction->record))
+    uint32_t changes = changeability(executor, &instruction->record);
+    if (special || !can_join_stretch(changes))
         current.stretch = NULL;
     current.position = current.stretch ? current.stretch->count : 0;
     tcg_gen_movi_i64(current.tcg, executor->position_variable, current.position);
     if (special) {
+        if (changes & CHANGED_UNSEEN)
+            emit_call_with_constants(check_instruction, TCG_CALL_NO_RWG,
+                                     (uint64_t[]){(uintptr_t)&instruction->record}, 1);
         emit_call_with_constants(before_special_instruction, CALL_CHANGES_REGISTERS,
                                  (uint64_t[]){(uintptr_t)instruction, pending_flags}, 2);
         return;
     }
     if (!current.stretch) {
         current.stretch = start_stretch(executor, pending_flags);
-        emit_call_with_constants(before_stretch, TCG_CALL_NO_WG, (uint64_t[]){(uintptr_t)current.stretch}, 1);
+        current.checked = changes & CHANGED_UNSEEN;
+        const uint64_t argument = (uintptr_t)current.stretch;
+        if (current.checked)
+            emit_call_with_constants(check_stretch, TCG_CALL_NO_RWG, &argument, 1);
+        emit_call_with_constants(before_stretch, TCG_CALL_NO_WG, &argument, 1);
     }
     extend_stretch(executor, current.stretch, instruction);
 }
@@ -167,6 +203,9 @@ void translator_loop(const TranslatorOps *ops, DisasContextBase *db, CPUState *c
     current.tcg = cpu->uc->tcg_ctx;
     current.stepwise = max_insns <= STEPWISE_BLOCK_LIMIT;
     current.stretch = NULL;
+    current.page = 1;
+    // What has been decoded must agree with what Unicorn is about to fetch. A block stays within two pages.
+    memory_check_code(&running_executor->memory, page_of(tb->pc), 2 * (size_t)MEMORY_GRAIN);
     ops->init_disas_context(db, cpu);
     do {
         db->num_insns++;

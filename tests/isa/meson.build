@@ -1,5 +1,6 @@
 test_sources += files('guest.c', 'sweep.c')
 test_suites += files(
+  'changed_code_test.c',
   'executor_test.c',
   'power_decoder_test.c',
   'power_sweep_test.c',

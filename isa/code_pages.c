@@ -1,0 +1,121 @@
+// Which bytes have been run as code, and noticing when they change.
+#include "isa/address_space.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static size_t first_code_page_from(const struct memory *memory, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = memory->code_page_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (memory->code_pages[middle].address < page_of(address))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static struct code_page *find_code_page(const struct memory *memory, uint64_t address)
+{
+    size_t index = first_code_page_from(memory, address);
+    if (index == memory->code_page_count || memory->code_pages[index].address != page_of(address))
+        return NULL;
+    return &memory->code_pages[index];
+}
+
+struct code_page *memory_code_page(struct memory *memory, uint64_t address)
+{
+    struct code_page *page = find_code_page(memory, address);
+    if (page)
+        return page;
+    const size_t bitmap_size = MEMORY_GRAIN / 8;
+    bool copied = memory_changeability(memory, address) & CHANGED_UNSEEN;
+    uint8_t *fetched = calloc(bitmap_size + (copied ? MEMORY_GRAIN : 0), 1);
+    if (!fetched)
+        abort();
+    uint8_t *host;
+    size_t index = first_code_page_from(memory, address);
+    memory->code_pages =
+        insert_element(memory->code_pages, &memory->code_page_count, index, sizeof(struct code_page));
+    memory->code_pages[index] =
+        (struct code_page){.address = page_of(address),
+                           .fetched = fetched,
+                           .copy = copied ? fetched + bitmap_size : NULL,
+                           .reachable = copied && memory_reach_to_fetch(memory, address, &host) == REACHED};
+    memory->writable[page_cache_slot(address)].last_byte = 0;
+    return &memory->code_pages[index];
+}
+
+static bool is_fetched(const struct code_page *page, uint64_t address)
+{
+    return page->fetched[address % MEMORY_GRAIN / 8] >> address % 8 & 1;
+}
+
+void memory_mark_code(struct memory *memory, uint64_t address, size_t size)
+{
+    struct code_page *page = NULL;
+    for (; size; size--, address++) {
+        if (!page || page->address != page_of(address))
+            page = memory_code_page(memory, address);
+        uint8_t *host;
+        if (page->copy && !is_fetched(page, address) &&
+            memory_reach_to_fetch(memory, address, &host) == REACHED)
+            page->copy[address % MEMORY_GRAIN] = *host;
+        page->fetched[address % MEMORY_GRAIN / 8] |= 1 << address % 8;
+    }
+}
+
+void memory_drop_code(struct memory *memory, uint64_t address, uint64_t size)
+{
+    size_t first = first_code_page_from(memory, address);
+    size_t end = first;
+    for (; end < memory->code_page_count && memory->code_pages[end].address <= address + size - 1; end++) {
+        memory->code_changed(memory, &memory->code_pages[end]);
+        free(memory->code_pages[end].fetched);
+    }
+    if (end == first)
+        return;
+    memmove(&memory->code_pages[first], &memory->code_pages[end],
+            (memory->code_page_count - end) * sizeof(struct code_page));
+    memory->code_page_count -= end - first;
+}
+
+bool memory_overwrite_code(struct memory *memory, uint64_t address, size_t size)
+{
+    const struct code_page *page = find_code_page(memory, address);
+    for (size_t index = 0; page && index < size; index++) {
+        if (is_fetched(page, address + index)) {
+            memory_drop_code(memory, address, size);
+            break;
+        }
+    }
+    return page;
+}
+
+static bool has_changed(struct memory *memory, const struct code_page *page, uint64_t address, size_t size)
+{
+    const uint8_t *copy = page->copy + address % MEMORY_GRAIN;
+    uint8_t *host;
+    if (memory_reach_to_fetch(memory, address, &host) != REACHED)
+        return page->reachable;
+    if (!page->reachable)
+        return true;
+    if (memcmp(host, copy, size) == 0)
+        return false;
+    for (size_t index = 0; index < size; index++)
+        if (host[index] != copy[index] && is_fetched(page, address + index))
+            return true;
+    return false;
+}
+
+void memory_check_code(struct memory *memory, uint64_t address, size_t size)
+{
+    for (size_t part; size; size -= part, address += part) {
+        part = bytes_in_page(address, size);
+        const struct code_page *page = find_code_page(memory, address);
+        if (page && page->copy && has_changed(memory, page, address, part))
+            memory_drop_code(memory, address, part);
+    }
+}
