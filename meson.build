@@ -28,6 +28,10 @@ subdir('configs')
 subdir('sim')
 subdir('tests')
 
+# Meson builds a target beside its source, and the probes are wanted one level up.
+resources += custom_target(output: 'probes', command: ['ln', '-sfn', 'traces/probes', '@OUTPUT@'],
+  build_by_default: true)
+
 libpmusim = shared_library('pmusim', cli_sources, library_sources,
   dependencies: sim_dep,
   link_args: '-Wl,--version-script=' + library_exports,

@@ -14,3 +14,4 @@ traces_dep = declare_dependency(
   include_directories: root)
 
 subdir('workloads')
+subdir('probes')
