@@ -7,7 +7,9 @@
 struct linux_system;
 
 // Where a POWER signal handler returns to: the kernel's sigtramp_rt64, in "[vdso]".
-#define LINUX_SIGNAL_TRAMPOLINE UINT64_C(0x7ffff8000804)
+#define LINUX_SIGNAL_TRAMPOLINE UINT64_C(0x7ffff8000604)
+#define LINUX_VDSO_NAME "[vdso]"
+#define LINUX_TIME_BASE_HZ UINT64_C(512000000) // on POWER
 
 struct linux_task_id {
     int32_t pid;
@@ -23,6 +25,13 @@ struct linux_mapping {
     const char *name; // absolute host path of the file, or "//anon", "[heap]", "[stack]", "[vdso]"
     bool is_file;
     const char *recorded_name; // for perf.data: the same, but in a jail the guest's path
+    const char *resource;      // for resource_path(): a copy of code that is in no file, or NULL
+};
+
+enum linux_file_use {
+    LINUX_FILE_LOOKED_UP, // whether or not it exists
+    LINUX_FILE_READ,      // opened with its contents at hand
+    LINUX_FILE_WRITTEN,
 };
 
 // What the machine supplies and is told. All but now_ns may be NULL.
@@ -31,6 +40,8 @@ struct linux_hooks {
     uint64_t (*now_ns)(void *context); // since boot
     // The process has a new, empty address space; `mapped` follows for each part of the program.
     void (*executed)(void *context, struct linux_task_id task, const char *name);
+    // A thread that is about to be `executed` has taken its process's id as its own.
+    void (*renumbered)(void *context, struct linux_task_id task, int32_t old_tid);
     void (*renamed)(void *context, struct linux_task_id task, const char *name);
     // Also called when mprotect makes a range executable.
     void (*mapped)(void *context, struct linux_task_id task, const struct linux_mapping *mapping);
@@ -41,6 +52,7 @@ struct linux_hooks {
     // A handler is about to run, and will return to `return_address`; or sigreturn has ended one.
     void (*signal_entered)(void *context, struct linux_task_id task, uint64_t return_address);
     void (*signal_returned)(void *context, struct linux_task_id task);
+    void (*used_file)(void *context, const char *host_path, enum linux_file_use use);
 };
 
 struct task;
@@ -56,6 +68,25 @@ struct linux_jail {
     const char *sysroot; // for path_find_outside_jail(); NULL for the ISA's default
 };
 
+enum linux_cache {
+    LINUX_L1D,
+    LINUX_L1I,
+    LINUX_L2,
+    LINUX_L3, // the only one that the CPUs share
+    LINUX_CACHES
+};
+
+// The processors, as a program is told of them. They are the cores of one chip.
+struct linux_cpus {
+    uint32_t count;     // 1 to 64
+    uint64_t frequency; // Hz
+    uint64_t line_size;
+    uint64_t page_size; // what a TLB entry maps; Linux's pages are as near to that as the ISA allows
+    struct {
+        uint64_t size, ways; // a size of 0 for no cache
+    } caches[LINUX_CACHES];
+};
+
 struct linux_options {
     const struct linux_jail *jail;  // or NULL
     const char *const *arguments;   // ends with NULL; the first is the program
@@ -68,12 +99,14 @@ struct linux_options {
     const char *platform; // AT_PLATFORM on POWER, such as "power8"
     uint32_t pvr;
     uint64_t fault_size; // for memory_set_fault_size()
+    struct linux_cpus cpus;
+    const char *release; // for uname
 };
 
 enum linux_state {
     LINUX_RUNNING,
     LINUX_IDLE,     // every task sleeps until linux_next_timer_ns
-    LINUX_FINISHED, // the first process has ended
+    LINUX_FINISHED, // the first process has ended, and no other can go on
     LINUX_FAILED,   // see failure(): a deadlock, for one
 };
 
@@ -106,8 +139,11 @@ struct executor *linux_current_executor(const struct linux_system *system);
 // Performs the system call in the current task's registers, whose PC is already past the instruction.
 void linux_system_call(struct linux_system *system);
 
-// The instruction at the current task's PC raised this signal.
-void linux_fault(struct linux_system *system, int32_t signal, int32_t code, uint64_t address);
+// The instruction at the current task's PC raised this signal, perhaps by a store to `address`.
+void linux_fault(struct linux_system *system, int32_t signal, int32_t code, uint64_t address, bool store);
+
+// Says whether the time from now on is the kernel's or the program's.
+void linux_set_in_kernel(struct linux_system *system, bool in_kernel);
 
 struct linux_ending linux_ending(const struct linux_system *system);
 
@@ -124,3 +160,5 @@ void linux_extend(struct linux_system *system, const struct linux_extension *ext
 
 // Adds or replaces a read-only file under /proc or /sys, and the folders above it. Copies both strings.
 void linux_add_file(struct linux_system *system, const char *path, const char *text);
+// The same for a symbolic link.
+void linux_add_link(struct linux_system *system, const char *path, const char *target);

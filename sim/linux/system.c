@@ -99,6 +99,9 @@ struct linux_system *linux_start(const struct linux_options *options, const stru
     system->x86_signature = options->x86_signature;
     system->fault_size = options->fault_size;
     system->pvr = options->pvr;
+    system->cpus = options->cpus;
+    system->cpus.page_size = smaller(options->cpus.page_size, system->abi->largest_page);
+    snprintf(system->release, sizeof system->release, "%s", options->release);
     system->random_state = options->seed;
     system->next_pid = FIRST_PID;
     system->foreground_group = FIRST_PID;

@@ -12,7 +12,6 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#define KERNEL_RELEASE "6.12.0"
 #define NEVER UINT64_MAX
 #define SECOND_NS UINT64_C(1000000000)
 #define BOOT_DATE_NS (UINT64_C(1735689600) * SECOND_NS) // the start of 2025
@@ -29,11 +28,13 @@ enum {
     MAX_QUEUED_SIGNALS = 1024,
     MAX_CALL_NUMBER = 512,
     MAX_SIGNAL = 64,
-    PAGE_BYTES = MEMORY_GRAIN,
+    PAGE_BYTES = MEMORY_GRAIN, // the host's, and the smallest that a guest can have
+    RELEASE_BYTES = 65,
+    CLOCK_TICKS = 100, // USER_HZ
     STACK_BYTES = 8 << 20,
     MAX_STACK_BYTES = 64 << 20, // if the limit was raised before exec
     NAME_BYTES = 16,
-    AUXV_WORDS = 64,
+    AUXV_WORDS = 80,
     INIT_PID = 1, // not simulated; it adopts and reaps orphans
     FIRST_PID = 1000,
     GUEST_USER = 1000, // every uid and gid
@@ -138,6 +139,13 @@ struct process {
     uint64_t children_cpu_ns;
 };
 
+// The exception by which a task last entered the kernel, as its signal frame tells of it.
+struct trap {
+    uint32_t vector;
+    uint32_t cause;   // POWER's DSISR, or x86's error code
+    uint64_t address; // DAR or CR2
+};
+
 struct task {
     struct task *next;
     struct linux_system *system;
@@ -146,6 +154,7 @@ struct task {
     char name[NAME_BYTES];
     struct executor_context *context; // stale while the task runs
     struct call call;
+    struct trap trap;
     struct signal_queue pending;
     uint64_t blocked;
     uint64_t saved_blocked; // comes back after a call like sigsuspend
@@ -165,6 +174,8 @@ struct linux_system {
     uint32_t x86_signature;
     uint64_t fault_size;
     uint32_t pvr;
+    struct linux_cpus cpus; // with Linux's own page size
+    char release[RELEASE_BYTES];
     char platform[NAME_BYTES];
     uint64_t random_state;
 
@@ -175,6 +186,7 @@ struct linux_system {
     int32_t last_run_tid;
     bool stirred; // something has changed since linux_schedule last looked
     bool yielded;
+    bool in_kernel;
     bool finished;
     uint64_t next_timer_ns;
     uint64_t accounted_ns;
@@ -210,6 +222,12 @@ static inline uint64_t smaller(uint64_t left, uint64_t right)
 static inline uint64_t saturating_sum(uint64_t left, uint64_t right)
 {
     return left + right < left ? NEVER : left + right;
+}
+
+// The first `count` CPUs, of which there is at least one.
+static inline uint64_t cpu_mask(uint32_t count)
+{
+    return UINT64_MAX >> (64 - count);
 }
 
 static inline char *copy_text(const char *text)

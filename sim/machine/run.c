@@ -5,13 +5,15 @@
 #include "sim/perf/guest/guest.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     SMALLEST_BATCH = 32,
     LARGEST_BATCH = 512,
     BATCHES_PER_INTERRUPT = 8, // what runs ahead of an interrupt is wasted
     SKIP_BATCH = 1 << 22,
-    PROGRESS_INTERVAL = 1 << 24,
+    PROGRESS_INTERVAL = 1 << 18,
 };
 
 volatile sig_atomic_t machine_stop_requested;
@@ -54,7 +56,8 @@ static void handle_stop(struct machine *machine, const struct batch *batch)
         kernel_perform(machine, batch);
         break;
     case STOP_FAULT:
-        kernel_fault(machine, batch->fault.signal, batch->fault.code, batch->fault.address);
+        kernel_fault(machine, batch->fault.signal, batch->fault.code, batch->fault.address,
+                     batch->fault.store);
         break;
     case STOP_PAGE_FAULT:
         kernel_page_fault(machine, batch->fault.address);
@@ -99,7 +102,8 @@ static void run_timed(struct machine *machine)
         uint64_t limit = smaller(batch_size(machine), in_program ? machine->region.left : UINT64_MAX);
         executor_run(executor, (uint32_t)limit, privilege, &batch);
         count_instructions(machine, in_program ? batch.count : 0);
-        drain = batch.stop != STOP_LIMIT || (in_program && !machine->region.left) || machine_stop_requested;
+        drain = batch.stop != STOP_LIMIT || (in_program && !machine->region.left) || machine_stop_requested ||
+                machine->state != MACHINE_RUNNING;
         outcome = chip_run(machine->chip, batch.records, batch.count, drain);
         if (outcome.interrupted && outcome.unfinished)
             executor_rewind(executor, outcome.unfinished);
@@ -135,6 +139,28 @@ static uint32_t x86_signature(const struct chip_config *chip)
                       (model & 0xf) << 4 | chip->cpu.stepping);
 }
 
+static struct linux_cpus describe_cpus(const struct chip_config *chip)
+{
+    return (struct linux_cpus){.count = 1,
+                               .frequency = chip->core.frequency,
+                               .line_size = chip->memory.line_size,
+                               .page_size = chip->memory.page_size,
+                               .caches = {[LINUX_L1D] = {chip->l1d.size, chip->l1d.ways},
+                                          [LINUX_L1I] = {chip->l1i.size, chip->l1i.ways},
+                                          [LINUX_L2] = {chip->l2.size, chip->l2.ways},
+                                          [LINUX_L3] = {chip->l3.size, chip->l3.ways}}};
+}
+
+// The built-in driver's patch level depends on the day of the build, so a program is not shown it.
+static char *kernel_release(const struct machine *machine)
+{
+    const char *version = driver_version(machine->driver);
+    const char *patch_level = strrchr(version, '.');
+    return machine->recipe->kernel || !patch_level
+               ? format_text("%s", version)
+               : format_text("%.*s.0", (int32_t)(patch_level - version), version);
+}
+
 static int32_t load_program(struct machine *machine)
 {
     static const char *const platforms[] = {
@@ -144,6 +170,7 @@ static int32_t load_program(struct machine *machine)
     };
     const struct recipe *recipe = machine->recipe;
     const struct chip_config *chip = &machine->config->chip;
+    char *release = kernel_release(machine);
     struct linux_options options = {
         .jail = recipe->jail,
         .arguments = recipe->arguments,
@@ -156,9 +183,12 @@ static int32_t load_program(struct machine *machine)
         .platform = platforms[chip->cpu.pmu],
         .pvr = (uint32_t)chip->cpu.pvr,
         .fault_size = kernel_fault_size(machine->config),
+        .cpus = describe_cpus(chip),
+        .release = release,
     };
     struct linux_hooks hooks = machine_task_hooks(machine);
     machine->system = linux_start(&options, &hooks);
+    free(release);
     return machine->system ? 0 : -1;
 }
 

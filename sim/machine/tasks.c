@@ -2,6 +2,7 @@
 
 #include "sim/error.h"
 #include "sim/machine/machine.h"
+#include "sim/resources.h"
 
 #include <stdlib.h>
 
@@ -75,6 +76,17 @@ static void executed(void *context, struct linux_task_id id, const char *name)
     TELL(machine, executed, id, name);
 }
 
+// Only the running task can call exec.
+static void renumbered(void *context, struct linux_task_id id, int32_t old_tid)
+{
+    struct machine *machine = context;
+    machine->tasks.running->id = id;
+    perf_renumber_task(&machine->perf, id.tid);
+    control_flow_switch(&machine->truth.flow, id.tid);
+    control_flow_forget(&machine->truth.flow, old_tid);
+    TELL(machine, renumbered, id, old_tid);
+}
+
 static void renamed(void *context, struct linux_task_id id, const char *name)
 {
     TELL((struct machine *)context, renamed, id, name);
@@ -84,8 +96,10 @@ static void mapped(void *context, struct linux_task_id id, const struct linux_ma
 {
     struct machine *machine = context;
     if (mapping->protection & MEMORY_EXECUTE) {
+        char *copy = mapping->resource ? resource_path(mapping->resource) : NULL;
         code_map_add(machine->code, id.pid, mapping->address, mapping->size, mapping->offset,
-                     mapping->is_file ? mapping->name : NULL);
+                     mapping->is_file ? mapping->name : copy);
+        free(copy);
         machine->region.breakpoint_stale = true;
     }
     TELL(machine, mapped, id, mapping);
@@ -155,12 +169,18 @@ static void signal_returned(void *context, struct linux_task_id id)
     TELL(machine, signal_returned, id);
 }
 
+static void used_file(void *context, const char *host_path, enum linux_file_use use)
+{
+    TELL((struct machine *)context, used_file, host_path, use);
+}
+
 struct linux_hooks machine_task_hooks(struct machine *machine)
 {
     return (struct linux_hooks){
         .context = machine,
         .now_ns = now_ns,
         .executed = executed,
+        .renumbered = renumbered,
         .renamed = renamed,
         .mapped = mapped,
         .forked = forked,
@@ -168,6 +188,7 @@ struct linux_hooks machine_task_hooks(struct machine *machine)
         .switched = switched,
         .signal_entered = signal_entered,
         .signal_returned = signal_returned,
+        .used_file = used_file,
     };
 }
 

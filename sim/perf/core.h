@@ -102,7 +102,8 @@ struct perf_origin perf_origin_now(const struct perf_core *core, const struct pe
 
 // The driver's state for a task, made on first use. Tid 0 owns the PERF_EVERY_TASK events.
 struct driver_task *perf_driver_task(struct perf_core *core, int32_t tid);
-void perf_forget_task(struct perf_core *core, int32_t tid); // after its events are closed
+void perf_renumber_task(struct perf_core *core, int32_t tid); // the running one, with its events
+void perf_forget_task(struct perf_core *core, int32_t tid);   // after its events are closed
 
 // Returns 0, the driver's positive errno, or -1 with failure() set. The event starts disabled.
 int32_t perf_event_open(struct perf_core *core, const struct perf_request *request,

@@ -53,6 +53,15 @@ static void free_state(struct perf_task_state **link)
     free(state);
 }
 
+void perf_renumber_task(struct perf_core *core, int32_t tid)
+{
+    (*task_link(core, core->task.tid))->tid = tid;
+    FOR_EACH_EVENT (event, core)
+        if (event->scope == PERF_ONE_TASK && event->tid == core->task.tid)
+            event->tid = tid;
+    core->task.tid = tid;
+}
+
 void perf_forget_task(struct perf_core *core, int32_t tid)
 {
     struct perf_task_state **link = task_link(core, tid);

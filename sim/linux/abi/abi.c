@@ -11,33 +11,30 @@ static const char *const x86_call_names[MAX_CALL_NUMBER] = {
 #include "sim/linux/x86_call_names.inc"
 };
 
-static const uint8_t little_vdso[PAGE_BYTES] = {
-#include "sim/linux/vdso_little.inc"
-};
-
-static const uint8_t big_vdso[PAGE_BYTES] = {
-#include "sim/linux/vdso_big.inc"
-};
-
 #define POWER_ABI                                                                                            \
     .platform = "power8", .is_power = true, .call_names = power_call_names, .call_length = 4,                \
     .number_register = 0, .result_register = POWER_ARGUMENT, .argument_registers = {3, 4, 5, 6, 7, 8},       \
     .stack_register = POWER_SP, .tls_register = POWER_TLS, .clone_tls_argument = 3,                          \
     .clone_child_tid_argument = 4, .red_zone = 512, .pie_base = UINT64_C(0x100000000),                       \
-    .push_frame = power_push_frame, .pop_frame = power_pop_frame
+    .counter_hz = LINUX_TIME_BASE_HZ, .largest_page = 64 << 10, .signal_frame_bytes = 4224,                  \
+    .describe_fault = power_describe_fault, .push_frame = power_push_frame, .pop_frame = power_pop_frame
 
 static const struct abi power_little = {
     POWER_ABI,
     .isa = ISA_POWER_LITTLE,
     .description = "little-endian POWER",
     .machine = "ppc64le",
-    .vdso = little_vdso,
+    .vdso_resource = "sim/linux/vdso/vdso-ppc64le.so",
     .sysroot = "/usr/powerpc64le-linux-gnu",
 };
 
 static const struct abi power_big = {
-    POWER_ABI,          .isa = ISA_POWER_BIG, .description = "big-endian POWER",
-    .machine = "ppc64", .vdso = big_vdso,     .sysroot = "/usr/powerpc64-linux-gnu",
+    POWER_ABI,
+    .isa = ISA_POWER_BIG,
+    .description = "big-endian POWER",
+    .machine = "ppc64",
+    .vdso_resource = "sim/linux/vdso/vdso-ppc64.so",
+    .sysroot = "/usr/powerpc64-linux-gnu",
     .big_endian = true,
 };
 
@@ -58,6 +55,10 @@ static const struct abi x86_64 = {
     .clone_child_tid_argument = 3,
     .red_zone = 128,
     .pie_base = UINT64_C(0x555555554000),
+    .vdso_resource = "sim/linux/vdso/vdso-x86_64.so",
+    .largest_page = PAGE_BYTES,
+    .signal_frame_bytes = 1776, // with AVX's state
+    .describe_fault = x86_describe_fault,
     .push_frame = x86_push_frame,
     .pop_frame = x86_pop_frame,
 };

@@ -36,6 +36,15 @@ struct signal_delivery {
     uint64_t return_address; // set by push_frame
 };
 
+struct fault {
+    int32_t signal;
+    int32_t code;
+    uint64_t address;
+    bool store;
+    bool fetch;
+    bool present; // the page is there, and only its protection is at fault
+};
+
 struct abi {
     enum isa isa;
     const char *description;
@@ -55,7 +64,11 @@ struct abi {
     uint8_t clone_child_tid_argument;
     uint32_t red_zone;
     uint64_t pie_base;
-    const uint8_t *vdso; // a page, or NULL
+    const char *vdso_resource;
+    uint64_t counter_hz;         // of the counter that the vDSO reads, or 0 for the core's clock
+    uint32_t largest_page;       // that Linux can be built for
+    uint32_t signal_frame_bytes; // the most that one takes, for AT_MINSIGSTKSZ
+    struct trap (*describe_fault)(const struct fault *fault);
     int32_t (*push_frame)(struct task *task, struct signal_delivery *delivery);
     int32_t (*pop_frame)(struct task *task, uint64_t *blocked);
 };
@@ -66,6 +79,9 @@ void abi_set_result(const struct abi *abi, struct executor *executor, int64_t re
 
 // Points the registers at a function, which under POWER's ELFv1 is named by a descriptor.
 int32_t abi_enter_function(struct task *task, uint64_t function, uint64_t bias);
+
+struct trap power_describe_fault(const struct fault *fault);
+struct trap x86_describe_fault(const struct fault *fault);
 
 int32_t power_push_frame(struct task *task, struct signal_delivery *delivery);
 int32_t power_pop_frame(struct task *task, uint64_t *blocked);

@@ -34,8 +34,15 @@ enum {
     PT_LNK = 36,
     PT_XER = 37,
     PT_CCR = 38,
+    PT_TRAP = 40,
     PT_DAR = 41,
+    PT_DSISR = 42,
     PT_COUNT = 48,
+};
+
+// Stands for the way into the kernel of any signal that is not a fault's.
+enum {
+    INTERRUPT_DECREMENTER = 0x900
 };
 
 #define USER_MSR UINT64_C(0x800000000280f032) // SF, VEC, VSX, EE, PR, FP, ME, IR, DR, RI; LE is bit 0
@@ -105,8 +112,10 @@ static int32_t write_frame(struct task *task, uint64_t frame, const struct signa
     static const uint8_t zeroes[FRAME_INFO];
     struct saved_registers saved = {0};
     capture(task, &saved);
-    if (delivery->info->number == SIGSEGV || delivery->info->number == SIGBUS)
-        saved.general[PT_DAR] = delivery->info->value;
+    saved.general[PT_TRAP] = task->trap.vector ? task->trap.vector : INTERRUPT_DECREMENTER;
+    saved.general[PT_DAR] = task->trap.address;
+    saved.general[PT_DSISR] = task->trap.cause;
+    task->trap = (struct trap){0}; // unlike x86, POWER tells only the fault's own handler
     bool failed =
         write_bytes(task, frame, zeroes, sizeof zeroes) || signal_stack_write(task, frame + UC_STACK) ||
         write_word(task, frame + UC_SIGMASK, delivery->blocked) ||

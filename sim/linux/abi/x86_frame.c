@@ -41,7 +41,9 @@ static int32_t write_context(struct task *task, uint64_t context, uint64_t float
         registers[i] = executor_get(executor, saved_registers[i]);
     registers[REG_EFL] = executor_get(executor, REGISTER_RFLAGS);
     registers[REG_OLDMASK] = delivery->blocked;
-    registers[REG_CR2] = delivery->info->number == SIGSEGV ? delivery->info->value : 0;
+    registers[REG_CR2] = task->trap.address;
+    registers[REG_TRAPNO] = task->trap.vector;
+    registers[REG_ERR] = task->trap.cause;
     executor_get_fxsave(executor, area);
     bool failed = write_bytes(task, floats, area, sizeof area) ||
                   write_bytes(task, context, zeroes, sizeof zeroes) ||

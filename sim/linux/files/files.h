@@ -33,6 +33,7 @@ struct inode {
     ino_t host_number;
     uint64_t number;
     uint64_t written_ns; // the date at which a guest last wrote it, or 0
+    bool padded;         // it ends inside a page of a shared mapping
     struct lock *locks;
     struct pipe *pipe; // of a FIFO
 };

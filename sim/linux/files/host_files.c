@@ -24,7 +24,10 @@ static int64_t plain_read(struct open_file *file, __attribute__((unused)) struct
 static int64_t plain_write(struct open_file *file, struct task *task, const void *bytes, size_t size)
 {
     inode_written(task->system, file->inode);
-    return host_result(write(file->host, bytes, size));
+    int64_t result = host_result(write(file->host, bytes, size));
+    if (file->inode && file->inode->padded)
+        spaces_recheck_files(task->system);
+    return result;
 }
 
 static int64_t plain_seek(struct open_file *file, int64_t offset, int32_t whence)
@@ -230,6 +233,10 @@ static int32_t open_on_host(struct task *task, const char *path, int32_t flags, 
     }
     *file = adopt(task->system, host, flags);
     (*file)->host_path = nameless ? NULL : copy_text(path);
+    if (existed && !nameless && !(flags & (O_PATH | O_TRUNC)) && (flags & O_ACCMODE) != O_WRONLY)
+        NOTIFY(task->system, used_file, path, LINUX_FILE_READ);
+    if (!nameless && (!existed || (flags & O_ACCMODE) != O_RDONLY))
+        NOTIFY(task->system, used_file, path, LINUX_FILE_WRITTEN);
     if (existed && flags & O_TRUNC && S_ISREG(status.st_mode)) {
         inode_written(task->system, (*file)->inode);
         spaces_recheck_files(task->system);

@@ -210,6 +210,8 @@ static int32_t step(struct task *task, struct path *path, struct walk *walk)
         return -ENAMETOOLONG;
     snprintf(path->guest + used, PATH_MAX - used, "/%.*s", (int32_t)length, part);
     int32_t result = find_on_host(task->system->roots, path);
+    if (result == 0 && *path->host)
+        NOTIFY(task->system, used_file, path->host, LINUX_FILE_LOOKED_UP);
     if (result < 0 || (!*walk->next && !walk->follows_last))
         return result;
     if (!*path->host && !is_simulated(path->guest)) // an alias of the root
@@ -224,6 +226,20 @@ static int32_t step(struct task *task, struct path *path, struct walk *walk)
     return result == -ENOENT && !walk->next[strspn(walk->next, "/")] ? 0 : result;
 }
 
+// The name of a current folder or an open file is not walked again, and a link may since have taken the place
+// of a part of it. The host would follow that link out of the jail.
+static bool crosses_link_in_jail(const struct path_roots *roots, const char *guest)
+{
+    char host[PATH_MAX];
+    struct stat status;
+    if (!roots->jail || join(host, roots->jail, guest) < 0)
+        return false;
+    for (; strlen(host) > strlen(roots->jail); drop_last_part(host))
+        if (lstat(host, &status) == 0 && S_ISLNK(status.st_mode))
+            return true;
+    return false;
+}
+
 static int32_t find_start(struct task *task, int32_t folder, const char *name, struct path *path)
 {
     const char *start = *name == '/' ? "" : task->process->folder;
@@ -236,6 +252,8 @@ static int32_t find_start(struct task *task, int32_t folder, const char *name, s
         path->file = *name ? NULL : file;
         start = file->path ? file->path : "";
     }
+    if (!path->file && crosses_link_in_jail(task->system->roots, start))
+        return -ENOENT;
     return join(path->guest, strcmp(start, "/") == 0 ? "" : start, "");
 }
 
@@ -255,7 +273,8 @@ int32_t path_resolve(struct task *task, int32_t folder, const char *name, uint64
         result = step(task, path, &walk);
     if (result == 0 && path->file) {
         join(path->guest, path->file->path ? path->file->path : "", "");
-        return join(path->host, path->file->host_path ? path->file->host_path : "", "");
+        bool has_name = path->file->host_path && !crosses_link_in_jail(task->system->roots, path->guest);
+        return join(path->host, has_name ? path->file->host_path : "", "");
     }
     if (result == 0)
         result = find_on_host(task->system->roots, path);

@@ -201,15 +201,20 @@ SYSTEM_CALL_HANDLER(sys_ftruncate)
     if (result < 0)
         return result;
     inode_written(task->system, file->inode);
+    result = host_result(ftruncate(file->host, (off_t)arguments[1]));
     spaces_recheck_files(task->system);
-    return host_result(ftruncate(file->host, (off_t)arguments[1]));
+    return result;
 }
 
 SYSTEM_CALL_HANDLER(sys_fallocate)
 {
     struct open_file *file = descriptor_file(task, arguments[0]);
     int64_t result = arguments[1] ? -EOPNOTSUPP : check_resizable(file);
-    return result < 0 ? result : -posix_fallocate(file->host, (off_t)arguments[2], (off_t)arguments[3]);
+    if (result < 0)
+        return result;
+    result = -posix_fallocate(file->host, (off_t)arguments[2], (off_t)arguments[3]);
+    spaces_recheck_files(task->system);
+    return result;
 }
 
 // The simulated machine never loses power, and has no page cache to advise.

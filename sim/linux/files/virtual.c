@@ -1,54 +1,39 @@
 #include "sim/linux/files/virtual.h"
 
-#include "sim/linux/abi/abi.h"
 #include "sim/linux/tasks/tasks.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <unistd.h>
 
 struct virtual_file {
     struct virtual_file *next;
     char *path;
+    mode_t type;
     char *text;
+    void (*print)(const struct task *task, FILE *stream);
 };
+
+static struct virtual_file *add(struct linux_system *system, const char *path, mode_t type)
+{
+    struct virtual_file *file = allocate(1, sizeof *file);
+    *file = (struct virtual_file){.next = system->virtual_files, .path = copy_text(path), .type = type};
+    return system->virtual_files = file; // the newest is found first
+}
 
 void linux_add_file(struct linux_system *system, const char *path, const char *text)
 {
-    struct virtual_file *file = allocate(1, sizeof *file);
-    *file = (struct virtual_file){system->virtual_files, copy_text(path), copy_text(text)};
-    system->virtual_files = file; // the newest is found first
+    add(system, path, S_IFREG)->text = copy_text(text);
 }
 
-void virtual_start(struct linux_system *system)
+void linux_add_link(struct linux_system *system, const char *path, const char *target)
 {
-    static const char *const constant_files[][2] = {
-        {"/sys/devices/system/cpu/possible", "0\n"},
-        {"/sys/devices/system/cpu/present", "0\n"},
-        {"/sys/devices/system/cpu/online", "0\n"},
-        {"/sys/devices/system/cpu/cpu0/online", "1\n"},
-        {"/proc/sys/kernel/osrelease", KERNEL_RELEASE "\n"},
-        {"/proc/sys/kernel/ngroups_max", "65536\n"},
-        {"/proc/sys/vm/overcommit_memory", "0\n"},
-        {"/proc/filesystems", "nodev\tproc\nnodev\tsysfs\n"},
-        {"/proc/mounts", "rootfs / rootfs rw 0 0\nproc /proc proc ro 0 0\nsysfs /sys sysfs ro 0 0\n"},
-        {NAME_SERVICE_FILE, "passwd: none\ngroup: none\n"},
-        {"/proc/loadavg", "0.00 0.00 0.00 1/1 1000\n"},
-    };
-    for (size_t i = 0; i < LENGTH_OF(constant_files); i++)
-        linux_add_file(system, constant_files[i][0], constant_files[i][1]);
-    uint64_t kib = MAX_MAPPED_BYTES >> 10;
-    char *memory = format_text(
-        "MemTotal: %" PRIu64 " kB\nMemFree: %" PRIu64 " kB\nMemAvailable: %" PRIu64 " kB\n", kib, kib, kib);
-    char *cpu =
-        system->abi->is_power
-            ? format_text("processor\t: 0\ncpu\t\t: %s\nrevision\t: pvr %04x %04x\n\nplatform\t: pSeries\n",
-                          system->platform, system->pvr >> 16, (uint16_t)system->pvr)
-            : copy_text("processor\t: 0\nvendor_id\t: AuthenticAMD\n\n");
-    linux_add_file(system, "/proc/meminfo", memory);
-    linux_add_file(system, "/proc/cpuinfo", cpu);
-    free(memory);
-    free(cpu);
+    add(system, path, S_IFLNK)->text = copy_text(target);
+}
+
+void virtual_add_printed(struct linux_system *system, const char *path,
+                         void (*print)(const struct task *task, FILE *stream))
+{
+    add(system, path, S_IFREG)->print = print;
 }
 
 void virtual_stop(struct linux_system *system)
@@ -68,7 +53,12 @@ static void visit_all(struct task *task, virtual_visitor *visit, void *context)
     snprintf(pid, sizeof pid, "%d", task->process->pid);
     visit(&(struct virtual_node){.path = "/proc/self", .type = S_IFLNK, .text = pid}, context);
     for (const struct virtual_file *file = task->system->virtual_files; file; file = file->next)
-        visit(&(struct virtual_node){.path = file->path, .type = S_IFREG, .text = file->text}, context);
+        visit(&(struct virtual_node){.path = file->path,
+                                     .type = file->type,
+                                     .text = file->text,
+                                     .print = file->print,
+                                     .task = task},
+              context);
     FOR_EACH_TASK(other, task->system)
     if (other == process_task(task->system, other->process))
         virtual_visit_process(other, visit, context);

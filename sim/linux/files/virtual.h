@@ -8,6 +8,7 @@
 // Simulated too, so that looking up a user does not depend on the host's accounts.
 #define NAME_SERVICE_FILE "/etc/nsswitch.conf"
 
+// Adds the files that describe the machine and the kernel.
 void virtual_start(struct linux_system *system);
 void virtual_stop(struct linux_system *system);
 
@@ -17,6 +18,10 @@ int32_t virtual_read_link(struct task *task, const char *path, char target[PATH_
 
 // The file behind /proc/PID/fd/N, or NULL for any other path.
 struct open_file *virtual_descriptor(struct task *task, const char *path);
+
+// Adds a file whose contents are made when it is opened.
+void virtual_add_printed(struct linux_system *system, const char *path,
+                         void (*print)(const struct task *task, FILE *stream));
 
 // One entry. Whoever lists a folder gets each of its children, perhaps more than once.
 struct virtual_node {

@@ -176,6 +176,7 @@ static void move_to(struct machine *machine, enum transfer_kind kind, uint64_t f
         chip_transfer(machine->chip, &(struct transfer){kind, from, to.pc, kernel->privilege, to.privilege});
     else
         chip_set_privilege(machine->chip, to.privilege);
+    linux_set_in_kernel(machine->system, to.privilege != PRIVILEGE_USER);
     kernel->privilege = to.privilege;
     kernel->interrupts_on = to.interrupts_on;
     if (to.privilege != PRIVILEGE_USER && from)
@@ -258,10 +259,10 @@ void kernel_take_interrupt(struct machine *machine)
     }
 }
 
-void kernel_fault(struct machine *machine, int32_t signal, int32_t code, uint64_t address)
+void kernel_fault(struct machine *machine, int32_t signal, int32_t code, uint64_t address, bool store)
 {
     uint64_t pc = executor_get(kernel_executor(machine), REGISTER_PC);
-    linux_fault(machine->system, signal, code, address);
+    linux_fault(machine->system, signal, code, address, store);
     enter(machine, TRANSFER_INTERRUPT, pc, VECTOR_FAULT, 0);
 }
 

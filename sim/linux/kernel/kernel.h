@@ -51,5 +51,5 @@ void kernel_take_interrupt(struct machine *machine);
 // Gives the system instruction at the end of the batch its effect.
 void kernel_perform(struct machine *machine, const struct batch *batch);
 
-void kernel_fault(struct machine *machine, int32_t signal, int32_t code, uint64_t address);
+void kernel_fault(struct machine *machine, int32_t signal, int32_t code, uint64_t address, bool store);
 void kernel_page_fault(struct machine *machine, uint64_t address);

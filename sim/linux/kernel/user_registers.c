@@ -21,11 +21,9 @@ enum {
     RDX = 2
 };
 
-#define TIME_BASE_HZ UINT64_C(512000000)
-
 static uint64_t time_base(const struct machine *machine)
 {
-    return (uint64_t)((unsigned __int128)chip_cycle(machine->chip) * TIME_BASE_HZ /
+    return (uint64_t)((unsigned __int128)chip_cycle(machine->chip) * LINUX_TIME_BASE_HZ /
                       machine->config->chip.core.frequency);
 }
 
@@ -194,5 +192,5 @@ bool user_register_access(struct machine *machine, struct executor *executor, co
 void user_register_refuse(struct machine *machine, struct executor *executor, uint64_t address)
 {
     executor_set(executor, REGISTER_PC, address);
-    kernel_fault(machine, SIGILL, ILL_PRVOPC, address);
+    kernel_fault(machine, SIGILL, ILL_PRVOPC, address, false);
 }

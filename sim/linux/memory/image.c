@@ -7,6 +7,7 @@
 
 enum {
     MAX_ALIGNMENT = 1 << 30,
+    LARGEST_PAGE = 64 << 10,
     ELF_V2 = 2
 };
 
@@ -57,9 +58,13 @@ static int32_t add_segment(const GElf_Ehdr *header, const GElf_Phdr *part, struc
         (struct segment){part->p_vaddr, part->p_memsz, part->p_offset, part->p_filesz,
                          (part->p_flags & PF_R ? PROT_READ : 0) | (part->p_flags & PF_W ? PROT_WRITE : 0) |
                              (part->p_flags & PF_X ? PROT_EXEC : 0)};
-    image->start = smaller(image->start, page_down(part->p_vaddr));
-    if (page_up(part->p_vaddr + part->p_memsz) > image->end)
-        image->end = page_up(part->p_vaddr + part->p_memsz);
+    while (image->page_size > PAGE_BYTES &&
+           ((part->p_filesz && (part->p_vaddr - part->p_offset) % image->page_size) ||
+            round_down(part->p_vaddr, image->page_size) < image->end))
+        image->page_size /= 2;
+    image->start = smaller(image->start, part->p_vaddr);
+    if (part->p_vaddr + part->p_memsz > image->end)
+        image->end = part->p_vaddr + part->p_memsz;
     if (part->p_align > image->alignment && part->p_align <= MAX_ALIGNMENT &&
         __builtin_popcountll(part->p_align) == 1)
         image->alignment = part->p_align;
@@ -99,7 +104,7 @@ int32_t image_read(int32_t host_descriptor, struct image *image)
 {
     char magic[SELFMAG];
     struct stat status;
-    *image = (struct image){.start = NEVER, .alignment = PAGE_BYTES};
+    *image = (struct image){.start = NEVER, .alignment = PAGE_BYTES, .page_size = LARGEST_PAGE};
     if (fstat(host_descriptor, &status) < 0 || pread(host_descriptor, magic, SELFMAG, 0) != SELFMAG ||
         memcmp(magic, ELFMAG, SELFMAG) != 0)
         return refuse("it is not an ELF file; name a Linux program for 64-bit POWER or x86-64");
@@ -113,25 +118,29 @@ int32_t image_read(int32_t host_descriptor, struct image *image)
 static int32_t map_segment(const struct segment *segment, struct address_space *space, struct open_file *file,
                            uint64_t bias)
 {
-    static const uint8_t zeroes[PAGE_BYTES];
-    uint64_t start = page_down(segment->address + bias);
+    static const uint8_t zeroes[LARGEST_PAGE];
+    uint64_t start = page_down(space, segment->address + bias);
     uint64_t file_end = segment->file_size ? segment->address + bias + segment->file_size : start;
-    uint64_t end = page_up(segment->address + bias + segment->memory_size);
+    uint64_t end = page_up(space, segment->address + bias + segment->memory_size);
     struct mapping contents = {.address = start,
-                               .size = page_up(file_end) - start,
-                               .offset = page_down(segment->offset),
+                               .size = page_up(space, file_end) - start,
+                               .offset = page_down(space, segment->offset),
                                .protection = segment->protection,
                                .file = file};
-    struct mapping rest = {
-        .address = page_up(file_end), .size = end - page_up(file_end), .protection = segment->protection};
+    struct mapping rest = {.address = page_up(space, file_end),
+                           .size = end - page_up(space, file_end),
+                           .protection = segment->protection};
     int32_t result = contents.size ? space_map(space, &contents) : 0;
     if (result == 0 && segment->memory_size > segment->file_size)
-        result = memory_load(space->memory, file_end, zeroes, page_up(file_end) - file_end);
+        result = memory_load(space->memory, file_end, zeroes, page_up(space, file_end) - file_end);
     return result == 0 && rest.size ? space_map(space, &rest) : result;
 }
 
 int32_t image_map(struct image *image, struct address_space *space, struct open_file *file, uint64_t base)
 {
+    image->start = page_down(space, image->start);
+    image->end = page_up(space, image->end);
+    image->alignment = page_up(space, image->alignment);
     if (image->relocatable) {
         if (!base)
             base = space_find_gap(space, image->end - image->start + image->alignment) + image->alignment - 1;

@@ -27,6 +27,7 @@ struct image {
     uint64_t start;
     uint64_t end;
     uint64_t alignment;
+    uint64_t page_size; // the largest that it was linked for
     uint64_t bias;
     struct segment segments[MAX_SEGMENTS];
     size_t segment_count;

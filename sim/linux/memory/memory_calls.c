@@ -6,6 +6,7 @@
 #include "sim/linux/memory/space.h"
 
 #include <fcntl.h>
+#include <linux/membarrier.h>
 #include <sys/mman.h>
 
 enum {
@@ -39,8 +40,8 @@ static int64_t map_for(struct task *task, const struct mapping *mapping)
 SYSTEM_CALL_HANDLER(sys_brk)
 {
     struct address_space *space = task->process->space;
-    uint64_t old_end = page_up(space->heap_end);
-    uint64_t new_end = page_up(arguments[0]);
+    uint64_t old_end = page_up(space, space->heap_end);
+    uint64_t new_end = page_up(space, arguments[0]);
     struct mapping growth = {.address = old_end,
                              .size = new_end - old_end,
                              .protection = PROT_READ | PROT_WRITE,
@@ -85,12 +86,12 @@ SYSTEM_CALL_HANDLER(sys_mmap)
     struct address_space *space = task->process->space;
     uint64_t flags = arguments[3];
     bool fixed = flags & (MAP_FIXED | MAP_FIXED_NOREPLACE);
-    struct mapping mapping = {.address = page_down(arguments[0]),
-                              .size = page_up(arguments[1]),
+    struct mapping mapping = {.address = page_down(space, arguments[0]),
+                              .size = page_up(space, arguments[1]),
                               .protection = arguments[2] & ANY_ACCESS,
                               .shared = flags & MAP_SHARED};
-    if (!mapping.size || arguments[5] % PAGE_BYTES || !(flags & MAP_SHARED_VALIDATE) ||
-        (fixed && arguments[0] % PAGE_BYTES))
+    if (!mapping.size || arguments[5] % space->page_size || !(flags & MAP_SHARED_VALIDATE) ||
+        (fixed && arguments[0] % space->page_size))
         return -EINVAL;
     if (mapping.size > MAX_MAPPED_BYTES || flags & MAP_HUGETLB)
         return -ENOMEM;
@@ -112,18 +113,19 @@ SYSTEM_CALL_HANDLER(sys_mmap)
 
 SYSTEM_CALL_HANDLER(sys_munmap)
 {
-    uint64_t size = page_up(arguments[1]);
-    if (arguments[0] % PAGE_BYTES || !size || !is_user_range(arguments[0], size))
+    struct address_space *space = task->process->space;
+    uint64_t size = page_up(space, arguments[1]);
+    if (arguments[0] % space->page_size || !size || !is_user_range(arguments[0], size))
         return -EINVAL;
-    return space_unmap(task->process->space, arguments[0], size);
+    return space_unmap(space, arguments[0], size);
 }
 
 SYSTEM_CALL_HANDLER(sys_mprotect)
 {
     struct address_space *space = task->process->space;
     uint64_t address = arguments[0];
-    uint64_t size = page_up(arguments[1]);
-    if (address % PAGE_BYTES || arguments[2] & ~(uint64_t)(ANY_ACCESS | PROT_GROWSDOWN))
+    uint64_t size = page_up(space, arguments[1]);
+    if (address % space->page_size || arguments[2] & ~(uint64_t)(ANY_ACCESS | PROT_GROWSDOWN))
         return -EINVAL;
     if (!size)
         return 0;
@@ -184,10 +186,10 @@ static int64_t resize_in_place(struct task *task, const struct mapping *old, uin
 SYSTEM_CALL_HANDLER(sys_mremap)
 {
     struct address_space *space = task->process->space;
-    uint64_t old_size = page_up(arguments[1]);
-    uint64_t size = page_up(arguments[2]);
+    uint64_t old_size = page_up(space, arguments[1]);
+    uint64_t size = page_up(space, arguments[2]);
     uint64_t flags = arguments[3];
-    if (arguments[0] % PAGE_BYTES || !size || !old_size || flags == MREMAP_FIXED ||
+    if (arguments[0] % space->page_size || !size || !old_size || flags == MREMAP_FIXED ||
         flags > (MREMAP_MAYMOVE | MREMAP_FIXED))
         return -EINVAL;
     const struct mapping *whole = space_find(space, arguments[0]);
@@ -197,7 +199,7 @@ SYSTEM_CALL_HANDLER(sys_mremap)
     if (size > MAX_MAPPED_BYTES)
         return -ENOMEM;
     if (flags & MREMAP_FIXED)
-        return arguments[4] % PAGE_BYTES || mapping_part(&old, arguments[4], size).size
+        return arguments[4] % space->page_size || mapping_part(&old, arguments[4], size).size
                    ? -EINVAL
                    : move_mapping(task, &old, arguments[4], size);
     int64_t result = resize_in_place(task, &old, size);
@@ -207,28 +209,62 @@ SYSTEM_CALL_HANDLER(sys_mremap)
 
 static int64_t check_range(const struct task *task, uint64_t address, uint64_t size)
 {
-    if (address % PAGE_BYTES)
+    const struct address_space *space = task->process->space;
+    if (address % space->page_size)
         return -EINVAL;
-    return space_is_mapped(task->process->space, address, page_up(size)) ? 0 : -ENOMEM;
+    return space_is_mapped(space, address, page_up(space, size)) ? 0 : -ENOMEM;
+}
+
+static int32_t discard(struct address_space *space, const struct mapping *part, int32_t advice)
+{
+    if (advice == MADV_FREE) // lets Linux take the pages if it runs short, which this one never does
+        return part->file ? -EINVAL : 0;
+    if (advice != MADV_REMOVE) // the kernel's own pages would come back as they were
+        return part->shared || part->address - VVAR_ADDRESS <= VVAR_BYTES ? 0 : space_map(space, part);
+    if (!part->shared || (part->file->flags & O_ACCMODE) == O_RDONLY)
+        return part->file ? -EACCES : -EINVAL;
+    return (int32_t)host_result(fallocate(part->file->host, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                                          (off_t)part->offset, (off_t)part->size));
+}
+
+static int32_t discard_range(struct address_space *space, uint64_t address, uint64_t size, int32_t advice)
+{
+    int32_t result = 0;
+    for (uint64_t end = address + size; result == 0 && address < end;) {
+        struct mapping part = mapping_part(space_find(space, address), address, end - address);
+        result = discard(space, &part, advice);
+        address += part.size;
+    }
+    return result;
 }
 
 SYSTEM_CALL_HANDLER(sys_madvise)
 {
     struct address_space *space = task->process->space;
     int32_t advice = (int32_t)arguments[2];
-    if (advice == MADV_REMOVE || advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice < 0 ||
-        advice > MADV_POPULATE_WRITE)
-        return -EINVAL; // the rest, but for the two below, may be ignored
-    int64_t result = check_range(task, arguments[0], arguments[1]);
-    if (advice == MADV_POPULATE_WRITE && result == 0)
-        memory_make_present(space->memory, arguments[0], arguments[1]);
-    uint64_t end = arguments[0] + page_up(arguments[1]);
-    for (uint64_t address = arguments[0]; advice == MADV_DONTNEED && result == 0 && address < end;) {
-        struct mapping part = mapping_part(space_find(space, address), address, end - address);
-        result = part.shared ? 0 : space_map(space, &part);
-        address += part.size;
+    uint64_t size = page_up(space, arguments[1]);
+    if (advice < 0 || advice > MADV_DONTNEED_LOCKED || (advice > MADV_DONTNEED && advice < MADV_FREE))
+        return -EINVAL;
+    int64_t result = check_range(task, arguments[0], size);
+    if (result < 0 || !size)
+        return result;
+    switch (advice) {
+    case MADV_DONTNEED:
+    case MADV_DONTNEED_LOCKED:
+    case MADV_FREE:
+    case MADV_REMOVE:
+        return discard_range(space, arguments[0], size, advice);
+    case MADV_DONTFORK:
+    case MADV_DOFORK:
+    case MADV_WIPEONFORK:
+    case MADV_KEEPONFORK:
+        return space_advise_fork(space, arguments[0], size, advice);
+    case MADV_POPULATE_WRITE:
+        memory_make_present(space->memory, arguments[0], size);
+        return 0;
+    default: // hints, which change nothing that a program can see
+        return 0;
     }
-    return result;
 }
 
 SYSTEM_CALL_HANDLER(sys_msync)
@@ -238,7 +274,7 @@ SYSTEM_CALL_HANDLER(sys_msync)
 
 SYSTEM_CALL_HANDLER(sys_munlock)
 {
-    return check_range(task, page_down(arguments[0]), arguments[1]);
+    return check_range(task, page_down(task->process->space, arguments[0]), arguments[1]);
 }
 
 // Nothing is ever paged out, so a lock only forestalls page faults.
@@ -268,11 +304,22 @@ SYSTEM_CALL_HANDLER(sys_munlockall)
 
 SYSTEM_CALL_HANDLER(sys_mincore)
 {
+    const struct address_space *space = task->process->space;
     const uint8_t resident = 1;
     int64_t result = check_range(task, arguments[0], arguments[1]);
-    for (uint64_t page = 0; result == 0 && page < page_up(arguments[1]) / PAGE_BYTES; page++)
+    for (uint64_t page = 0; result == 0 && page < page_up(space, arguments[1]) / space->page_size; page++)
         result = write_bytes(task, arguments[2] + page, &resident, sizeof resident);
     return result;
+}
+
+// Memory is sequentially consistent here, so every barrier has already been passed.
+SYSTEM_CALL_HANDLER(sys_membarrier)
+{
+    const uint32_t commands = 2 * MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE - 1;
+    uint32_t command = (uint32_t)arguments[0];
+    if (command == MEMBARRIER_CMD_QUERY)
+        return commands;
+    return command & ~commands || command & (command - 1) || (uint32_t)arguments[1] ? -EINVAL : 0;
 }
 
 const struct call_entry memory_calls[] = {
@@ -284,10 +331,11 @@ const struct call_entry memory_calls[] = {
     {"madvise", sys_madvise},
     {"msync", sys_msync},
     {"mlock", sys_mlock},
+    {"mlock2", sys_mlock},
     {"munlock", sys_munlock},
     {"mincore", sys_mincore},
     {"mlockall", sys_mlockall},
     {"munlockall", sys_munlockall},
-    {"membarrier", call_succeeds},
+    {"membarrier", sys_membarrier},
     {0},
 };

@@ -5,6 +5,7 @@
 #include "sim/linux/files/paths.h"
 #include "sim/linux/tasks/signals.h"
 #include "sim/linux/tasks/tasks.h"
+#include "sim/linux/vdso/vdso.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -161,14 +162,6 @@ static int32_t open_interpreter(struct task *task, struct program *program)
     return result;
 }
 
-static int32_t map_vdso(struct address_space *space, const uint8_t *vdso)
-{
-    struct mapping page = {
-        .address = VDSO_ADDRESS, .size = PAGE_BYTES, .protection = PROT_READ | PROT_EXEC, .label = "[vdso]"};
-    int32_t result = space_map(space, &page);
-    return result < 0 ? result : memory_load(space->memory, page.address, vdso, page.size);
-}
-
 static int32_t fill_space(struct task *task, const char *path, const struct command *command,
                           struct program *program)
 {
@@ -182,8 +175,8 @@ static int32_t fill_space(struct task *task, const char *path, const struct comm
     space->has_function_descriptors = program->image.has_function_descriptors;
     space->heap_start = space->heap_end = program->image.end + program->image.bias;
     result = stack_build(task, path, command, &program->image, program->interpreter.bias);
-    if (result == 0 && task->system->abi->vdso)
-        result = map_vdso(space, task->system->abi->vdso);
+    if (result == 0)
+        result = vdso_map(space);
     if (result == 0)
         result = abi_enter_function(task, first->entry + first->bias, first->bias);
     if (result < 0)
@@ -229,7 +222,11 @@ static int32_t load(struct task *task, const char *path, const struct command *c
                     struct program *program)
 {
     struct address_space *old = task->process->space;
-    struct address_space *space = space_create(task->system);
+    // A program that was linked for smaller pages gets them, as if from another kernel.
+    uint64_t page_size = smaller(task->system->cpus.page_size, program->image.page_size);
+    if (program->interpreter_file)
+        page_size = smaller(page_size, program->interpreter.page_size);
+    struct address_space *space = space_create(task->system, page_size);
     if (!space) {
         fail("Unicorn could not be started; check that enough memory is free");
         return -ENOMEM;

@@ -11,7 +11,7 @@ static uint64_t end_of(const struct mapping *mapping)
     return mapping->address + mapping->size;
 }
 
-struct address_space *space_create(struct linux_system *system)
+struct address_space *space_create(struct linux_system *system, uint64_t page_size)
 {
     struct executor *executor;
     if (executor_open(system->abi->isa, system->x86_signature, &executor) < 0)
@@ -19,6 +19,7 @@ struct address_space *space_create(struct linux_system *system)
     struct address_space *space = allocate(1, sizeof *space);
     space->system = system;
     space->references = 1;
+    space->page_size = page_size;
     space->executor = executor;
     space->memory = executor_memory(executor);
     memory_set_fault_size(space->memory, system->fault_size);
@@ -49,11 +50,48 @@ static void erase(struct address_space *space, size_t index)
     file_release(file);
 }
 
+// The rest of the page in which a file ends reads as zeroes. The host sees to that only within its own page.
+static int32_t pad_last_page(const struct address_space *space, const struct mapping *mapping)
+{
+    struct stat status;
+    if (!mapping->file->inode || fstat(mapping->file->host, &status) < 0)
+        return 0;
+    uint64_t start = round_up((uint64_t)status.st_size, PAGE_BYTES);
+    uint64_t size = page_up(space, start) - start;
+    if (!size || start - mapping->offset >= mapping->size)
+        return 0;
+    mapping->file->inode->padded |= mapping->shared;
+    return memory_map(space->memory, mapping->address + start - mapping->offset, size, mapping->protection,
+                      NULL);
+}
+
+static int32_t map_memory(const struct address_space *space, const struct mapping *mapping)
+{
+    if (!mapping->file)
+        return memory_map(space->memory, mapping->address, mapping->size, mapping->protection, NULL);
+    struct memory_source source = {mapping->file->host, mapping->offset, mapping->shared};
+    int32_t result = memory_map(space->memory, mapping->address, mapping->size, mapping->protection, &source);
+    return result < 0 ? result : pad_last_page(space, mapping);
+}
+
+static int32_t copy_memory(struct address_space *child, const struct address_space *parent)
+{
+    int32_t result = memory_copy(child->memory, parent->memory);
+    for (size_t i = 0; result == 0 && i < parent->mapping_count; i++) {
+        const struct mapping *mapping = &parent->mappings[i];
+        if (mapping->dropped_by_fork)
+            result = space_unmap(child, mapping->address, mapping->size);
+        else if (mapping->wiped_by_fork)
+            result = map_memory(child, mapping);
+    }
+    return result;
+}
+
 struct address_space *space_copy(const struct address_space *parent)
 {
     if (parent->system->mapped_bytes + parent->mapped_bytes > MAX_MAPPED_BYTES)
         return NULL;
-    struct address_space *child = space_create(parent->system);
+    struct address_space *child = space_create(parent->system, parent->page_size);
     if (!child)
         return NULL;
     struct address_space empty = *child;
@@ -67,7 +105,7 @@ struct address_space *space_copy(const struct address_space *parent)
     parent->system->mapped_bytes += parent->mapped_bytes;
     for (size_t i = 0; i < parent->mapping_count; i++)
         insert(child, i, parent->mappings[i]);
-    if (memory_copy(child->memory, parent->memory) < 0) {
+    if (copy_memory(child, parent) < 0) {
         space_release(child);
         return NULL;
     }
@@ -161,6 +199,7 @@ static void merge_neighbours(struct address_space *space)
         const struct mapping *high = low + 1;
         if (end_of(low) == high->address && low->protection == high->protection &&
             low->shared == high->shared && low->label == high->label && low->file == high->file &&
+            low->dropped_by_fork == high->dropped_by_fork && low->wiped_by_fork == high->wiped_by_fork &&
             (!low->file || low->offset + low->size == high->offset)) {
             low->size += high->size;
             erase(space, i);
@@ -187,10 +226,7 @@ int32_t space_map(struct address_space *space, const struct mapping *mapping)
                 bytes_mapped_in(space, mapping->address, mapping->size) >
             MAX_MAPPED_BYTES)
         return -ENOMEM;
-    struct memory_source source = {mapping->file ? mapping->file->host : -1, mapping->offset,
-                                   mapping->shared};
-    int32_t result = memory_map(space->memory, mapping->address, mapping->size, mapping->protection,
-                                mapping->file ? &source : NULL);
+    int32_t result = map_memory(space, mapping);
     if (result < 0)
         return result;
     file_retain(mapping->file); // the range may hold the last reference
@@ -227,6 +263,25 @@ int32_t space_protect(struct address_space *space, uint64_t address, uint64_t si
     return 0;
 }
 
+int32_t space_advise_fork(struct address_space *space, uint64_t address, uint64_t size, int32_t advice)
+{
+    if (space->mapping_count >= MAX_MAPPINGS)
+        return -EAGAIN;
+    int32_t result = 0;
+    size_t index = split(space, address);
+    for (size_t end = split(space, address + size); result == 0 && index < end; index++) {
+        struct mapping *mapping = &space->mappings[index];
+        if (advice == MADV_DONTFORK || advice == MADV_DOFORK)
+            mapping->dropped_by_fork = advice == MADV_DONTFORK;
+        else if (mapping->file && advice == MADV_WIPEONFORK)
+            result = -EINVAL;
+        else
+            mapping->wiped_by_fork = advice == MADV_WIPEONFORK;
+    }
+    merge_neighbours(space);
+    return result;
+}
+
 void space_announce(const struct task *task, uint64_t address, uint64_t size)
 {
     const struct address_space *space = task->process->space;
@@ -244,15 +299,24 @@ void space_announce(const struct task *task, uint64_t address, uint64_t size)
             .flags = mapping->shared ? MAP_SHARED : MAP_PRIVATE,
             .name = path ? path : label,
             .is_file = path,
+            .resource = strcmp(label, LINUX_VDSO_NAME) == 0 ? task->system->abi->vdso_resource : NULL,
         };
         announced.recorded_name = path && task->system->jail ? mapping->file->path : announced.name;
         NOTIFY(task->system, mapped, task_id(task), &announced);
     }
 }
 
+static void recheck_files(const struct address_space *space)
+{
+    memory_file_truncated(space->memory);
+    for (size_t i = 0; space->page_size > PAGE_BYTES && i < space->mapping_count; i++)
+        if (space->mappings[i].shared && space->mappings[i].file->inode)
+            map_memory(space, &space->mappings[i]); // moves the padding
+}
+
 void spaces_recheck_files(const struct linux_system *system)
 {
     for (const struct process *process = system->processes; process; process = process->next)
         if (process->space)
-            memory_file_truncated(process->space->memory);
+            recheck_files(process->space);
 }

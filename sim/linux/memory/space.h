@@ -2,10 +2,10 @@
 #pragma once
 
 #include "sim/linux/system.h"
+#include "sim/linux/vdso/layout.h"
 
 #define LOWEST_ADDRESS UINT64_C(0x10000)
-#define VDSO_ADDRESS (LINUX_SIGNAL_TRAMPOLINE / PAGE_BYTES * PAGE_BYTES)
-#define MAPPINGS_TOP VDSO_ADDRESS
+#define MAPPINGS_TOP VVAR_ADDRESS
 #define STACK_TOP UINT64_C(0x7ffffffff000)
 
 struct mapping {
@@ -14,6 +14,8 @@ struct mapping {
     uint64_t offset;
     uint32_t protection;
     bool shared;
+    bool dropped_by_fork;   // MADV_DONTFORK
+    bool wiped_by_fork;     // MADV_WIPEONFORK
     const char *label;      // such as "[heap]", or NULL
     struct open_file *file; // NULL for private zeroes
 };
@@ -21,6 +23,7 @@ struct mapping {
 struct address_space {
     struct linux_system *system;
     uint32_t references;
+    uint64_t page_size;
     struct executor *executor;
     struct memory *memory;
     struct mapping *mappings; // by address
@@ -37,14 +40,24 @@ struct address_space {
     size_t auxv_words;
 };
 
-static inline uint64_t page_down(uint64_t address)
+static inline uint64_t round_down(uint64_t value, uint64_t unit)
 {
-    return address / PAGE_BYTES * PAGE_BYTES;
+    return value / unit * unit;
 }
 
-static inline uint64_t page_up(uint64_t address)
+static inline uint64_t round_up(uint64_t value, uint64_t unit)
 {
-    return page_down(saturating_sum(address, PAGE_BYTES - 1));
+    return round_down(saturating_sum(value, unit - 1), unit);
+}
+
+static inline uint64_t page_down(const struct address_space *space, uint64_t address)
+{
+    return round_down(address, space->page_size);
+}
+
+static inline uint64_t page_up(const struct address_space *space, uint64_t address)
+{
+    return round_up(address, space->page_size);
 }
 
 static inline bool is_user_range(uint64_t address, uint64_t size)
@@ -53,7 +66,7 @@ static inline bool is_user_range(uint64_t address, uint64_t size)
 }
 
 // These give NULL if the limits leave no room.
-struct address_space *space_create(struct linux_system *system);
+struct address_space *space_create(struct linux_system *system, uint64_t page_size);
 struct address_space *space_copy(const struct address_space *parent);
 void space_release(struct address_space *space);
 
@@ -69,11 +82,14 @@ int32_t space_map(struct address_space *space, const struct mapping *mapping);
 int32_t space_unmap(struct address_space *space, uint64_t address, uint64_t size);
 int32_t space_protect(struct address_space *space, uint64_t address, uint64_t size, uint32_t protection);
 
+// Sets or clears dropped_by_fork or wiped_by_fork in a mapped range, as madvise's `advice` says.
+int32_t space_advise_fork(struct address_space *space, uint64_t address, uint64_t size, int32_t advice);
+
 // The part of a mapping that lies in a range.
 struct mapping mapping_part(const struct mapping *mapping, uint64_t address, uint64_t size);
 
 // Tells the machine about each mapping that touches a range.
 void space_announce(const struct task *task, uint64_t address, uint64_t size);
 
-// Call when a file has become shorter.
+// Call when a file has become shorter, or one that is `padded` longer.
 void spaces_recheck_files(const struct linux_system *system);

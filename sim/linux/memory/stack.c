@@ -24,8 +24,7 @@
 enum {
     RANDOM_BYTES = 16,
     STACK_ALIGNMENT = 16,
-    POWER_CACHE_BLOCK = 128,
-    CLOCK_TICKS = 100
+    POWER_CACHE_BLOCK = 128, // what dcbz clears
 };
 
 uint64_t modelled_hwcap2(const struct linux_system *system)
@@ -70,6 +69,20 @@ static void add_auxv(struct address_space *space, uint64_t type, uint64_t value)
     space->auxv[space->auxv_words++] = value;
 }
 
+// A geometry holds the number of ways above the 16 bits of the line's size.
+static void describe_caches(struct address_space *space)
+{
+    static const uint8_t types[LINUX_CACHES][2] = {[LINUX_L1D] = {AT_L1D_CACHESIZE, AT_L1D_CACHEGEOMETRY},
+                                                   [LINUX_L1I] = {AT_L1I_CACHESIZE, AT_L1I_CACHEGEOMETRY},
+                                                   [LINUX_L2] = {AT_L2_CACHESIZE, AT_L2_CACHEGEOMETRY},
+                                                   [LINUX_L3] = {AT_L3_CACHESIZE, AT_L3_CACHEGEOMETRY}};
+    const struct linux_cpus *cpus = &space->system->cpus;
+    for (size_t i = 0; i < LINUX_CACHES; i++) {
+        add_auxv(space, types[i][0], cpus->caches[i].size);
+        add_auxv(space, types[i][1], cpus->caches[i].size ? cpus->caches[i].ways << 16 | cpus->line_size : 0);
+    }
+}
+
 static void describe_processor(struct task *task, uint64_t *top)
 {
     struct address_space *space = task->process->space;
@@ -78,8 +91,10 @@ static void describe_processor(struct task *task, uint64_t *top)
     add_auxv(space, AT_HWCAP, is_power ? POWER8_HWCAP : X86_HWCAP);
     add_auxv(space, AT_HWCAP2, is_power ? POWER8_HWCAP2 : 0);
     add_auxv(space, AT_PLATFORM, platform);
+    add_auxv(space, AT_SYSINFO_EHDR, VDSO_ADDRESS);
+    add_auxv(space, AT_MINSIGSTKSZ, task->system->abi->signal_frame_bytes);
     if (is_power) {
-        add_auxv(space, AT_SYSINFO_EHDR, VDSO_ADDRESS);
+        describe_caches(space);
         add_auxv(space, AT_BASE_PLATFORM, platform);
         add_auxv(space, AT_DCACHEBSIZE, POWER_CACHE_BLOCK);
         add_auxv(space, AT_ICACHEBSIZE, POWER_CACHE_BLOCK);
@@ -93,7 +108,7 @@ static void describe_process(struct task *task, uint64_t *top, const struct imag
     struct address_space *space = task->process->space;
     uint8_t random[RANDOM_BYTES];
     random_bytes(task->system, random, sizeof random);
-    add_auxv(space, AT_PAGESZ, PAGE_BYTES);
+    add_auxv(space, AT_PAGESZ, space->page_size);
     add_auxv(space, AT_CLKTCK, CLOCK_TICKS);
     add_auxv(space, AT_PHDR, program->headers_address + program->bias);
     add_auxv(space, AT_PHENT, sizeof(Elf64_Phdr));
@@ -111,9 +126,9 @@ int32_t stack_build(struct task *task, const char *path, const struct command *c
                     const struct image *program, uint64_t interpreter_base)
 {
     struct address_space *space = task->process->space;
-    uint64_t size = smaller(page_up(task->process->limits[RLIMIT_STACK].rlim_cur), MAX_STACK_BYTES);
+    uint64_t size = smaller(page_up(space, task->process->limits[RLIMIT_STACK].rlim_cur), MAX_STACK_BYTES);
     size = size < STACK_BYTES ? STACK_BYTES : size;
-    struct mapping stack = {.address = STACK_TOP - size,
+    struct mapping stack = {.address = page_down(space, STACK_TOP) - size,
                             .size = size,
                             .protection =
                                 PROT_READ | PROT_WRITE | (program->executable_stack ? PROT_EXEC : 0),
@@ -127,7 +142,7 @@ int32_t stack_build(struct task *task, const char *path, const struct command *c
     size_t environment_index = 1 + command->arguments.count + 1;
     size_t auxv_index = environment_index + command->environment.count + 1;
     uint64_t *words = allocate(auxv_index + AUXV_WORDS, sizeof *words);
-    uint64_t top = STACK_TOP - sizeof(uint64_t);
+    uint64_t top = stack.address + size - sizeof(uint64_t);
     uint64_t name = push_text(task, &top, path);
     words[0] = command->arguments.count;
     space->environment_end = top;

@@ -109,11 +109,9 @@ SYSTEM_CALL_HANDLER(set_three_users)
 
 SYSTEM_CALL_HANDLER(sys_uname)
 {
-    struct utsname names = {.sysname = "Linux",
-                            .nodename = "pmusim",
-                            .release = KERNEL_RELEASE,
-                            .version = "#1",
-                            .domainname = "(none)"};
+    struct utsname names = {
+        .sysname = "Linux", .nodename = "pmusim", .version = "#1", .domainname = "(none)"};
+    snprintf(names.release, sizeof names.release, "%s", task->system->release);
     snprintf(names.machine, sizeof names.machine, "%s", task->system->abi->machine);
     return write_bytes(task, arguments[0], &names, sizeof names);
 }

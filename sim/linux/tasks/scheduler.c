@@ -28,6 +28,12 @@ void account_cpu_time(struct linux_system *system)
     system->accounted_ns = now;
 }
 
+void linux_set_in_kernel(struct linux_system *system, bool in_kernel)
+{
+    account_cpu_time(system);
+    system->in_kernel = in_kernel;
+}
+
 static void retry_waiting_calls(struct linux_system *system)
 {
     do {

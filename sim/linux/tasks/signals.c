@@ -104,9 +104,24 @@ bool signal_raise_bus_error(struct task *task)
     return true;
 }
 
-void linux_fault(struct linux_system *system, int32_t signal, int32_t code, uint64_t address)
+void linux_fault(struct linux_system *system, int32_t signal, int32_t code, uint64_t address, bool store)
 {
-    signal_force(system->current, signal, code, address);
+    enum {
+        MAX_INSTRUCTION_BYTES = 15
+    };
+    struct task *task = system->current;
+    const struct address_space *space = task->process->space;
+    const struct mapping *mapping = space_find(space, address);
+    uint64_t past_pc = address - executor_get(space->executor, REGISTER_PC);
+    struct fault fault = {
+        .signal = signal,
+        .code = code,
+        .address = address,
+        .store = store,
+        .fetch = !store && (past_pc == 0 || (past_pc < MAX_INSTRUCTION_BYTES && address % PAGE_BYTES == 0)),
+        .present = signal == SIGSEGV && mapping && mapping->protection};
+    task->trap = system->abi->describe_fault(&fault);
+    signal_force(task, signal, code, address);
 }
 
 bool signal_is_deliverable(const struct task *task)

@@ -85,7 +85,8 @@ static int32_t refuse_mapping(struct task *task, const char *what, int32_t error
 static int32_t map_event(struct open_file *file, struct task *task, struct mapping *mapping)
 {
     struct guest_event *event = file->state;
-    uint64_t data_size = mapping->size - PAGE_BYTES;
+    uint64_t page_size = task->process->space->page_size;
+    uint64_t data_size = mapping->size - page_size;
     if ((event->cpu < 0 && event->perf->attr.inherit) || !mapping->shared || data_size & (data_size - 1))
         return -EINVAL;
     if (mapping->offset)
@@ -98,7 +99,8 @@ static int32_t map_event(struct open_file *file, struct task *task, struct mappi
         return event->output == event
                    ? (event->ring->size == data_size ? 0 : -EINVAL)
                    : refuse_mapping(task, "mapping a ring through an event that borrows it", EINVAL);
-    event->ring = ring_create(data_size, &event->perf->attr, mapping->protection & PROT_WRITE, &file->host);
+    event->ring =
+        ring_create(page_size, data_size, &event->perf->attr, mapping->protection & PROT_WRITE, &file->host);
     guest_update_user_page(event);
     return event->ring ? 0 : -ENOMEM;
 }

@@ -22,18 +22,20 @@ static void *map_memory(uint64_t size, int32_t *file)
     return NULL;
 }
 
-struct ring *ring_create(uint64_t data_size, const struct perf_event_attr *attr, bool writable, int32_t *file)
+struct ring *ring_create(uint64_t page_size, uint64_t data_size, const struct perf_event_attr *attr,
+                         bool writable, int32_t *file)
 {
-    struct perf_event_mmap_page *page = map_memory(PAGE_BYTES + data_size, file);
+    struct perf_event_mmap_page *page = map_memory(page_size + data_size, file);
     if (!page)
         return NULL;
     page->cap_bit0_is_deprecated = 1;
     page->size = offsetof(struct perf_event_mmap_page, __reserved);
-    page->data_offset = PAGE_BYTES;
+    page->data_offset = page_size;
     page->data_size = data_size;
     uint64_t watermark = attr->watermark ? smaller(attr->wakeup_watermark, data_size) : 0;
     struct ring *ring = allocate(1, sizeof *ring);
     *ring = (struct ring){.page = page,
+                          .page_size = page_size,
                           .size = data_size,
                           .overwrites = !writable,
                           .backward = attr->write_backward,
@@ -44,7 +46,7 @@ struct ring *ring_create(uint64_t data_size, const struct perf_event_attr *attr,
 void ring_destroy(struct ring *ring)
 {
     if (ring)
-        munmap(ring->page, PAGE_BYTES + ring->size);
+        munmap(ring->page, ring->page_size + ring->size);
     free(ring);
 }
 
@@ -60,7 +62,7 @@ bool ring_has_room(const struct ring *ring, uint64_t size)
 
 bool ring_write(struct ring *ring, const union perf_record *record)
 {
-    uint8_t *data = (uint8_t *)ring->page + PAGE_BYTES;
+    uint8_t *data = (uint8_t *)ring->page + ring->page_size;
     uint64_t size = record->header.size;
     uint64_t start = (ring->backward ? ring->head - size : ring->head) % ring->size;
     uint64_t before_wrap = smaller(size, ring->size - start);

@@ -5,8 +5,9 @@
 
 struct ring {
     struct perf_event_mmap_page *page;
-    uint64_t size;   // of the data; 0 or a power of two
-    bool overwrites; // it was mapped read-only, so the program cannot say what it has read
+    uint64_t page_size; // the data starts after one
+    uint64_t size;      // of the data; 0 or a power of two
+    bool overwrites;    // it was mapped read-only, so the program cannot say what it has read
     bool backward, paused;
     uint64_t head;      // the user page's copy is not trusted
     uint64_t watermark; // bytes between wake-ups
@@ -16,8 +17,8 @@ struct ring {
 };
 
 // `file` receives the host descriptor behind the memory, which the caller closes. NULL if the host has none.
-struct ring *ring_create(uint64_t data_size, const struct perf_event_attr *attr, bool writable,
-                         int32_t *file);
+struct ring *ring_create(uint64_t page_size, uint64_t data_size, const struct perf_event_attr *attr,
+                         bool writable, int32_t *file);
 void ring_destroy(struct ring *ring); // accepts NULL
 
 bool ring_has_room(const struct ring *ring, uint64_t size);

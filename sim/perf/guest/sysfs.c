@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#define DEVICES "/sys/bus/event_source/devices/"
+#define DEVICES "/sys/devices/"
 #define SETTINGS "/proc/sys/kernel/perf_event_"
 
 // Frees both.
@@ -17,6 +17,11 @@ static void add(const struct guest_perf *guest, char *path, char *text)
 static void add_pmu(const struct guest_perf *guest, const char *name, uint32_t type)
 {
     add(guest, format_text(DEVICES "%s/type", name), format_text("%" PRIu32 "\n", type));
+    char *link = format_text("/sys/bus/event_source/devices/%s", name);
+    char *target = format_text("../../../devices/%s", name);
+    linux_add_link(guest->machine->system, link, target);
+    free(link);
+    free(target);
 }
 
 static void add_setting(const struct guest_perf *guest, const char *name, int64_t value)

@@ -1,5 +1,6 @@
 // Runs a program on the simulated Linux with no timing model: each instruction takes a nanosecond.
-// UNTIMED_SYSROOT and UNTIMED_SEED set those options; UNTIMED_LOG names a file for the hooks and the count.
+// UNTIMED_SYSROOT, UNTIMED_SEED and UNTIMED_CPUS set those options;
+// UNTIMED_LOG names a file for the hooks and the count.
 #include "sim/error.h"
 #include "sim/linux/linux.h"
 
@@ -10,6 +11,7 @@
 
 enum {
     SLICE_NS = 100000,
+    CPU_NUMBER = 259,
     TIME_BASE = 268,
     INTERRUPTED_STATUS = 130
 };
@@ -60,12 +62,17 @@ static void perform(struct linux_system *system, const struct batch *batch)
     const struct record *record = batch->records;
     enum system_operation operation = batch->system.operation;
     if (operation == SYSTEM_READ_SPR && batch->system.number == TIME_BASE) {
-        executor_set(executor, batch->system.gpr, now);
-    } else if (operation == SYSTEM_READ_TSC) {
+        executor_set(executor, batch->system.gpr,
+                     (uint64_t)((unsigned __int128)now * LINUX_TIME_BASE_HZ / 1000000000));
+    } else if (operation == SYSTEM_READ_SPR && batch->system.number == CPU_NUMBER) {
+        executor_set(executor, batch->system.gpr, 0);
+    } else if (operation == SYSTEM_READ_TSC || operation == SYSTEM_READ_TSCP) {
+        if (operation == SYSTEM_READ_TSCP)
+            executor_set(executor, 1, 0);
         executor_set(executor, 0, (uint32_t)now);
         executor_set(executor, 2, now >> 32);
     } else if (operation != SYSTEM_CALL) {
-        linux_fault(system, SIGILL, ILL_PRVOPC, record->address);
+        linux_fault(system, SIGILL, ILL_PRVOPC, record->address, false);
         return;
     }
     executor_set(executor, REGISTER_PC, record->address + record->decoded.length);
@@ -81,7 +88,7 @@ static int32_t run_until(struct linux_system *system, uint64_t deadline)
     if (batch.stop == STOP_SYSTEM)
         perform(system, &batch);
     else if (batch.stop == STOP_FAULT)
-        linux_fault(system, batch.fault.signal, batch.fault.code, batch.fault.address);
+        linux_fault(system, batch.fault.signal, batch.fault.code, batch.fault.address, batch.fault.store);
     return batch.stop == STOP_REFUSED ? fail("%s", batch.refusal) : 0;
 }
 
@@ -107,12 +114,20 @@ static int32_t run(struct linux_system *system)
 int main(__attribute__((unused)) int count, char **arguments)
 {
     const char *seed = getenv("UNTIMED_SEED");
+    const char *cpus = getenv("UNTIMED_CPUS");
     log_file = fopen(getenv("UNTIMED_LOG") ? getenv("UNTIMED_LOG") : "/dev/null", "we");
-    struct linux_options options = {.arguments = (const char *const *)arguments + 1,
-                                    .sysroot = getenv("UNTIMED_SYSROOT"),
-                                    .seed = seed ? strtoull(seed, NULL, 0) : 1,
-                                    .x86_signature = 0xa00f11,
-                                    .platform = "power9"};
+    struct linux_options options = {
+        .arguments = (const char *const *)arguments + 1,
+        .sysroot = getenv("UNTIMED_SYSROOT"),
+        .seed = seed ? strtoull(seed, NULL, 0) : 1,
+        .x86_signature = 0xa00f11,
+        .platform = "power9",
+        .release = "6.12.0",
+        .cpus = {.count = cpus ? (uint32_t)strtoul(cpus, NULL, 0) : 1,
+                 .frequency = 1000000000,
+                 .line_size = 128,
+                 .page_size = 64 << 10,
+                 .caches = {{32 << 10, 8}, {64 << 10, 4}, {512 << 10, 8}, {10 << 20, 20}}}};
     struct linux_hooks hooks = {.context = log_file,
                                 .now_ns = read_clock,
                                 .executed = log_executed,

@@ -15,7 +15,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef __powerpc64__
+#define PAGE ((size_t)65536)
+#else
 #define PAGE ((size_t)4096)
+#endif
 #define READ_WRITE (PROT_READ | PROT_WRITE)
 
 extern char **case_arguments; // those after the case's name

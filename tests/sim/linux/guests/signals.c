@@ -65,7 +65,7 @@ static void leave_overflow(__attribute__((unused)) int number, siginfo_t *info,
 static void overflow_stack(void)
 {
     for (;;)
-        *(volatile char *)alloca(PAGE) = 1;
+        *(volatile char *)alloca(1024) = 1; // less than a signal frame, so that none fits afterwards
 }
 
 CASE(faults)

@@ -21,7 +21,11 @@
 #include <unistd.h>
 
 enum {
+#ifdef __powerpc64__
+    PAGE = 65536
+#else
     PAGE = 4096
+#endif
 };
 
 static inline void check_range(int32_t line, const char *text, int64_t value, int64_t low, int64_t high)
