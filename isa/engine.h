@@ -113,6 +113,7 @@ struct architecture {
     const struct translator *translator;
     size_t stack_pointer; // its offset in Unicorn's registers
     struct state_span state[MAX_STATE_SPANS];
+    size_t own_state_size; // how much of the executor's `own_state` is registers too
     int32_t (*start)(struct executor *executor);
     void (*finish)(struct executor *executor);
     // `size` bytes could be fetched. `instruction` comes as one op that uses no register.
@@ -126,9 +127,14 @@ struct architecture {
     void (*exception)(struct executor *executor, uint32_t number, const struct record *record);
     uint64_t (*get)(struct executor *executor, uint32_t guest_register);
     void (*set)(struct executor *executor, uint32_t guest_register, uint64_t value);
-    // Optional, as is the next. Brings the registers up to date inside a hook.
+    // Optional, as are the rest. Brings the registers up to date inside a hook.
     void (*settle)(struct executor *executor, uint32_t pending_flags);
     void (*context_loaded)(struct executor *executor);
+    // Takes back the registers that instructions have left in the host's. It is called before a checkpoint,
+    // before translating and when a run ends.
+    void (*recall)(struct executor *executor);
+    // Gives an instruction that trapped the effects that it has all the same.
+    void (*fault_taken_back)(struct executor *executor);
 };
 
 extern const struct architecture power_architecture;
@@ -161,6 +167,8 @@ struct executor {
     void *cpu;               // Unicorn's own registers
     void *position_variable; // the translator's name for *position
     void *decoder;
+    void *own_state;                       // the architecture's
+    const struct instruction *translating; // while Unicorn reads it
     uint32_t x86_signature;
     uint64_t pc;
     uint64_t breakpoint;
@@ -193,6 +201,12 @@ extern __thread struct executor *running_executor __attribute__((tls_model("init
 static inline struct record *current_record(const struct executor *executor)
 {
     return executor->opened + *executor->position;
+}
+
+static inline void recall_registers(struct executor *executor)
+{
+    if (executor->architecture->recall)
+        executor->architecture->recall(executor);
 }
 
 // instructions.c

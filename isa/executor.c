@@ -22,6 +22,7 @@ static void enter_unicorn(struct executor *executor, struct record *records, uin
         executor->horizon = records;
         executor->code_changed = false;
         executor->architecture->translator->run(executor);
+        recall_registers(executor);
     } while (batch->stop == STOP_LIMIT && executor->cursor != executor->end);
     batch->count = executor->cursor - records - executor->abandoned;
     executor->executed += batch->count;
@@ -43,8 +44,11 @@ static void go_back_to(struct executor *executor, uint64_t executed)
 static void execute(struct executor *executor, struct record *records, uint32_t limit, struct batch *batch)
 {
     enter_unicorn(executor, records, limit, batch);
-    if (executor->abandoned)
-        go_back_to(executor, executor->executed);
+    if (!executor->abandoned)
+        return;
+    go_back_to(executor, executor->executed);
+    if (executor->architecture->fault_taken_back)
+        executor->architecture->fault_taken_back(executor);
 }
 
 void executor_run(struct executor *executor, uint32_t limit, enum privilege privilege, struct batch *batch)

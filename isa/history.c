@@ -22,6 +22,8 @@ static void save_state(const struct executor *executor, struct executor_context 
     uint8_t *saved = context->state;
     for (const struct state_span *span = executor->architecture->state; span->size; saved += span++->size)
         memcpy(saved, (const uint8_t *)executor->cpu + span->offset, span->size);
+    if (executor->architecture->own_state_size)
+        memcpy(saved, executor->own_state, executor->architecture->own_state_size);
     context->pc = pc;
 }
 
@@ -30,6 +32,8 @@ static void load_state(struct executor *executor, const struct executor_context 
     const uint8_t *saved = context->state;
     for (const struct state_span *span = executor->architecture->state; span->size; saved += span++->size)
         memcpy((uint8_t *)executor->cpu + span->offset, saved, span->size);
+    if (executor->architecture->own_state_size)
+        memcpy(executor->own_state, saved, executor->architecture->own_state_size);
     executor->pc = context->pc;
 }
 
@@ -77,6 +81,7 @@ static struct checkpoint *checkpoint(struct executor *executor, uint32_t index)
 static void take_checkpoint(struct executor *executor, uint64_t executed, uint64_t pc)
 {
     struct checkpoint *newest = checkpoint(executor, executor->checkpoint_count++);
+    recall_registers(executor);
     save_state(executor, &newest->context, pc);
     newest->executed = executed;
     newest->stores_logged = executor->next_store - executor->stores;
