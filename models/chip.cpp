@@ -129,7 +129,12 @@ void chip_set_interrupts(chip *chip, bool pmu_enabled, uint64_t deadline)
 
 bool chip_interrupt_pending(chip *chip)
 {
-    return chip->board->monitor->interrupt.due() <= chip_cycle(chip);
+    return chip_interrupt_due(chip) <= chip_cycle(chip);
+}
+
+uint64_t chip_interrupt_due(const chip *chip)
+{
+    return chip->board->monitor->interrupt.due();
 }
 
 void chip_acknowledge_interrupt(chip *chip)

@@ -44,6 +44,7 @@ uint64_t chip_completed(const struct chip *chip); // the seq of the oldest instr
 // Whether the PMU's interrupt stops the core, and at which cycle, or NEVER, it stops regardless.
 void chip_set_interrupts(struct chip *chip, bool pmu_enabled, uint64_t deadline);
 bool chip_interrupt_pending(struct chip *chip);
+uint64_t chip_interrupt_due(const struct chip *chip); // the cycle at which it reaches the core, or NEVER
 void chip_acknowledge_interrupt(struct chip *chip);
 
 // Ends a span at every cycle, save in a wait longer than LONGEST_STEPPED_WAIT, so that the observer can peek

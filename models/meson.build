@@ -3,12 +3,12 @@ subdir('power/event_tables')
 systemc = dependency('systemc', include_type: 'system')
 
 models_sources = files(
-  'amd/ibs_fetch.cpp', 'amd/ibs_op.cpp', 'amd/ibs_unit.cpp',
+  'amd/control_bits.c', 'amd/ibs_fetch.cpp', 'amd/ibs_op.cpp', 'amd/ibs_unit.cpp',
   'bus/register_unit.cpp',
-  'chip.cpp',
+  'chip.cpp', 'control_bits.c',
   'core/core.cpp', 'core/memory_system.cpp', 'core/pipeline.cpp',
   'monitor.cpp',
-  'power/bhrb.cpp', 'power/counter_unit.cpp', 'power/generation.c', 'power/power_pmu.cpp',
+  'power/bhrb.cpp', 'power/control_bits.c', 'power/counter_unit.cpp', 'power/generation.c', 'power/power_pmu.cpp',
   'power/sampling_unit.cpp',
   'simulation.cpp', 'stream.cpp', 'waveform.cpp',
 )

@@ -19,6 +19,8 @@ enum class Chooser : uint64_t {
     ibs_fetch_start,
     ibs_fetch_noise,
     ibs_invalid_rip,
+    ibs_op_slot,
+    ibs_kernel_exit,
 };
 
 class Random

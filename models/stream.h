@@ -17,6 +17,9 @@ enum {
     DETAIL_LINE_PENDING, // it waited for a line that an earlier miss had asked for
     DETAIL_FUSED,        // a branch that shares the op of the compare before it
     DETAIL_PREFETCH_MISS,
+    // Where the line of a data access that missed the L1, or found it pending, comes from. Neither is the L2.
+    DETAIL_LINE_FROM_L3,
+    DETAIL_LINE_FROM_MEMORY,
 };
 
 // One instruction's way through the pipeline.

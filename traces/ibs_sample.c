@@ -8,6 +8,8 @@ enum capability {
     HAS_BRANCH_TARGET = 1 << 5,
     HAS_FETCH_EXTENSION = 1 << 9,
     HAS_ZEN4_FIELDS = 1 << 11,
+    HAS_LOAD_LATENCY_FILTER = 1 << 12,
+    HAS_DATA_PAGE_SIZE = 1 << 19,
 };
 
 enum fetch_register {
@@ -35,6 +37,8 @@ enum {
     LAST_MODEL_WITH_ERRATA = 0x0f,
     DATA_SOURCE_CODES = 32,
     KIB = 1024,
+    TLB_MISS_BITS = 1 << 2 | 1 << 3, // of OpData3
+    TLB_HIT_BITS = 1 << 4 | 1 << 5 | 1 << 6 | 1 << 19,
 };
 
 struct data_source {
@@ -93,12 +97,12 @@ static void add_address(struct decoder *in, const char *name, size_t index)
     add(in, name, in->value)->is_address = true;
 }
 
-static void add_page_size(struct decoder *in, uint64_t code)
+static void add_page_size(struct decoder *in, const char *name, uint64_t code)
 {
     static const uint32_t usual_kib[] = {4, 2 * KIB, KIB * KIB, 0};
     static const uint32_t erratum_1347_kib[] = {4, 16, 2 * KIB, KIB * KIB};
     uint64_t size = (uint64_t)(in->has_errata ? erratum_1347_kib : usual_kib)[code] * KIB;
-    add(in, "L1TlbPgSz", size)->meaning = size ? NULL : "reserved";
+    add(in, name, size)->meaning = size ? NULL : "reserved";
 }
 
 static void decode_fetch(struct decoder *in)
@@ -114,7 +118,7 @@ static void decode_fetch(struct decoder *in)
         add_flag(in, "IcMiss", 51);
     bool translated = add_flag(in, "PhyAddrValid", 52);
     if (translated)
-        add_page_size(in, bits(in, 54, 53));
+        add_page_size(in, "L1TlbPgSz", bits(in, 54, 53));
     add_flag(in, "L1TlbMiss", 55);
     add_flag(in, "L2TlbMiss", 56);
     add_flag(in, "RandEn", 57);
@@ -144,6 +148,10 @@ static void decode_op_control(struct decoder *in)
     add_flag(in, "Val", 18);
     add(in, "CntCtl", bits(in, 19, 19))->meaning = bits(in, 19, 19) ? "ops" : "cycles";
     add(in, "CurCnt", bits(in, 58, 32));
+    if (in->capabilities & HAS_LOAD_LATENCY_FILTER) {
+        add(in, "LdLatThrsh", bits(in, 62, 59));
+        add_flag(in, "LdLatEn", 63);
+    }
 }
 
 static void decode_op_retirement(struct decoder *in)
@@ -195,9 +203,15 @@ static bool decode_op_access(struct decoder *in)
         [19] = "DcL2TlbHit1G",
     };
     enter(in, "op_data3", OP_DATA3);
+    // Zen5 gives the page size in place of the TLB hit bits, and its TLB bits only with a physical address.
+    bool has_size = in->capabilities & HAS_DATA_PAGE_SIZE;
+    bool translated = bits(in, 18, 18);
+    uint32_t absent = has_size ? TLB_HIT_BITS | (translated ? 0 : TLB_MISS_BITS) : 0;
     for (uint32_t bit = 0; bit < sizeof flags / sizeof flags[0]; bit++)
-        if (flags[bit])
+        if (flags[bit] && !(absent >> bit & 1))
             add_flag(in, flags[bit], bit);
+    if (has_size && translated)
+        add_page_size(in, "DcPageSize", bits(in, 5, 4));
     bool joined_a_miss = add_flag(in, "DcMissNoMabAlloc", 16);
     bool prefetch = add_flag(in, "SwPf", 21);
     bool trusted = !(in->has_errata && (joined_a_miss || prefetch)); // 1293

@@ -49,19 +49,23 @@ uint64_t IbsFetch::outcome_bits(const slot &slot) const
     uint64_t bits = bit_if(SIGNAL_L1I_MISS, FETCH_CACHE_MISS) | bit_if(SIGNAL_IERAT_MISS, FETCH_L1_TLB_MISS) |
                     bit_if(SIGNAL_ITLB_MISS, FETCH_L2_TLB_MISS) | bit_if(SIGNAL_INST_L2_MISS, FETCH_L2_MISS);
     // There is no op cache in the model: it is taken to miss whenever the instruction cache does.
-    if (is_zen4())
+    if (has(IBS_CAPS_ZEN4))
         bits |= bit_if(SIGNAL_L1I_MISS, FETCH_OP_CACHE_MISS) | bit_if(SIGNAL_INST_FROM_MEMORY, FETCH_L3_MISS);
     if (environment_.config.errata.ibs_1238 != 0)
         bits ^= environment_.random.draw(Chooser::ibs_fetch_noise, tags()) % 2 * FETCH_CACHE_MISS;
     return bits;
 }
 
-bool IbsFetch::report(const span &span, uint64_t seq, sampled_instruction &sampled)
+const char *IbsFetch::filter(const slot &slot) const
+{
+    const bool passes = (control_ & FETCH_L3_MISS_ONLY) == 0 || slot_has(&slot, SIGNAL_INST_FROM_MEMORY);
+    return passes ? nullptr : "not_an_l3_miss";
+}
+
+void IbsFetch::report(const span &span, uint64_t seq, sampled_instruction &sampled)
 {
     const slot &slot = *span_slot(&span, seq);
     const auto &errata = environment_.config.errata;
-    if ((control_ & FETCH_L3_MISS_ONLY) != 0 && !slot_has(&slot, SIGNAL_INST_FROM_MEMORY))
-        return false;
     control_ &= field_mask(IBS_LIMIT) | FETCH_ENABLE | FETCH_RANDOMISE | FETCH_L3_MISS_ONLY;
     control_ |= FETCH_VALID | FETCH_COMPLETED | FETCH_PHYSICAL_VALID | outcome_bits(slot) |
                 field_put(latency(slot), FETCH_LATENCY) | field_put(page_size_code(), FETCH_PAGE_SIZE);
@@ -71,7 +75,6 @@ bool IbsFetch::report(const span &span, uint64_t seq, sampled_instruction &sampl
     if (errata.ibs_1197 != 0 && environment_.random.one_in(errata.one_in, Chooser::ibs_fetch_noise, tags()))
         linear_ = 0;
     sampled.cycle = slot.fetch;
-    return true;
 }
 
 std::optional<uint64_t> IbsFetch::peek(uint32_t number) const
@@ -98,7 +101,7 @@ bool IbsFetch::write(uint32_t number, uint64_t value)
     // Up to Zen2 the count is loaded only when the enable bit rises.
     const bool keeps_count =
         environment_.config.cpu.family <= last_family_with_sticky_count && (control_ & FETCH_ENABLE) != 0;
-    control_ = value & ~field_mask(FETCH_COUNT) & (is_zen4() ? UINT64_MAX : ~FETCH_L3_MISS_ONLY);
+    control_ = acting_bits(number, value) & ~field_mask(FETCH_COUNT);
     if ((value & FETCH_ENABLE) == 0 || (value & FETCH_VALID) != 0) {
         stop();
         return true;

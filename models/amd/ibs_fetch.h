@@ -15,7 +15,8 @@ protected:
     std::optional<uint64_t> peek(uint32_t number) const override;
     bool write(uint32_t number, uint64_t value) override;
     moment done_at(const slot &slot, uint64_t seq) const override;
-    bool report(const span &span, uint64_t seq, sampled_instruction &sampled) override;
+    const char *filter(const slot &slot) const override;
+    void report(const span &span, uint64_t seq, sampled_instruction &sampled) override;
     uint64_t restart_count() const override;
 
 private:

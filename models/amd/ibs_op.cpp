@@ -9,12 +9,35 @@ namespace
 constexpr uint64_t random_start_range = 128;
 constexpr uint64_t mebibyte = UINT64_C(1024) * 1024;
 constexpr uint64_t apic_lvt_slot = 0;
+constexpr uint64_t latency_threshold_unit = 128;
 
 enum Source : uint64_t {
     source_own_complex = 1,
     source_this_node = 2,
     source_dram = 3
 };
+
+// A software prefetch is a load to IBS.
+bool is_load(const slot &slot)
+{
+    return slot.record->data_size != 0 && (slot.record->decoded.traits & (IS_LOAD | IS_PREFETCH)) != 0;
+}
+
+bool misses_l1(const slot &slot)
+{
+    return (slot.signals & (SIGNAL_BIT(SIGNAL_LOAD_MISS) | SIGNAL_BIT(SIGNAL_STORE_MISS) |
+                            SIGNAL_BIT(DETAIL_PREFETCH_MISS) | SIGNAL_BIT(DETAIL_LINE_PENDING))) != 0;
+}
+
+bool comes_from_l3(const slot &slot)
+{
+    return slot_has(&slot, SIGNAL_DATA_FROM_L3) || slot_has(&slot, DETAIL_LINE_FROM_L3);
+}
+
+bool comes_from_memory(const slot &slot)
+{
+    return slot_has(&slot, SIGNAL_DATA_FROM_MEMORY) || slot_has(&slot, DETAIL_LINE_FROM_MEMORY);
+}
 
 } // namespace
 
@@ -48,37 +71,47 @@ uint64_t IbsOp::translation_bits(const slot &slot) const
     auto by_size = [&](uint64_t large, uint64_t huge) {
         return page_size >= 1024 * mebibyte ? huge : page_size >= 2 * mebibyte ? large : 0;
     };
-    if (!slot_has(&slot, SIGNAL_DERAT_MISS))
-        return by_size(DATA3_L1_TLB_HIT_2M, DATA3_L1_TLB_HIT_1G);
-    return DATA3_L1_TLB_MISS | field_put(refill_latency(slot, true), DATA3_REFILL_LATENCY) |
-           (slot_has(&slot, SIGNAL_DTLB_MISS) ? DATA3_L2_TLB_MISS
-                                              : by_size(DATA3_L2_TLB_HIT_2M, DATA3_L2_TLB_HIT_1G));
+    const bool missed = slot_has(&slot, SIGNAL_DERAT_MISS);
+    const bool walked = slot_has(&slot, SIGNAL_DTLB_MISS);
+    const uint64_t bits = (missed ? DATA3_L1_TLB_MISS : 0) | (walked ? DATA3_L2_TLB_MISS : 0) |
+                          field_put(refill_latency(slot, true), DATA3_REFILL_LATENCY);
+    if (has(IBS_CAPS_DATA_PAGE_SIZE))
+        return bits | field_put(by_size(1, 2), DATA3_PAGE_SIZE);
+    if (!missed)
+        return bits | by_size(DATA3_L1_TLB_HIT_2M, DATA3_L1_TLB_HIT_1G);
+    return bits | (walked ? 0 : by_size(DATA3_L2_TLB_HIT_2M, DATA3_L2_TLB_HIT_1G));
+}
+
+// Nothing waits for the line of a store or a prefetch, so only a demand load has one.
+uint64_t IbsOp::miss_latency(const slot &slot) const
+{
+    if (!slot_has(&slot, SIGNAL_LOAD) || !misses_l1(slot))
+        return 0;
+    return slot.data_delay - std::min<uint64_t>(refill_latency(slot, true), slot.data_delay);
 }
 
 uint64_t IbsOp::cache_bits(const slot &slot) const
 {
-    uint64_t bits = 0;
-    if (slot_has(&slot, SIGNAL_STORE_MISS) || slot_has(&slot, DETAIL_PREFETCH_MISS))
-        bits |= DATA3_CACHE_MISS;
-    if (slot_has(&slot, SIGNAL_DATA_L2_MISS) || slot_has(&slot, SIGNAL_STORE_L2_MISS))
-        bits |= DATA3_L2_MISS;
-    // The driver takes a miss that shows no L2 miss for an L2 hit, so one that joins a request shows both.
-    if (slot_has(&slot, DETAIL_LINE_PENDING))
-        bits |= DATA3_NO_NEW_REQUEST | DATA3_L2_MISS;
-    if (slot_has(&slot, SIGNAL_LOAD_MISS) || slot_has(&slot, DETAIL_LINE_PENDING)) {
-        const uint64_t translation = std::min<uint64_t>(refill_latency(slot, true), slot.data_delay);
-        bits |= DATA3_CACHE_MISS | field_put(slot.data_delay - translation, DATA3_MISS_LATENCY) |
-                field_put(slot.open_misses, DATA3_OPEN_REQUESTS);
-    }
-    return bits;
+    if (!misses_l1(slot))
+        return 0;
+    const bool misses_l2 =
+        comes_from_l3(slot) || comes_from_memory(slot) || slot_has(&slot, SIGNAL_STORE_L2_MISS);
+    return DATA3_CACHE_MISS | (misses_l2 ? DATA3_L2_MISS : 0) |
+           (slot_has(&slot, DETAIL_LINE_PENDING) ? DATA3_NO_NEW_REQUEST : 0) |
+           field_put(miss_latency(slot), DATA3_MISS_LATENCY) |
+           field_put(is_load(slot) ? slot.open_misses : 0, DATA3_OPEN_REQUESTS);
 }
 
-// A cache hit in the modified state would read as another core's line, so ours are owned.
+// The chip gives a source for loads only. A cache hit in the modified state would read as another core's
+// line, so ours are owned.
 uint64_t IbsOp::source_bits(const slot &slot) const
 {
-    if (slot_has(&slot, SIGNAL_DATA_FROM_L3))
-        return field_put(is_zen4() ? source_own_complex : source_this_node, DATA2_SOURCE) | DATA2_OWNED;
-    return slot_has(&slot, SIGNAL_DATA_FROM_MEMORY) ? field_put(source_dram, DATA2_SOURCE) : 0;
+    if (!is_load(slot))
+        return 0;
+    if (comes_from_memory(slot))
+        return field_put(source_dram, DATA2_SOURCE);
+    const Source l3 = has(IBS_CAPS_ZEN4) ? source_own_complex : source_this_node;
+    return comes_from_l3(slot) ? field_put(l3, DATA2_SOURCE) | DATA2_OWNED : 0;
 }
 
 void IbsOp::apply_erratum_1293()
@@ -112,11 +145,19 @@ void IbsOp::report_access(const slot &slot)
         apply_erratum_1293();
 }
 
-bool IbsOp::report(const span &span, uint64_t seq, sampled_instruction &sampled)
+const char *IbsOp::filter(const slot &slot) const
+{
+    if ((control_ & OP_L3_MISS_ONLY) != 0 && !(is_load(slot) && comes_from_memory(slot)))
+        return "not_an_l3_miss";
+    const uint64_t threshold = (field_get(control_, OP_LATENCY_THRESHOLD) + 1) * latency_threshold_unit;
+    if ((control_ & OP_LATENCY_FILTER) != 0 && miss_latency(slot) <= threshold)
+        return "below_load_latency";
+    return nullptr;
+}
+
+void IbsOp::report(const span &span, uint64_t seq, sampled_instruction &sampled)
 {
     const slot &slot = *span_slot(&span, seq);
-    if ((control_ & OP_L3_MISS_ONLY) != 0 && !slot_has(&slot, SIGNAL_DATA_FROM_MEMORY))
-        return false;
     control_ |= OP_VALID;
     data_.fill(0);
     data(MSR_IBS_OP_RIP) = slot.record->address;
@@ -142,7 +183,6 @@ bool IbsOp::report(const span &span, uint64_t seq, sampled_instruction &sampled)
         report_access(slot);
     sampled.mispredicted = slot_has(branch, SIGNAL_MISPREDICT);
     sampled.cycle = slot.complete;
-    return true;
 }
 
 std::optional<uint64_t> IbsOp::peek(uint32_t number) const
@@ -160,9 +200,7 @@ bool IbsOp::write(uint32_t number, uint64_t value)
 {
     if (number != MSR_IBS_OP_CTL)
         return peek(number).has_value();
-    const bool long_period = (environment_.config.cpu.ibs_caps & IBS_CAPS_LONG_OP_PERIOD) != 0;
-    control_ = value & (field_mask(IBS_LIMIT) | OP_ENABLE | OP_VALID | OP_COUNT_OPS |
-                        (long_period ? field_mask(OP_LIMIT_HIGH) : 0) | (is_zen4() ? OP_L3_MISS_ONLY : 0));
+    control_ = acting_bits(number, value) & ~field_mask(OP_COUNT);
     if ((value & OP_ENABLE) == 0 || (value & OP_VALID) != 0) {
         stop();
         return true;

@@ -55,7 +55,7 @@ public:
     void address_space_changed(uint16_t space) override
     {
         for (IbsUnit *unit : both_)
-            unit->set_address_space(space);
+            unit->switch_task(space);
     }
 
     void scheduled(slot * /*ring*/, uint64_t /*ring_mask*/, uint64_t /*first*/, uint64_t /*end*/) override {}

@@ -17,7 +17,7 @@ public:
     moment next_change(const span &span);
     void observe(const span &span);
     void flushed(uint64_t seq);
-    void set_address_space(uint16_t space) { space_ = space; }
+    void switch_task(uint16_t space);
 
     // When this unit's NMI reaches the core, or NEVER.
     uint64_t interrupt_due() const { return interrupt_due_; }
@@ -43,12 +43,15 @@ protected:
     uint64_t tags() const { return tags_; } // keys the random choices
     uint64_t physical(uint64_t address) const;
     uint64_t refill_latency(const slot &slot, bool data) const;
-    bool is_zen4() const { return (environment_.config.cpu.ibs_caps & IBS_CAPS_ZEN4) != 0; }
+    uint64_t acting_bits(uint32_t number, uint64_t value) const;
+    bool has(uint64_t capability) const { return (environment_.config.cpu.ibs_caps & capability) != 0; }
 
     // The moment at which the tagged work is done, and its sample valid.
     virtual moment done_at(const slot &slot, uint64_t seq) const = 0;
-    // Fills in the registers, or returns false if the sample is filtered out.
-    virtual bool report(const span &span, uint64_t seq, sampled_instruction &sampled) = 0;
+    // Why the tagged work gives no sample, or nullptr.
+    virtual const char *filter(const slot &slot) const = 0;
+    // Fills in the registers.
+    virtual void report(const span &span, uint64_t seq, sampled_instruction &sampled) = 0;
     // Where counting resumes after a tag that gave no sample.
     virtual uint64_t restart_count() const = 0;
 
@@ -58,6 +61,7 @@ private:
     uint64_t remaining() const { return limit_ > count_ ? limit_ - count_ : 1; }
     std::optional<occurrence> next_step(const span &span) const;
     void overflow(const span &span, uint64_t trigger);
+    uint64_t choose_in_group(const span &span, uint64_t first) const;
     void finish(const span &span);
     void abandon(const char *reason);
     void enter(Phase phase);
@@ -68,7 +72,7 @@ private:
     signal_choice counted_ = {SIGNAL_NONE, false};
     Phase phase_ = Phase::stopped;
     uint64_t count_ = 0, limit_ = 0;
-    uint64_t tagged_ = 0, tags_ = 0;
+    uint64_t tagged_ = 0, tags_ = 0, switches_ = 0;
     std::optional<occurrence> step_; // in the span being shown
     uint64_t cycle_ = 0;
     uint64_t interrupt_due_ = NEVER;

@@ -23,6 +23,8 @@ enum {
 
 #define IBS_CAPS_LONG_OP_PERIOD IBS_BIT(6)
 #define IBS_CAPS_ZEN4 IBS_BIT(11)
+#define IBS_CAPS_LOAD_LATENCY IBS_BIT(12)
+#define IBS_CAPS_DATA_PAGE_SIZE IBS_BIT(19)
 
 #define IBS_CONTROL_LVT_VALID IBS_BIT(8)
 
@@ -52,10 +54,12 @@ static const struct register_field FETCH_REFILL_LATENCY = {0, 16}; // in the ext
 
 static const struct register_field OP_LIMIT_HIGH = {20, 7}; // in place: not in units of 16
 static const struct register_field OP_COUNT = {32, 27};
+static const struct register_field OP_LATENCY_THRESHOLD = {59, 4}; // in units of 128 cycles, less one
 #define OP_L3_MISS_ONLY IBS_BIT(16)
 #define OP_ENABLE IBS_BIT(17)
 #define OP_VALID IBS_BIT(18)
 #define OP_COUNT_OPS IBS_BIT(19)
+#define OP_LATENCY_FILTER IBS_BIT(63)
 
 static const struct register_field DATA_FINISH_TO_RETIRE = {0, 16};
 static const struct register_field DATA_TAG_TO_RETIRE = {16, 16};
@@ -70,6 +74,7 @@ static const struct register_field DATA_TAG_TO_RETIRE = {16, 16};
 static const struct register_field DATA2_SOURCE = {0, 3};
 #define DATA2_OWNED IBS_BIT(5)
 
+static const struct register_field DATA3_PAGE_SIZE = {4, 2}; // Zen5, in place of the four TLB_HIT bits
 static const struct register_field DATA3_WIDTH = {22, 4};
 static const struct register_field DATA3_OPEN_REQUESTS = {26, 6};
 static const struct register_field DATA3_MISS_LATENCY = {32, 16};

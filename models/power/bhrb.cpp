@@ -24,8 +24,17 @@ Bhrb::Bhrb(const sc_core::sc_module_name &name, const Environment &environment)
 {
 }
 
+// That FCS acts as FCP does is inferred: a POWER8 with FCS set showed next to no kernel branches.
+bool Bhrb::is_frozen_in(privilege privilege) const
+{
+    return (mmcr0_ & MMCR0_PMXE) == 0 ||
+           (mmcr0_ & (privilege == PRIVILEGE_USER ? MMCR0_FCP : MMCR0_FCS)) != 0;
+}
+
 bool Bhrb::records_in(privilege privilege, uint64_t mmcra) const
 {
+    if (is_frozen_in(privilege))
+        return false;
     if (generation_.has_isa31)
         return privilege == PRIVILEGE_USER && (mmcra & MMCRA_BHRB_DISABLE) == 0;
     // It is assumed that a partition never sees the hypervisor's branches.
@@ -89,6 +98,13 @@ std::optional<uint64_t> Bhrb::peek(uint32_t number) const
     if (!generation_.has_isa207 || age >= BHRB_ENTRIES)
         return std::nullopt;
     return entries_[(newest_ - age) % BHRB_ENTRIES];
+}
+
+// mfbhrbe gives 0 while the buffer may be rolling.
+std::optional<uint64_t> Bhrb::read(uint32_t number)
+{
+    const std::optional<uint64_t> entry = peek(number);
+    return entry && (mmcr0_ & MMCR0_PMXE) != 0 ? 0 : entry;
 }
 
 bool Bhrb::write(uint32_t number, uint64_t /*value*/)

@@ -18,12 +18,16 @@ public:
 
     Bhrb(const sc_core::sc_module_name &name, const Environment &environment);
 
+    void set_mmcr0(uint64_t mmcr0) { mmcr0_ = mmcr0; }
+    bool is_frozen_in(privilege privilege) const;
+
     // Records the taken branches that complete in the span.
     void follow(const span &span, uint64_t mmcra);
     void transferred(const transfer &transfer, uint64_t mmcra);
 
 protected:
     std::optional<uint64_t> peek(uint32_t number) const override;
+    std::optional<uint64_t> read(uint32_t number) override;
     bool write(uint32_t number, uint64_t value) override;
 
 private:
@@ -36,6 +40,7 @@ private:
     const power_generation &generation_;
     std::array<uint64_t, BHRB_ENTRIES> entries_{};
     uint32_t newest_ = 0;
+    uint64_t mmcr0_ = 0;
 };
 
 } // namespace pmusim

@@ -8,9 +8,6 @@ namespace
 
 constexpr uint32_t max_phantom_counts = 200; // the driver allows for 256
 
-// On the 970 the low bits of MMCR0 select events.
-constexpr uint64_t mmcr0_selector_bits = 0x1f3e;
-
 } // namespace
 
 CounterUnit::CounterUnit(const sc_core::sc_module_name &name, const Environment &environment,
@@ -33,10 +30,15 @@ uint64_t CounterUnit::remaining(const Counter &counter)
     return uint64_t{static_cast<uint32_t>(PMC_OVERFLOWED - 1 - counter.value)} + 1 - counter.lead;
 }
 
-bool CounterUnit::may_alert(const Counter &counter) const
+bool CounterUnit::is_condition_enabled(const Counter &counter) const
 {
     const uint64_t enable = counter.pmc == 1 ? MMCR0_PMC1CE : MMCR0_PMCJCE;
-    return !counter.limited && is_armed() && (selectors_.mmcr0 & enable) != 0;
+    return !counter.limited && (selectors_.mmcr0 & enable) != 0;
+}
+
+bool CounterUnit::may_alert(const Counter &counter) const
+{
+    return is_armed() && is_condition_enabled(counter);
 }
 
 uint64_t CounterUnit::earliest_alert(const span &ahead, Budget &budget) const
@@ -63,7 +65,7 @@ moment CounterUnit::next_change(const span &span)
 
 void CounterUnit::observe(const span &span)
 {
-    bool alert = false;
+    bool condition = false;
     for (Counter *counter : running_[span.privilege]) {
         counter->value += static_cast<uint32_t>(span_count(&span, counter->choice));
         if (!counter->overflow || is_before(span.to, counter->overflow->moment))
@@ -72,28 +74,31 @@ void CounterUnit::observe(const span &span)
             environment_.tell(&chip_observer::overflowed, UNIT_COUNTERS, counter->pmc, counter->overflow->seq,
                               &span);
         counter->lead = 0;
-        alert = alert || may_alert(*counter);
+        condition = condition || is_condition_enabled(*counter);
     }
-    if (alert)
-        raise_alert();
+    if (condition)
+        meet_condition();
 }
 
-void CounterUnit::raise_alert()
+// The ISA's "enabled condition": FCECE freezes on it whether or not PMAE lets it alert.
+void CounterUnit::meet_condition()
 {
+    const bool alerts = is_armed();
     const uint64_t freeze = (selectors_.mmcr0 & MMCR0_FCECE) != 0 ? MMCR0_FC : 0;
-    set_mmcr0((selectors_.mmcr0 & ~MMCR0_PMXE) | MMCR0_PMAO | freeze);
-    listener_.alert_raised();
+    set_mmcr0((selectors_.mmcr0 & ~MMCR0_PMXE) | (alerts ? MMCR0_PMAO : 0) | freeze);
+    if (alerts)
+        listener_.alert_raised();
 }
 
-// Without the erratum, a counter that already has bit 31 set alerts as soon as it may.
-void CounterUnit::alert_on_level()
+// Without the erratum, a counter that already has bit 31 set meets the condition as soon as it may.
+void CounterUnit::check_level()
 {
     if (environment_.config.errata.edge_overflow != 0 || (selectors_.mmcr0 & MMCR0_FC) != 0)
         return;
     if (std::any_of(counters_.begin(), counters_.end(), [&](const Counter &counter) {
-            return (counter.value & PMC_OVERFLOWED) != 0 && may_alert(counter);
+            return (counter.value & PMC_OVERFLOWED) != 0 && is_condition_enabled(counter);
         }))
-        raise_alert();
+        meet_condition();
 }
 
 bool CounterUnit::is_frozen_in(const Counter &counter, privilege privilege) const
@@ -101,12 +106,13 @@ bool CounterUnit::is_frozen_in(const Counter &counter, privilege privilege) cons
     static constexpr std::array<uint64_t, PRIVILEGE_COUNT> shared = {MMCR0_FCP, MMCR0_FCS, MMCR0_FCHV};
     static constexpr std::array<uint32_t, PRIVILEGE_COUNT> own = {MMCR2_FCP_BIT, MMCR2_FCS_BIT,
                                                                   MMCR2_FCH_BIT};
-    if ((selectors_.mmcr0 & shared.at(privilege)) != 0)
+    if ((selectors_.mmcr0 & (shared.at(privilege) | MMCR0_FCM0)) != 0)
         return true;
     if (!generation_.has_isa207)
         return false;
-    const uint32_t bit = own.at(privilege) - MMCR2_BITS_PER_COUNTER * (counter.pmc - 1);
-    return ((selectors_.mmcr2 >> bit) & 1) != 0 || (counter.pmc >= 5 && (selectors_.mmcr0 & MMCR0_FC56) != 0);
+    const uint64_t mmcr2 = selectors_.mmcr2 << (MMCR2_BITS_PER_COUNTER * (counter.pmc - 1));
+    return ((mmcr2 >> own.at(privilege) | mmcr2 >> MMCR2_FCM0_BIT) & 1) != 0 ||
+           (selectors_.mmcr0 & (counter.pmc >= 5 ? MMCR0_FC56 : MMCR0_FC14)) != 0;
 }
 
 void CounterUnit::find_running()
@@ -135,7 +141,7 @@ void CounterUnit::set_mmcr0(uint64_t value)
 {
     const uint64_t changed = selectors_.mmcr0 ^ value;
     selectors_.mmcr0 = value;
-    if ((changed & mmcr0_selector_bits) != 0)
+    if ((changed & MMCR0_970_SELECTORS) != 0)
         select_events();
     else
         find_running();
@@ -151,7 +157,8 @@ void CounterUnit::write_mmcr0(uint64_t value)
         listener_.alert_cleared();
     else if ((value & MMCR0_PMAO) != 0 && !was_alerted)
         listener_.alert_written();
-    alert_on_level();
+    check_level();
+    listener_.mmcr0_written();
 }
 
 void CounterUnit::set_mmcra(uint64_t mmcra)
@@ -173,7 +180,7 @@ void CounterUnit::write_counter(Counter &counter, uint32_t value)
         counter.lead =
             static_cast<uint32_t>(1 + environment_.random.draw(Chooser::early_alert, loads_) % most);
     }
-    alert_on_level();
+    check_level();
 }
 
 CounterUnit::Counter *CounterUnit::counter_at(uint32_t number)

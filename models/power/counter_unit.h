@@ -21,6 +21,7 @@ public:
         virtual void alert_raised() = 0;  // by a counter
         virtual void alert_written() = 0; // software set PMAO
         virtual void alert_cleared() = 0;
+        virtual void mmcr0_written() = 0;
     };
 
     CounterUnit(const sc_core::sc_module_name &name, const Environment &environment, Listener &listener);
@@ -31,6 +32,7 @@ public:
     void observe(const span &span);
 
     void set_mmcra(uint64_t mmcra);
+    uint64_t mmcr0() const { return selectors_.mmcr0; }
     bool is_armed() const { return (selectors_.mmcr0 & MMCR0_PMXE) != 0; }
 
     // Whether the privilege bits freeze every counter in use.
@@ -54,14 +56,15 @@ private:
     static uint64_t remaining(const Counter &counter);
     Counter *counter_at(uint32_t number);
     bool is_frozen_in(const Counter &counter, privilege privilege) const;
+    bool is_condition_enabled(const Counter &counter) const;
     bool may_alert(const Counter &counter) const;
     void write_counter(Counter &counter, uint32_t value);
     void write_mmcr0(uint64_t value);
     void set_mmcr0(uint64_t value);
     void select_events();
     void find_running();
-    void alert_on_level();
-    void raise_alert();
+    void check_level();
+    void meet_condition();
 
     const Environment &environment_;
     const power_generation &generation_;

@@ -38,7 +38,8 @@ const struct power_generation *power_generation_of(enum pmu_generation generatio
     return &generations[generation];
 }
 
-// The driver's mem-loads, mem-stores and mem_access events fix three of these. The others are assumed.
+// The driver's mem-loads, mem-stores and mem_access events fix three of these: real POWER8 profiles of
+// mem_access hold reloads and no L1 hit. The others are assumed.
 uint64_t power_eligible_signals(uint32_t sampling_mode, uint32_t eligibility)
 {
     static const struct {
@@ -46,7 +47,7 @@ uint64_t power_eligible_signals(uint32_t sampling_mode, uint32_t eligibility)
         enum signal signal;
     } choices[] = {
         {0, 0, SIGNAL_INSTRUCTION}, {0, 1, SIGNAL_LOAD_OR_STORE}, {0, 4, SIGNAL_INSTRUCTION},
-        {0, 5, SIGNAL_LOAD},        {0, 7, SIGNAL_STORE},         {1, 0, SIGNAL_LOAD_OR_STORE},
+        {0, 5, SIGNAL_LOAD},        {0, 7, SIGNAL_STORE},         {1, 0, SIGNAL_LOAD_MISS},
         {2, 0, SIGNAL_BRANCH},      {2, 1, SIGNAL_MISPREDICT},    {2, 4, SIGNAL_TAKEN_BRANCH},
     };
     for (uint32_t row = 0; row < sizeof choices / sizeof choices[0]; row++)

@@ -7,6 +7,7 @@ PowerPmu::PowerPmu(const sc_core::sc_module_name &name, const Environment &envir
     : Monitor(name), environment_(environment), counters_("counters", environment, *this),
       sampler_("sampler", environment, counters_), bhrb_("bhrb", environment)
 {
+    update_history();
 }
 
 uint64_t PowerPmu::cycles_to_interrupt() const
@@ -43,8 +44,7 @@ void PowerPmu::observe(const span &span)
     if (span.first != span.end) {
         if (counters_.is_armed() || hold_cycle_ != NEVER)
             sampler_.follow(span);
-        if (!history_paused_)
-            bhrb_.follow(span, sampler_.mmcra());
+        bhrb_.follow(span, sampler_.mmcra());
     }
     if (hold_cycle_ != NEVER && !is_before(span.to, end_of_cycle(hold_cycle_)))
         hold();
@@ -54,8 +54,10 @@ void PowerPmu::observe(const span &span)
 void PowerPmu::transferred(const transfer &transfer)
 {
     sampler_.transferred(transfer, completed_);
-    if (!history_paused_)
-        bhrb_.transferred(transfer, sampler_.mmcra());
+    bhrb_.transferred(transfer, sampler_.mmcra());
+    privilege_ = transfer.to_privilege;
+    if ((counters_.mmcr0() & (MMCR0_FCP | MMCR0_FCS)) != 0)
+        update_history();
 }
 
 void PowerPmu::alert_raised()
@@ -70,7 +72,6 @@ void PowerPmu::alert_raised()
 
 void PowerPmu::alert_written()
 {
-    pause_history(true);
     if (environment_.config.errata.pmao_write_ignored == 0)
         interrupt.set_due(cycle_ + environment_.config.pmu.interrupt_delay);
 }
@@ -80,20 +81,20 @@ void PowerPmu::alert_cleared()
     if (hold_cycle_ != NEVER)
         hold();
     interrupt.set_due(NEVER);
-    pause_history(false);
 }
 
 void PowerPmu::hold()
 {
     hold_cycle_ = NEVER;
     sampler_.hold(privilege_);
-    pause_history(true);
+    update_history();
 }
 
-void PowerPmu::pause_history(bool paused)
+// The BHRB learns that an alert has cleared PMAE when the sampling registers do.
+void PowerPmu::update_history()
 {
-    history_paused_ = paused;
-    environment_.tell(&chip_observer::history_paused, paused);
+    bhrb_.set_mmcr0(counters_.mmcr0() | (hold_cycle_ != NEVER ? MMCR0_PMXE : 0));
+    environment_.tell(&chip_observer::history_paused, bhrb_.is_frozen_in(privilege_));
 }
 
 } // namespace pmusim

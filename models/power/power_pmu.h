@@ -30,9 +30,10 @@ private:
     void alert_raised() override;
     void alert_written() override;
     void alert_cleared() override;
+    void mmcr0_written() override { update_history(); }
     uint64_t cycles_to_interrupt() const;
     void hold();
-    void pause_history(bool paused);
+    void update_history();
 
     const Environment &environment_;
     CounterUnit counters_;
@@ -42,7 +43,6 @@ private:
     uint64_t completed_ = 0;
     privilege privilege_ = PRIVILEGE_KERNEL;
     uint64_t hold_cycle_ = NEVER; // set between an overflow and the hold
-    bool history_paused_ = false;
 };
 
 } // namespace pmusim

@@ -36,6 +36,10 @@ constexpr uint64_t sub_source_local_memory = 1;
 // For how many instructions the wrong_privilege erratum still shows the state before a change. Assumed.
 constexpr uint64_t privilege_lag = 16;
 
+// SIER2 counts from dispatch to issue, and from issue to finish. In real Power10 samples an L1 hit, whose
+// result can be used after 4 cycles, finishes after 7. The same lag is assumed for every instruction.
+constexpr uint64_t finish_report_delay = 3;
+
 SierType type_of(const slot &slot, bool has_atomic_type)
 {
     if (has_atomic_type && (slot_has(&slot, SIGNAL_LARX) || slot_has(&slot, SIGNAL_STCX)))
@@ -57,7 +61,8 @@ SierSource source_of(const slot &slot)
         return source_l3;
     if (slot_has(&slot, SIGNAL_DATA_FROM_MEMORY))
         return source_memory;
-    if (slot_has(&slot, SIGNAL_STORE_MISS) || slot_has(&slot, DETAIL_LINE_PENDING))
+    if (slot_has(&slot, SIGNAL_STORE_MISS) ||
+        (slot_has(&slot, DETAIL_LINE_PENDING) && slot_has(&slot, SIGNAL_LOAD_OR_STORE)))
         return source_l1_miss;
     return slot_has(&slot, SIGNAL_LOAD_OR_STORE) ? source_l1 : source_none;
 }
@@ -223,8 +228,8 @@ void SamplingUnit::hold(privilege privilege)
         sier_ = status | described;
         mmcra_ &= ~(field_mask(generation_.latency_mantissa) | field_mask(MMCRA_LATENCY_EXPONENT));
         mmcra_ |= timed ? latency_fields() : 0;
-        sier2_ = timed ? field_put(timing.finish - timing.dispatch, SIER2_FINISH_CYCLES) |
-                             field_put(timing.dispatch - timing.fetch, SIER2_DISPATCH_CYCLES)
+        sier2_ = timed ? field_put(timing.finish - timing.issue + finish_report_delay, SIER2_FINISH_CYCLES) |
+                             field_put(timing.issue - timing.dispatch, SIER2_DISPATCH_CYCLES)
                        : 0;
     } else {
         mmcra_ =

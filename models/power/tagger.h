@@ -28,17 +28,16 @@ public:
     {
         if (eligible_ == 0)
             return;
-        // Its group may have grown since.
-        if (tagged_ < first && first - tagged_ <= MAX_WIDTH)
-            busy_until_ = ring[tagged_ & ring_mask].complete;
+        // Its group may have grown since, or the core may have timed it again.
+        if (tagged_ < first && end - tagged_ <= ring_mask)
+            follow(ring[tagged_ & ring_mask]);
         for (uint64_t seq = first; seq < end; seq++) {
             slot &slot = ring[seq & ring_mask];
             if (slot.dispatch <= busy_until_ || (slot.signals & eligible_) == 0 || --gap_ != 0)
                 continue;
-            slot.signals |= SIGNAL_BIT(DETAIL_TAGGED) |
-                            (latency(slot) >= threshold_ ? SIGNAL_BIT(SIGNAL_THRESHOLD_MET) : 0);
+            slot.signals |= SIGNAL_BIT(DETAIL_TAGGED);
             tagged_ = seq;
-            busy_until_ = slot.complete;
+            follow(slot);
             draw_gap();
         }
     }
@@ -54,6 +53,13 @@ public:
     static uint64_t latency(const slot &slot) { return slot.finish - slot.issue; }
 
 private:
+    void follow(slot &tagged)
+    {
+        tagged.signals &= ~SIGNAL_BIT(SIGNAL_THRESHOLD_MET);
+        tagged.signals |= latency(tagged) >= threshold_ ? SIGNAL_BIT(SIGNAL_THRESHOLD_MET) : 0;
+        busy_until_ = tagged.complete;
+    }
+
     void draw_gap()
     {
         const uint64_t range = 2 * environment_.config.pmu.mark_interval - 1;

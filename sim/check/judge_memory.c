@@ -32,16 +32,21 @@ static const struct source *true_source(const struct trial *trial, const struct 
         return &IN_L3;
     if (happened(access, SIGNAL_DATA_FROM_MEMORY))
         return &IN_MEMORY;
-    if (happened(access, DETAIL_LINE_PENDING))
-        return trial->power ? &PAST_L1 : &IN_FLIGHT;
-    if (happened(access, SIGNAL_STORE_MISS) && trial->power)
-        return &PAST_L1;
-    if (happened(access, SIGNAL_STORE_MISS))
-        return happened(access, SIGNAL_STORE_L2_MISS) ? &UNKNOWN : &IN_L2;
-    // IBS does not say where a prefetch found its line. Under erratum 1293 it says something false.
-    if (happened(access, DETAIL_PREFETCH_MISS) && !trial->power)
-        return trial->session->config.chip.errata.ibs_1293 ? &UNKNOWN : NULL;
-    return &IN_L1;
+    bool pending = happened(access, DETAIL_LINE_PENDING);
+    bool misses = pending || happened(access, SIGNAL_STORE_MISS);
+    if (trial->power)
+        return misses ? &PAST_L1 : &IN_L1;
+    if (!misses && !happened(access, DETAIL_PREFETCH_MISS))
+        return &IN_L1;
+    const struct source *unnamed = pending ? &IN_FLIGHT : &UNKNOWN;
+    uint32_t traits = access->record.decoded.traits;
+    if (trial->session->config.chip.errata.ibs_1293 && (pending || traits & IS_PREFETCH))
+        return unnamed;
+    bool in_memory = happened(access, DETAIL_LINE_FROM_MEMORY);
+    if (!in_memory && !happened(access, DETAIL_LINE_FROM_L3) && !happened(access, SIGNAL_STORE_L2_MISS))
+        return &IN_L2;
+    // Beyond the L2, IBS names the source of loads and prefetches only.
+    return !(traits & (IS_LOAD | IS_PREFETCH)) ? unnamed : in_memory ? &IN_MEMORY : &IN_L3;
 }
 
 static bool names_source(union perf_mem_data_src found, const struct source *source)
@@ -85,7 +90,7 @@ static void judge_source(struct trial *trial, const struct sampled_instruction *
     uint64_t address = access->record.address;
     if ((found.mem_op & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE)) != operation)
         trial_fail(trial, "data source", address, operation ? verb : "neither a load nor a store", actual);
-    else if (operation && source && !names_source(found, source))
+    else if (operation && !names_source(found, source))
         trial_fail(trial, "data source", address, TEXT("%s, with %s as its source", verb, source->name),
                    actual);
     else if (operation && !trial->power && found.mem_dtlb != true_translation(access))
@@ -176,7 +181,7 @@ static void judge_ibs_access(struct trial *trial, const struct sample_truth *tru
     if (sample_has(trial->sample, PERF_SAMPLE_WEIGHT_STRUCT))
         judge_ibs_weight(trial, access);
     if ((trial->sample->event->parsed->attr.config & OP_L3_MISS_ONLY) &&
-        !happened(access, SIGNAL_DATA_FROM_MEMORY))
+        !happened(access, SIGNAL_DATA_FROM_MEMORY) && !happened(access, DETAIL_LINE_FROM_MEMORY))
         trial_fail(trial, "data source", access->record.address, "only ops that missed the L3", "another op");
     uint64_t physical =
         address ? chip_physical_address(&session->config.chip, session->machine.perf.address_space, address)

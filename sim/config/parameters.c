@@ -48,7 +48,7 @@ const struct parameter parameters[] = {
     {CHIP(cpu.family), "CPUID family", AMD, RANGE(VALUE_HEX, 0x10, 0xff)},
     {CHIP(cpu.model), "CPUID model", AMD, RANGE(VALUE_HEX, 0, 0xff)},
     {CHIP(cpu.stepping), "CPUID stepping", AMD, COUNT(0, 15)},
-    {CHIP(cpu.ibs_caps), "IBS capabilities, CPUID 8000_001B EAX", AMD, RANGE(VALUE_HEX, 0, 0xfff)},
+    {CHIP(cpu.ibs_caps), "IBS capabilities, CPUID 8000_001B EAX", AMD, RANGE(VALUE_HEX, 0, 0xfffff)},
 
     {CHIP(core.frequency), "Clock rate in Hz", ALL, RANGE(VALUE_FREQUENCY, 10000, MAX_FREQUENCY)},
     {CHIP(core.fetch_width), "Instructions fetched in a cycle", ALL, WIDTH},

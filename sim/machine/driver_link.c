@@ -54,13 +54,18 @@ void driver_link_complain(struct driver_link *link, const char *complaint)
         warning("driver: %s (--trace-driver FILE shows this and any more)", complaint);
 }
 
+const char *driver_link_register_name(const struct driver_link *link, uint32_t number)
+{
+    return driver_register_name(link->machine->isa == ISA_X86_64 ? DRIVER_IBS : DRIVER_POWER, number);
+}
+
 static void note_access(struct driver_link *link, const char *verb, uint32_t number, uint64_t value,
                         bool exists)
 {
     if (exists && !link->trace)
         return;
     struct machine *machine = link->machine;
-    const char *name = driver_register_name(machine->isa == ISA_X86_64 ? DRIVER_IBS : DRIVER_POWER, number);
+    const char *name = driver_link_register_name(link, number);
     char unnamed[sizeof "register 0xffffffff"];
     snprintf(unnamed, sizeof unnamed, "register 0x%" PRIx32, number);
     driver_link_note(link, "%-5s %-8s 0x%" PRIx64, verb, name ? name : unnamed, value);
@@ -83,7 +88,10 @@ static uint64_t read_register(void *context, uint32_t number)
 static void write_register(void *context, uint32_t number, uint64_t value)
 {
     struct driver_link *link = context;
-    note_access(link, "write", number, value, chip_write_register(link->machine->chip, number, value));
+    bool exists = chip_write_register(link->machine->chip, number, value);
+    note_access(link, "write", number, value, exists);
+    if (exists)
+        control_report_write(link->machine, "the driver", number, value);
 }
 
 static uint64_t read_bhrb(void *context, uint32_t index)

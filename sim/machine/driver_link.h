@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/driver/driver.h"
+#include "sim/machine/control_report.h"
 
 #include <stdio.h>
 
@@ -13,11 +14,15 @@ struct driver_link {
     uint64_t complaints; // WARN_ON, errors, and NMIs that it did not claim
     char *first_complaint;
     bool quiet; // complaints are only counted
+    struct control_report control_report;
 };
 
 // Boots the driver. Fails if it does not take the chip.
 int32_t driver_link_boot(struct driver_link *link);
 void driver_link_free(struct driver_link *link);
+
+// NULL for a register that has none.
+const char *driver_link_register_name(const struct driver_link *link, uint32_t number);
 
 // Adds a line to the trace.
 __attribute__((format(printf, 2, 3))) void driver_link_note(const struct driver_link *link,

@@ -1,1 +1,1 @@
-sim_sources += files('driver_link.c', 'machine.c', 'region.c', 'run.c', 'tasks.c')
+sim_sources += files('control_report.c', 'driver_link.c', 'machine.c', 'region.c', 'run.c', 'tasks.c')

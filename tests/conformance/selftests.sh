@@ -20,6 +20,9 @@ read -r -a cpus <<< "${CPUS:-power8 power9 power10}"
 # These are too long to simulate whole. tests/sim/perf/guests/power.c has short tests of the same things.
 too_long=" count_instructions count_stcx_fail ebb/instruction_count_test ebb/lost_exception_test "
 
+# It needs samples of PM_ISIDE_MRU_TOUCH, which counts nothing in the model.
+unsupported=" sampling_tests/mmcr1_comb_test "
+
 # Most EBB tests spin until 2^30 cycles have passed, up to 50 times. A slow adder makes that few instructions.
 slow_core=(--set latency.fixed=10000 --set kernel.time_slice=100000000)
 [[ -z ${STOCK:-} ]] || slow_core=()
@@ -64,6 +67,10 @@ run_test() {
     local log=$output/$1.$2.log status=0
     if [[ -z ${RUN_LONG:-} && $too_long == *" $1 "* ]]; then
         echo "not run: too long"
+        return
+    fi
+    if [[ $unsupported == *" $1 "* ]]; then
+        echo "not run: unsupported"
         return
     fi
     choose_settings "$1"

@@ -1,52 +1,13 @@
-// Programs the PMU's registers by hand, and feeds the core made-up instructions.
-#include "models/amd/registers.h"
-#include "models/chip.h"
+// Programs the POWER PMU's registers by hand, and feeds the core made-up instructions.
 #include "models/power/registers.h"
-#include "sim/config/config.h"
-#include "tests/support/test.h"
+#include "tests/models/bare_chip.h"
 
 enum {
-    CODE = 0x10000000,
-    LENGTH = 400,
     CYCLES_ON_PMC1 = 0x1e000000,
     INSTRUCTIONS_ON_PMC1 = 0x02000000
 };
 
 #define ARMED (MMCR0_PMXE | MMCR0_FCECE | MMCR0_PMC1CE)
-
-static struct record records[LENGTH];
-static struct chip *chip;
-
-static void make_chip(const char *cpu, const char *setting)
-{
-    const char *settings[] = {"pmu.register_access=5", "pmu.interrupt_delay=30", "latency.fixed=2", setting};
-    struct config config;
-    ck_assert_int_eq(config_load(&config, cpu, settings, setting ? 4 : 3), 0);
-    chip_destroy(chip);
-    chip = chip_create(&config.chip, &(struct chip_options){.seed = 1, .quantum = 1000});
-    config_free(&config);
-    chip_set_privilege(chip, PRIVILEGE_USER);
-    chip_set_interrupts(chip, true, NEVER);
-    // One dependent chain, within one cache line.
-    for (uint64_t index = 0; index < LENGTH; index++)
-        records[index] = (struct record){
-            .address = CODE + index % 16 * 4,
-            .next = CODE + (index + 1) % 16 * 4,
-            .decoded = {.instruction_class = CLASS_FIXED,
-                        .length = 4,
-                        .ops = 1,
-                        .sources = {1},
-                        .targets = {1, NO_TARGET, NO_TARGET},
-                        .updated_base = NO_TARGET},
-        };
-}
-
-static uint64_t peek(uint32_t number)
-{
-    uint64_t value = 0;
-    ck_assert(chip_peek_register(chip, number, &value));
-    return value;
-}
 
 static void count_down(uint64_t mmcr1, uint32_t period, uint64_t mmcr0)
 {
@@ -84,6 +45,38 @@ TEST(without_fcece_a_counter_runs_on)
     count_down(CYCLES_ON_PMC1, 100, ARMED & ~MMCR0_FCECE);
     chip_wait(chip, 145);
     ck_assert_uint_eq(peek(SPR_PMC1), PMC_OVERFLOWED + 50);
+}
+
+TEST_EACH(fcece_freezes_on_the_overflow_cycle_without_pmae, 2)
+{
+    make_chip("power9", NULL);
+    uint64_t mmcr0 = MMCR0_FCECE | (_i ? MMCR0_PMC1CE : MMCR0_PMCJCE);
+    count_down(CYCLES_ON_PMC1, 100, mmcr0);
+    chip_wait(chip, 145);
+    ck_assert_uint_eq(peek(SPR_PMC1), PMC_OVERFLOWED + (_i ? 0 : 50));
+    ck_assert_uint_eq(peek(SPR_MMCR0), mmcr0 | (_i ? MMCR0_FC : 0));
+    ck_assert_uint_eq(chip_interrupt_due(chip), NEVER);
+}
+
+static const struct {
+    uint64_t mmcr0, mmcr2;
+    bool pmc1_runs, pmc6_runs;
+} partial_freezes[] = {
+    {0x08000000, 0, false, false},       // FCM0
+    {0x10000000, 0, true, true},         // FCM1
+    {0x20, 0, false, true},              // FC14
+    {0x10, 0, true, false},              // FC56
+    {0, UINT64_C(1) << 59, false, true}, // FC1M0
+    {0, UINT64_C(1) << 14, true, false}, // FC6M0
+};
+
+TEST_EACH(a_freeze_bit_stops_its_own_counters, COUNT_OF(partial_freezes))
+{
+    make_chip("power9", NULL);
+    chip_write_register(chip, SPR_MMCR2, partial_freezes[_i].mmcr2);
+    count_down(CYCLES_ON_PMC1, 1000, partial_freezes[_i].mmcr0);
+    ck_assert_uint_eq(peek(SPR_PMC1), PMC_OVERFLOWED - 1000 + (partial_freezes[_i].pmc1_runs ? 5 : 0));
+    ck_assert_uint_eq(peek(SPR_PMC1 + 5), partial_freezes[_i].pmc6_runs ? 5 : 0);
 }
 
 TEST(without_its_enable_bit_an_overflow_raises_no_alert)
@@ -178,53 +171,41 @@ TEST(a_chip_lacks_the_registers_of_later_ones)
     ck_assert(chip_read_register(chip, SPR_PMC1 + 7, &value));
 }
 
-static void make_branch(uint64_t index, uint16_t traits)
+// Marks every instruction that `eligible` allows, and stops at the `nth` that completes.
+static void sample_marked(uint64_t eligible, uint32_t nth)
 {
-    records[index].address = CODE + 0x100 * index;
-    records[index].next = CODE + 0x100 * index + 0x40;
-    records[index].taken = true;
-    records[index].decoded.instruction_class = CLASS_BRANCH;
-    records[index].decoded.traits = traits;
+    chip_write_register(chip, SPR_MMCRA, eligible | MMCRA_SAMPLE_ENABLE);
+    chip_write_register(chip, SPR_MMCR1, 0xe0); // PM_MRK_INST_CMPL on PMC4
+    chip_write_register(chip, SPR_PMC1 + 3, PMC_OVERFLOWED - nth);
+    chip_write_register(chip, SPR_MMCR0, MMCR0_PMXE | MMCR0_FCECE | MMCR0_PMCJCE);
+    chip_run(chip, records, LENGTH, true);
+    ck_assert(peek(SPR_MMCR0) & MMCR0_PMAO);
 }
 
-TEST(a_register_branch_takes_two_slots_with_the_target_first)
+// Brings the code and the line at DATA into the L1.
+static void warm_up(void)
 {
-    make_chip("power8", NULL);
-    make_branch(0, 0);
-    make_branch(1, IS_INDIRECT); // never seen before, so mispredicted
-    chip_run(chip, records, 3, true);
-    ck_assert_uint_eq(chip_read_bhrb(chip, 0), (CODE + 0x140) | 2 | 1);
-    ck_assert_uint_eq(chip_read_bhrb(chip, 1), CODE + 0x100);
-    ck_assert_uint_eq(chip_read_bhrb(chip, 2), CODE);
-    ck_assert_uint_eq(chip_read_bhrb(chip, 3), 0);
-    chip_clear_bhrb(chip);
-    ck_assert_uint_eq(chip_read_bhrb(chip, 0), 0);
+    make_access(0, IS_LOAD, DATA);
+    chip_run(chip, records, LENGTH, true);
 }
 
-TEST(nothing_is_recorded_while_an_alert_is_outstanding)
+TEST(power8s_load_store_sampling_marks_only_reloads)
 {
-    make_chip("power8", NULL);
-    make_branch(0, 0);
-    chip_set_interrupts(chip, false, NEVER);
-    chip_write_register(chip, SPR_MMCR0, MMCR0_FC | MMCR0_PMAO);
-    chip_run(chip, records, 2, true);
-    ck_assert_uint_eq(chip_read_bhrb(chip, 0), 0);
+    make_chip("power8", "pmu.mark_interval=1", "errata.stale_sample=off");
+    warm_up();
+    make_access(100, IS_STORE, DATA);
+    make_access(201, IS_LOAD, DATA + 0x12300);
+    sample_marked(field_put(1, MMCRA_SAMPLING_MODE), 1);
+    ck_assert_uint_eq(peek(SPR_SDAR), DATA + 0x12300);
+    ck_assert_uint_eq(field_get(peek(SPR_SIER), SIER_SOURCE), 4); // memory
 }
 
-TEST(ibs_tags_the_op_that_reaches_the_limit)
+// The figures are those of real samples: linuxppc-dev, Message-Id 1616425047-1666-1.
+TEST(power10_gives_an_l1_hit_one_dispatch_cycle_and_seven_finish_cycles)
 {
-    make_chip("zen3", NULL);
-    chip_write_register(chip, MSR_IBS_OP_CTL, OP_ENABLE | OP_COUNT_OPS | 48 / 16 | field_put(5, OP_COUNT));
-    ck_assert(chip_run(chip, records, LENGTH, true).interrupted);
-    ck_assert(peek(MSR_IBS_OP_CTL) & OP_VALID);
-    ck_assert_uint_eq(peek(MSR_IBS_OP_RIP), records[48 - 5 - 1].address);
-}
-
-TEST_EACH(zen2_reloads_the_fetch_count_only_when_the_enable_bit_rises, 2)
-{
-    make_chip(_i ? "zen2" : "zen3", NULL);
-    chip_write_register(chip, MSR_IBS_FETCH_CTL, FETCH_ENABLE | 2);
-    ck_assert(chip_run(chip, records, LENGTH, true).interrupted);
-    chip_write_register(chip, MSR_IBS_FETCH_CTL, FETCH_ENABLE | 2);
-    ck_assert_uint_eq(field_get(peek(MSR_IBS_FETCH_CTL), FETCH_COUNT), _i ? 2 : 0);
+    make_chip("power10", "pmu.mark_interval=1", "l1d.latency=4");
+    warm_up();
+    sample_marked(field_put(5, MMCRA_ELIGIBILITY), 1);
+    ck_assert_uint_eq(field_get(peek(SPR_SIER2), SIER2_DISPATCH_CYCLES), 1);
+    ck_assert_uint_eq(field_get(peek(SPR_SIER2), SIER2_FINISH_CYCLES), 7);
 }

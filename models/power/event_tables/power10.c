@@ -58,7 +58,7 @@ static const struct power_event events[] = {
     EVENT(PM_L1_ICACHE_MISS, 0x200fd, L1I_MISS),
     EVENT(PM_L1_ICACHE_MISS_ALT, 0x200fc, L1I_MISS),
     EVENT(PM_INST_FROM_L1MISS, 0x3f00000000c040, L1I_MISS),
-    EVENT_BUT(PM_ISIDE_MRU_TOUCH, 0x46880, FETCH_TOUCHES_L2, "POWER9's meaning, and one fetch block in 256, are assumed"),
+    EVENT_BUT(PM_ISIDE_MRU_TOUCH, 0x46880, NONE, "the model's fetches never touch the L2"),
     EVENT(PM_INST_FROM_L2, 0x300000000c040, INST_FROM_L2),
     EVENT_BUT(PM_XFER_FROM_SRC_PMC1, 0x1c040, INST_FROM_L2, "this is the source that an MMCR3 of 0 selects"),
     EVENT(PM_INST_FROM_L2MISS, 0x380000000c040, INST_L2_MISS),

@@ -49,7 +49,7 @@ static const struct power_event events[] = {
 
     EVENT(PM_INST_FROM_L1, 0x4080, FETCH),
     EVENT(PM_L1_ICACHE_MISS, 0x200fd, L1I_MISS),
-    EVENT_BUT(PM_ISIDE_MRU_TOUCH, 0x46880, FETCH_TOUCHES_L2, "one fetch block in 256 is assumed"),
+    EVENT_BUT(PM_ISIDE_MRU_TOUCH, 0x46880, NONE, "the model's fetches never touch the L2, but it can lead a group of L2 events"),
     EVENT(PM_INST_FROM_L2, 0x14042, INST_FROM_L2),
     EVENT(PM_INST_FROM_L2MISS, 0x1404e, INST_L2_MISS),
     EVENT(PM_INST_FROM_L3, 0x44042, INST_FROM_L3),

@@ -30,8 +30,8 @@ extern const struct event_table ppc970_events, power5_plus_events, power6_events
 #name, (code), {SIGNAL_##signal, true }, COUNTS_##signal " (marked only)"                            \
     }
 
+#define COUNTS_NONE "Nothing"
 #define COUNTS_FETCH "Blocks of instructions fetched"
-#define COUNTS_FETCH_TOUCHES_L2 "Fetches that told the L2 to keep a line"
 #define COUNTS_L1I_MISS "Instruction fetches that missed the L1"
 #define COUNTS_INST_FROM_L2 "Instruction fetches served by the L2"
 #define COUNTS_INST_L2_MISS "Instruction fetches that missed the L2"

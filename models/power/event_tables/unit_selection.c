@@ -1,8 +1,7 @@
 // Event selection from POWER7 on. MMCR1 gives each counter a unit, a selector and a way to combine signals.
 //
-// The L1 qualifier (MMCR1 bits 47:46) adds prefetches to the reload events, and POWER10's radix scope (bit
-// 45) narrows table-walk events. The core has neither prefetches nor walks, so no modelled event depends on
-// them.
+// The L1 qualifier (MMCR1 bits 47:46), which adds prefetches to the reload events, and POWER10's radix scope
+// (bit 45), which narrows table-walk events, are not decoded. ../control_bits.c has them reported.
 #include "models/power/event_tables/selection.h"
 
 #define BITS(high, low) ((UINT64_MAX >> (63 - (high))) & (UINT64_MAX << (low)))

@@ -12,12 +12,8 @@ enum {
     SPR_BESCR_RESET_UPPER = 803,
     SPR_EBBHR = 804, // the handler
     SPR_EBBRR = 805, // where it returns to
-    SPR_BESCR = 806,
 };
 
-#define BESCR_GE (UINT64_C(1) << 63)  // branches are enabled
-#define BESCR_PME (UINT64_C(1) << 32) // an alert may set PMEO
-#define BESCR_PMEO UINT64_C(1)        // an alert has occurred
 #define INSTRUCTION_ADDRESS (~UINT64_C(3))
 
 static bool has_event_branches(const struct machine *machine)
@@ -133,5 +129,6 @@ bool event_branch_write(struct machine *machine, uint32_t number, uint64_t value
         *bescr_of(machine) |= value << shift_of(number);
     else
         *bescr_of(machine) &= ~(value << shift_of(number));
+    control_report_write(machine, "the program", SPR_BESCR, *bescr_of(machine));
     return true;
 }

@@ -26,7 +26,8 @@ TEST_EACH(a_marked_sample_names_the_tagged_access_and_its_data, COUNT_OF(memory_
             by_hand++;
         }
     }
-    ck_assert(by_hand > 0 || strstr(memory_events[_i].event, "MISS"));
+    ck_assert(by_hand > 0 || strstr(memory_events[_i].event, "MISS") ||
+              strcmp(memory_events[_i].event, "mem_access") == 0);
 }
 
 TEST(an_unmarked_miss_parts_the_address_from_its_data)

@@ -69,6 +69,17 @@ TEST(an_event_that_the_model_lacks_is_named_once)
                      "1\n");
 }
 
+TEST(an_ignored_control_bit_is_named_once)
+{
+    ck_assert_str_eq(
+        shell_ok("pmusim run " GUEST "sets_an_unmodelled_control_bit 2>&1 | grep -c 'BESCR.*0x200000000'"),
+        "1\n");
+    ck_assert_str_eq(
+        shell_ok("pmusim stat --cpu power9 -e cpu/PM_DATA_FROM_L2,cache_sel=2/ -- $WORKLOADS/two-tasks 9 "
+                 "2>&1 | grep -c 'MMCR1.*DC_IC_QUAL'"),
+        "1\n");
+}
+
 static size_t steps_back(const char *options)
 {
     char *values = shell_ok("pmusim run --cpu power7 %s --trace-driver trace " GUEST

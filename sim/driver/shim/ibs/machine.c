@@ -26,6 +26,8 @@ bool boot_cpu_has(int feature)
         return shim_machine.family == 0x19 && !zen4_additions;
     case X86_FEATURE_ZEN4:
         return shim_machine.family == 0x19 && zen4_additions;
+    case X86_FEATURE_ZEN5:
+        return shim_machine.family == 0x1a;
     default:
         return false;
     }

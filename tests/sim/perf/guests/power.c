@@ -229,6 +229,12 @@ CASE(samples_hold_the_extended_registers)
     CHECK(is_in_spin(record.words[2]));
 }
 
+CASE(sets_an_unmodelled_control_bit)
+{
+    for (int32_t round = 0; round < 2; round++)
+        __asm__ volatile("mtspr 800, %0" : : "r"(UINT64_C(1) << 33)); // BESCRS
+}
+
 CASE(branch_filter)
 {
     int32_t event = try_open(ATTR(.sample_period = 1000, .sample_type = PERF_SAMPLE_BRANCH_STACK,
@@ -293,9 +299,9 @@ CASE(mmcr0_decides_what_a_program_may_touch)
 
     uint64_t address;
     uint64_t entries[2];
-    __asm__ volatile("clrbhrb; mfbhrbe %1, 0; bl 1f; nop; 1: mfbhrbe %2, 0; mflr %0"
-                     : "=r"(address), "=r"(entries[0]), "=r"(entries[1])
-                     :
+    __asm__ volatile("clrbhrb; bl 1f; nop; 1: mfbhrbe %1, 0; mtspr 779, %3; mfbhrbe %2, 0; mflr %0"
+                     : "=&r"(address), "=&r"(entries[0]), "=&r"(entries[1])
+                     : "r"(0) // for MMCR0: the buffer reads as 0 until PMAE is clear
                      : "lr");
     EQUAL(entries[0], 0);
     EQUAL(entries[1] & ~UINT64_C(3), address - 4);
