@@ -16,16 +16,17 @@ enum {
     POWER10_ISSUE_TO_FINISH = 0x35,
 };
 
-// The selectors, units, byte lanes and combine bits that event_tables/ decodes.
+// The selectors, units, byte lanes and combine bits that event_tables/ decodes. Bit 46 adds instruction
+// prefetches, of which the core has none.
 static const uint64_t mmcr1_bits[PMU_AMD_IBS] = {
     [PMU_PPC970] = BITS(63, 62) | BITS(60, 59) | BITS(54, 53) | BITS(51, 44) | BITS(39, 2),
     [PMU_POWER5_PLUS] = BITS(63, 48) | BITS(35, 25) | BITS(23, 17) | BITS(15, 9) | BITS(7, 1),
     [PMU_POWER6] = BITS(63, 41) | BITS(35, 0),
     [PMU_POWER7] = BITS(63, 45) | BITS(35, 0),
     [PMU_POWER7_PLUS] = BITS(63, 45) | BITS(35, 0),
-    [PMU_POWER8] = BITS(63, 48) | BITS(35, 0),
-    [PMU_POWER9] = BITS(63, 48) | BITS(39, 0),
-    [PMU_POWER10] = BITS(63, 48) | BITS(39, 0),
+    [PMU_POWER8] = BITS(63, 48) | BITS(46, 46) | BITS(35, 0),
+    [PMU_POWER9] = BITS(63, 48) | BITS(46, 46) | BITS(39, 0),
+    [PMU_POWER10] = BITS(63, 48) | BITS(46, 46) | BITS(39, 0),
 };
 
 // MSR[PMM] is never set, and nothing is counted while the run latch is off: FCM1, FCWAIT and C56RUN have no
@@ -107,7 +108,7 @@ static const struct control_field *fields(const struct chip_config *config)
     };
     // Those that the older chips lack come first.
     static const struct control_field all[] = {
-        {SPR_MMCR1, BITS(47, 46), "DC_IC_QUAL"},
+        {SPR_MMCR1, BITS(47, 47), "DC_QUAL"},
         {SPR_MMCR1, BITS(45, 45), "RADIX_SCOPE_QUAL"},
         {SPR_MMCR1, BITS(43, 36), "FAB_MATCH"},
         {SPR_MMCRA, BITS(6, 4) | BITS(2, 1), "SAMP_ELIG, SAMP_MODE"},

@@ -28,8 +28,8 @@ void control_report_write(struct machine *machine, const char *writer, uint32_t 
         char bit[sizeof "mask 0xffffffffffffffff"];
         snprintf(bit, sizeof bit, "mask 0x%" PRIx64, field.mask);
         *reported |= field.mask;
-        warning("%s wrote 0x%" PRIx64 " to %s; its setting of %s is not modelled on %s, and has no effect",
-                writer, value, driver_link_register_name(&machine->link, number),
-                field.name ? field.name : bit, machine->config->name);
+        warning("%s wrote 0x%" PRIx64 " to %s; its setting of %s is not modelled on %s", writer, value,
+                driver_link_register_name(&machine->link, number), field.name ? field.name : bit,
+                machine->config->name);
     }
 }

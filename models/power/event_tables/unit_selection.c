@@ -1,24 +1,31 @@
 // Event selection from POWER7 on. MMCR1 gives each counter a unit, a selector and a way to combine signals.
 //
-// The L1 qualifier (MMCR1 bits 47:46), which adds prefetches to the reload events, and POWER10's radix scope
-// (bit 45), which narrows table-walk events, are not decoded. ../control_bits.c has them reported.
+// The L1 qualifier (MMCR1 bits 47:46) adds data or instruction prefetches to the reload events. The core
+// gives no signal for the former, and has none of the latter. POWER10's radix scope (bit 45) narrows
+// table-walk events, none of which is modelled.
 #include "models/power/event_tables/selection.h"
 
 #define BITS(high, low) ((UINT64_MAX >> (63 - (high))) & (UINT64_MAX << (low)))
 
 #define CODE_MARKED BITS(8, 8)
-#define CODE_L1_QUALIFIER BITS(23, 20) // on POWER10, with the SDAR mode
+#define CODE_INSTRUCTION_QUALIFIER BITS(20, 20)
+#define CODE_DATA_QUALIFIER BITS(21, 21)
+#define CODE_POWER8_USES_QUALIFIER BITS(22, 22)
+#define CODE_CACHE_OPTIONS BITS(23, 22) // on POWER10, the SDAR mode
 #define CODE_SAMPLING BITS(28, 24)
 #define CODE_THRESHOLD BITS(39, 29)
 #define CODE_THRESHOLD_COMPARE BITS(49, 40) // before POWER10
 #define CODE_POWER9_SDAR_MODE BITS(51, 50)
 #define CODE_POWER10_RADIX_SCOPE BITS(9, 9)
 #define CODE_EBB_AND_BHRB BITS(63, 60)
-#define CODE_OPTIONS (CODE_MARKED | CODE_L1_QUALIFIER | CODE_SAMPLING | CODE_THRESHOLD | CODE_EBB_AND_BHRB)
+#define CODE_OPTIONS                                                                                         \
+    (CODE_MARKED | CODE_INSTRUCTION_QUALIFIER | CODE_CACHE_OPTIONS | CODE_SAMPLING | CODE_THRESHOLD |        \
+     CODE_EBB_AND_BHRB)
 
 enum {
     UNIT_L2 = 6,
     UNIT_LAST_L3 = 9,
+    UNIT_DATA_RELOAD = 0xc,
 };
 
 static const struct bit_field code_select = {0, 8};
@@ -32,6 +39,7 @@ static const struct bit_field code_power10_source = {45, 15};
 static const struct bit_field mmcr1_select = {24, 8};
 static const struct bit_field mmcr1_unit = {60, 4};
 static const struct bit_field mmcr1_power7_l2_select = {45, 3};
+static const struct bit_field mmcr1_data_qualifier = {47, 1};
 static const struct bit_field mmcr2_l2_l3_select = {3, 5};
 static const struct bit_field mmcr3_source = {49, 15};
 
@@ -64,19 +72,24 @@ static bool power7_selects(const struct power_selectors *selectors, uint32_t pmc
             field_of(selectors->mmcr1, mmcr1_power7_l2_select) == field_of(code, code_power7_l2_select));
 }
 
+static bool adds_prefetches(const struct power_selectors *selectors, uint64_t code)
+{
+    return field_of(code, code_unit) == UNIT_DATA_RELOAD && field_of(selectors->mmcr1, mmcr1_data_qualifier);
+}
+
 static bool power8_selects(const struct power_selectors *selectors, uint32_t pmc, uint64_t code)
 {
-    return mmcr1_selects(selectors, pmc, code, &one_bit_combine);
+    return mmcr1_selects(selectors, pmc, code, &one_bit_combine) && !adds_prefetches(selectors, code);
 }
 
 static bool power9_selects(const struct power_selectors *selectors, uint32_t pmc, uint64_t code)
 {
-    return mmcr1_selects(selectors, pmc, code, &two_bit_combine);
+    return mmcr1_selects(selectors, pmc, code, &two_bit_combine) && !adds_prefetches(selectors, code);
 }
 
 static bool power10_selects(const struct power_selectors *selectors, uint32_t pmc, uint64_t code)
 {
-    return mmcr1_selects(selectors, pmc, code, &two_bit_combine) &&
+    return power9_selects(selectors, pmc, code) &&
            counter_field(selectors->mmcr3, mmcr3_source, pmc) == field_of(code, code_power10_source) &&
            (field_of(code, code_unit) != UNIT_L2 ||
             field_of(selectors->mmcr2, mmcr2_l2_l3_select) == field_of(code, code_power10_l2_l3_select));
@@ -84,7 +97,8 @@ static bool power10_selects(const struct power_selectors *selectors, uint32_t pm
 
 static uint64_t power8_base_code(uint64_t code)
 {
-    return code & ~(CODE_OPTIONS | CODE_THRESHOLD_COMPARE);
+    uint64_t unused = code & CODE_POWER8_USES_QUALIFIER ? 0 : CODE_DATA_QUALIFIER;
+    return code & ~(CODE_OPTIONS | CODE_THRESHOLD_COMPARE | unused);
 }
 
 static uint64_t power9_base_code(uint64_t code)

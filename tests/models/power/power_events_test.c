@@ -75,7 +75,8 @@ static const struct {
     {PMU_POWER8, 0x5001e, "none"},
     {PMU_POWER8, 0xf6, "none"}, // means something else on each counter
     {PMU_POWER9, 0x34340401e0, "PM_MRK_INST_CMPL"},
-    {PMU_POWER9, 0x21c040, "PM_DATA_FROM_L2_NO_CONFLICT"},
+    {PMU_POWER9, 0x11c040, "PM_DATA_FROM_L2_NO_CONFLICT"},
+    {PMU_POWER9, 0x21c040, "none"}, // with prefetches
     {PMU_POWER10, 0x353c0401e0, "PM_MRK_INST_CMPL"},
     {PMU_POWER10, 0x010000046080, "PM_L2_ST"},
     {PMU_POWER10, 0x46080, "none"},

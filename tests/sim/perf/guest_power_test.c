@@ -75,9 +75,16 @@ TEST(an_ignored_control_bit_is_named_once)
         shell_ok("pmusim run " GUEST "sets_an_unmodelled_control_bit 2>&1 | grep -c 'BESCR.*0x200000000'"),
         "1\n");
     ck_assert_str_eq(
-        shell_ok("pmusim stat --cpu power9 -e cpu/PM_DATA_FROM_L2,cache_sel=2/ -- $WORKLOADS/two-tasks 9 "
-                 "2>&1 | grep -c 'MMCR1.*DC_IC_QUAL'"),
+        shell_ok("pmusim stat --cpu power10 -e cpu/PM_CYC,radix_scope=1/ -- $WORKLOADS/two-tasks 9 "
+                 "2>&1 | grep -c 'MMCR1.*RADIX_SCOPE_QUAL'"),
         "1\n");
+}
+
+TEST(a_reload_event_that_includes_prefetches_is_refused)
+{
+    assert_refused("not modelled", "stat --cpu power8 -e PM_DATA_ALL_FROM_L2 -- $WORKLOADS/calls 1");
+    assert_refused("not modelled",
+                   "stat --cpu power9 -e cpu/PM_DATA_FROM_L2,cache_sel=2/ -- $WORKLOADS/calls 1");
 }
 
 static size_t steps_back(const char *options)
