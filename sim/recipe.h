@@ -14,6 +14,8 @@ struct string_list {
     size_t count;
 };
 
+struct output;
+
 struct recipe {
     const char *const *arguments; // the program first; ends with NULL
     const char *cpu;              // NULL for the default of the program's ISA
@@ -39,7 +41,9 @@ struct recipe {
     // These change no result, and are no part of what a file records.
     uint64_t quantum;
     const char *trace_driver;
-    bool output_to_error; // the guest's standard output
+    bool output_to_error;         // the guest's standard output
+    const struct output *outputs; // a run stops as soon as one of these cannot be kept
+    size_t output_count;
 };
 
 #define DEFAULT_RECIPE ((struct recipe){.seed = 1, .quantum = DEFAULT_QUANTUM})

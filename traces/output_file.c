@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -36,8 +37,7 @@ static char *follow_links(const char *path)
     return current;
 }
 
-// Such a name stands for a descriptor that others write to as well, even if it leads to a regular file.
-static bool names_a_descriptor(const char *path)
+bool output_file_names_a_descriptor(const char *path)
 {
     return !strcmp(path, "/dev/stdout") || !strcmp(path, "/dev/stderr") ||
            !strncmp(path, "/dev/fd/", strlen("/dev/fd/")) || !strncmp(path, "/proc/", strlen("/proc/"));
@@ -83,7 +83,7 @@ static int32_t open_descriptor(struct output_file *file, const char *path)
     bool exists = stat(path, &earlier) == 0;
     if (!exists && (errno != ENOENT || !path[0]))
         return -1;
-    if (exists && (!S_ISREG(earlier.st_mode) || names_a_descriptor(path))) {
+    if (exists && (!S_ISREG(earlier.st_mode) || output_file_names_a_descriptor(path))) {
         file->direct = true;
         return open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
     }
@@ -131,6 +131,25 @@ static int32_t flush_error(FILE *stream)
         return 0;
     // The stream has forgotten why a write failed. One more byte most likely meets the same cause.
     return write(fileno(stream), "", 1) < 0 ? -errno : -EIO;
+}
+
+int32_t output_file_error(const struct output_file *file)
+{
+    if (!file->stream)
+        return 0;
+    if (ferror(file->stream))
+        return flush_error(file->stream);
+    struct stat status;
+    struct pollfd end = {.fd = fileno(file->stream)};
+    if (fstat(end.fd, &status))
+        return 0;
+    if (S_ISCHR(status.st_mode))
+        return write(end.fd, "", 0) < 0 && errno == ENOSPC ? -ENOSPC : 0;
+    // A report is written only when the run is over, so ask for its first block now.
+    if (!file->direct && status.st_blocks == 0)
+        return fallocate(end.fd, FALLOC_FL_KEEP_SIZE, 0, 1) && (errno == ENOSPC || errno == EDQUOT) ? -errno
+                                                                                                    : 0;
+    return poll(&end, 1, 0) > 0 && end.revents & (POLLERR | POLLHUP) ? -EPIPE : 0;
 }
 
 int32_t output_file_commit(struct output_file *file)

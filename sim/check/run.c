@@ -3,6 +3,7 @@
 #include "sim/check/check.h"
 #include "sim/check/trial.h"
 #include "sim/error.h"
+#include "sim/session/progress.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -152,6 +153,7 @@ static int32_t run_jobs(struct check *check, struct worker *workers, size_t work
             if (worker->process == process) {
                 finish(worker, status);
                 busy--;
+                progress_show("%zu of %zu scenarios", next - busy, check->job_count);
             }
         }
     }
@@ -178,6 +180,7 @@ static int32_t run_on_every_core(struct check *check)
 int32_t check_run(struct check *check)
 {
     int32_t failed = build_all(check) ? -1 : run_on_every_core(check);
+    progress_clear();
     driver_unpin_builds();
     return failed;
 }

@@ -21,14 +21,8 @@ struct session *open_program(const struct recipe *recipe, enum session_kind kind
 // Makes Ctrl-C and its like set machine_stop_requested.
 void catch_stop_signals(void);
 
-// Runs with progress on a terminal and a clean stop on Ctrl-C, and reports a crash. Returns the status or -1.
+// Runs with a clean stop on Ctrl-C, and reports a crash. Returns the status or -1.
 int32_t run_program(struct session *session);
-
-// A file of pmusim's own making. Zero it first.
-struct output {
-    const char *path; // NULL for none
-    struct output_file file;
-};
 
 // Opens those that have a path, having checked that none would overwrite another or an input. Where one is
 // "-", the program's standard output is sent to standard error.

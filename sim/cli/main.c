@@ -1,6 +1,7 @@
 #include "sim/cli/commands.h"
 #include "sim/error.h"
 #include "sim/pmusim.h"
+#include "sim/session/progress.h"
 
 #include <errno.h>
 #include <string.h>
@@ -52,6 +53,7 @@ int pmusim_main(int argc, char **argv)
 {
     // Reports come in many small pieces.
     setvbuf(stderr, NULL, _IOLBF, 0);
+    progress_enable();
     int32_t status = dispatch(argc, argv);
     if (status >= 0 && (fflush(stdout) || ferror(stdout)))
         status = fail("cannot write standard output: %s", strerror(errno));

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool same_existing_file(const char *one, const char *other, bool regular_only)
 {
@@ -44,25 +45,59 @@ int32_t check_not_input(const char *path, const struct recipe *recipe)
     return 0;
 }
 
+// Devices such as a terminal or /dev/null can be shared.
+static bool is_open_as(const struct stat *file, int32_t descriptor)
+{
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino && !S_ISCHR(status.st_mode);
+}
+
+// An output that is not written in place takes the name away from the file that the shell has opened.
+static int32_t check_not_redirected(const char *path)
+{
+    static const char *const streams[] = {"input", "output", "error"};
+    struct stat status;
+    if (!path || stat(path, &status) || !S_ISREG(status.st_mode) || strcmp(path, "-") == 0)
+        return 0;
+    int32_t last = output_file_names_a_descriptor(path) ? STDIN_FILENO : STDERR_FILENO;
+    for (int32_t descriptor = STDIN_FILENO; descriptor <= last; descriptor++)
+        if (is_open_as(&status, descriptor))
+            return fail("%s is also standard %s, and would be overwritten; choose another name", path,
+                        streams[descriptor]);
+    return 0;
+}
+
+static bool is_standard_output(const char *path)
+{
+    struct stat status;
+    return path &&
+           (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && is_open_as(&status, STDOUT_FILENO) &&
+                                       !is_open_as(&status, STDERR_FILENO)));
+}
+
 int32_t open_outputs(struct output *outputs, size_t count, struct recipe *recipe)
 {
-    if (check_not_input(recipe->trace_driver, recipe))
+    if (check_not_input(recipe->trace_driver, recipe) || check_not_redirected(recipe->trace_driver))
         return -1;
-    recipe->output_to_error = recipe->trace_driver && strcmp(recipe->trace_driver, "-") == 0;
+    recipe->output_to_error = is_standard_output(recipe->trace_driver);
+    recipe->outputs = outputs;
+    recipe->output_count = count;
     for (struct output *output = outputs; output < outputs + count; output++) {
         if (!output->path)
             continue;
-        bool taken = same_file(output->path, recipe->trace_driver);
+        bool taken = same_file(output->path, recipe->trace_driver) ||
+                     (recipe->output_to_error && is_standard_output(output->path));
         for (const struct output *earlier = outputs; earlier < output; earlier++)
             taken |= same_file(output->path, earlier->path);
         if (taken)
             return fail("%s is named for two outputs; give each a file of its own", output->path);
-        if (check_not_input(output->path, recipe))
+        if (check_not_input(output->path, recipe) || check_not_redirected(output->path))
             return -1;
         int32_t error = output_file_open(&output->file, output->path);
         if (error)
             return fail("cannot write %s: %s", output->path, strerror(-error));
-        recipe->output_to_error |= strcmp(output->path, "-") == 0;
+        recipe->output_to_error |= is_standard_output(output->path);
     }
     return 0;
 }

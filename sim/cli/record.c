@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     KEY_TRUTH = 0x200,
@@ -69,6 +70,9 @@ static int32_t record(struct session *session, struct record_options *options)
 {
     const struct output *data = &options->outputs[OUTPUT_DATA];
     const struct output *truth = &options->outputs[OUTPUT_TRUTH];
+    if (isatty(fileno(data->file.stream)))
+        return fail("%s is a terminal, and perf.data is binary; redirect it, or name a file with -o",
+                    strcmp(data->path, "-") == 0 ? "standard output" : data->path);
     if (options->decode && config_is_power(&session->config))
         return fail("--decode prints the registers of IBS samples, and %s has none; use --trace-driver",
                     session->config.name);

@@ -4,19 +4,10 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     STATUS_KILLED = 128
 };
-
-static const char erase_line[] = "\r\033[K";
-
-static void show_progress(const struct machine *machine)
-{
-    fprintf(stderr, "%spmusim: %" PRIu64 " million instructions\r", erase_line,
-            machine->instructions / 1000000);
-}
 
 static void request_stop(int signal)
 {
@@ -45,11 +36,7 @@ void catch_stop_signals(void)
 int32_t run_program(struct session *session)
 {
     catch_stop_signals();
-    session->machine.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
-    int32_t failed = session_run(session);
-    if (session->machine.progress)
-        fputs(erase_line, stderr);
-    if (failed)
+    if (session_run(session))
         return -1;
     char *crash = session_describe_crash(session);
     if (crash)

@@ -1,6 +1,8 @@
 #include "sim/session/session.h"
 
 #include "sim/error.h"
+#include "sim/session/host_files.h"
+#include "sim/session/progress.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -84,6 +86,7 @@ void session_close(struct session *session)
     session->machine.link.trace = NULL;
     session->sinks = NULL;
     machine_close(&session->machine);
+    host_files_free(session->host_files);
     output_file_discard(&session->driver_trace);
     if (session->filter.library)
         branch_filter_unload(&session->filter);
@@ -112,9 +115,22 @@ void session_follow_control_flow(struct session *session, bool profiles)
     }
 }
 
+static void look_around(const struct machine *machine)
+{
+    struct session *session = machine->listener.context;
+    progress_show("%.1f million instructions", (double)machine->instructions / 1e6);
+    host_files_check(session->host_files);
+}
+
 int32_t session_run(struct session *session)
 {
-    int32_t failed = machine_run(&session->machine);
+    session->host_files = host_files_watch(session);
+    session->machine.progress = look_around;
+    int32_t failed = host_files_check(session->host_files) ? -1 : machine_run(&session->machine);
+    progress_clear();
+    // Last, because an overwritten program also causes faults, for which it is not to blame.
+    if (host_files_check(session->host_files))
+        failed = -1;
     for (size_t index = 0; index < session->event_count; index++)
         truth_drop_overflow(&session->events[index].truth, "run_ended");
     if (!failed)

@@ -66,6 +66,7 @@ struct session {
     struct session_ring ring;
     union perf_record record;
     struct output_file driver_trace;
+    struct host_files *host_files;
 };
 
 static inline const char *default_cpu(enum isa isa)
