@@ -6,3 +6,6 @@ char *resource_path(const char *name);
 
 // The shared library or program that holds this code. The caller frees the result.
 char *own_file(void);
+
+// A name without a slash is looked for in PATH. Gives `name` itself if that fails. The result is never freed.
+const char *find_program(const char *name);

@@ -2,6 +2,7 @@
 
 #include "sim/error.h"
 #include "sim/perf/branch_filter.h"
+#include "sim/resources.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -9,6 +10,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     KEY_CPU = 0x100,
@@ -134,6 +136,17 @@ static error_t parse_region_option(int key, const char *text, struct recipe *rec
     }
 }
 
+static const char *choose_program(const char *name)
+{
+    const char *path = find_program(name);
+    struct stat here;
+    struct stat found;
+    if (stat(name, &here) == 0 && S_ISREG(here.st_mode) && stat(path, &found) == 0 &&
+        (here.st_dev != found.st_dev || here.st_ino != found.st_ino))
+        warning("running %s, from PATH; for the file in this folder, write ./%s", path, name);
+    return path;
+}
+
 static error_t parse_program_option(int key, char *text, struct argp_state *state)
 {
     struct recipe *recipe = state->input;
@@ -162,6 +175,7 @@ static error_t parse_program_option(int key, char *text, struct argp_state *stat
         recipe->quantum = parse_number("--quantum", text, 1);
         return 0;
     case ARGP_KEY_ARGS:
+        state->argv[state->next] = (char *)choose_program(state->argv[state->next]);
         recipe->arguments = (const char *const *)&state->argv[state->next];
         return 0;
     default:

@@ -2,8 +2,10 @@
 
 #include "sim/config/parameters.h"
 #include "sim/error.h"
+#include "sim/resources.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 // Like strsep() for a comma, but in events it passes over those within slashes or braces.
 static char *next_value(char **list, bool events)
@@ -111,6 +113,8 @@ static int32_t choose_command(struct point_recipe *made, const json_t *point)
         return fail("name a program to run, after -- or in the program column of --points");
     if (!program && !arguments)
         return 0;
+    if (program && access(program, F_OK))
+        program = find_program(program);
     json_t *words = sweep_split_arguments(arguments ? arguments : "");
     json_array_append_new(made->strings, words);
     made->arguments = allocate(json_array_size(words) + 2, sizeof *made->arguments);
