@@ -15,6 +15,7 @@ enum {
     KEY_POINTS,
     KEY_JOBS,
     KEY_SLURM,
+    KEY_STORED,
     KEY_OUT,
     KEY_TASK,
 };
@@ -56,6 +57,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         return 0;
     case KEY_SLURM:
         request->slurm = true;
+        return 0;
+    case KEY_STORED:
+        request->options.stored_only = true;
         return 0;
     case KEY_OUT:
         request->options.folder = text;
@@ -127,6 +131,8 @@ int32_t command_sweep(int32_t argc, char **argv)
                 {"points", KEY_POINTS, "FILE.csv", 0, "A line of such keys, then a point on each line", 0},
                 {"jobs", KEY_JOBS, "N", 0, "Run N points at once (default 1)", 0},
                 {"slurm", KEY_SLURM, NULL, 0, "Run the points as a Slurm job array, and wait for it", 0},
+                {"stored", KEY_STORED, NULL, 0,
+                 "Run nothing; tabulate the results in DIR, whatever has changed since", 0},
                 {"out", KEY_OUT, "DIR", 0, "The folder for results.csv and index.html", 0},
                 {TASK_OPTION, KEY_TASK, NULL, OPTION_HIDDEN, NULL, 0},
                 {0},

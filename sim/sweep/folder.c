@@ -116,7 +116,7 @@ static json_t *inputs_at(const json_t *points, size_t index)
     return json_object_get(json_array_get(points, index), "inputs");
 }
 
-static int32_t check_same_sweep(const struct sweep *sweep)
+static int32_t check_same_sweep(struct sweep *sweep)
 {
     json_t *earlier = read_points(sweep);
     int32_t status = earlier ? 0 : -1;
@@ -124,10 +124,23 @@ static int32_t check_same_sweep(const struct sweep *sweep)
         status = fail("%s holds another sweep, of %zu points where this one has %zu; " WAY_OUT,
                       sweep->options->folder, json_array_size(earlier), sweep->count);
     for (size_t index = 0; index < sweep->count && status == 0; index++) {
-        const char *input = sweep_inputs_differ(inputs_at(sweep->points, index), inputs_at(earlier, index));
+        json_t *inputs = inputs_at(sweep->points, index);
+        const char *typed = sweep_requests_differ(inputs, inputs_at(earlier, index));
+        if (!json_equal(json_object_get(json_array_get(sweep->points, index), "values"),
+                        json_object_get(json_array_get(earlier, index), "values")) &&
+            sweep->options->stored_only)
+            typed = "values";
+        const char *input = typed || sweep->options->stored_only
+                                ? typed
+                                : sweep_inputs_differ(inputs, inputs_at(earlier, index));
         if (input)
-            status = fail("%s holds another sweep, whose point %zu differs in its %s; " WAY_OUT,
-                          sweep->options->folder, index + 1, input);
+            status = fail("%s holds another sweep, whose point %zu differs in its %s; " WAY_OUT "%s",
+                          sweep->options->folder, index + 1, input,
+                          typed ? "" : "; --stored tabulates its results as they are");
+    }
+    if (status == 0 && sweep->options->stored_only) {
+        json_decref(sweep->points);
+        sweep->points = json_incref(earlier);
     }
     json_decref(earlier);
     return status;
@@ -157,6 +170,8 @@ static void count_points(struct sweep *sweep)
 int32_t sweep_folder_claim(struct sweep *sweep)
 {
     count_points(sweep);
+    if (sweep->options->stored_only && !holds(sweep, MANIFEST))
+        return fail("%s holds no sweep; leave out --stored", sweep->options->folder);
     if (make_folder(sweep, "") || open_lock(sweep) || lock_byte(sweep, LOCK_OF_SWEEP, F_SETLK))
         return -1;
     if (holds(sweep, MANIFEST) ? check_same_sweep(sweep) : start_afresh(sweep))

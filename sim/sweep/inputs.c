@@ -10,6 +10,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define BUILD_KEY "build of pmusim"
+
 static json_t *group_of(const struct sweep *sweep, const char *name)
 {
     if (!json_object_get(sweep->hashes, name))
@@ -105,17 +107,41 @@ json_t *sweep_inputs(struct sweep *sweep, const struct recipe *recipe)
     json_object_set_new(inputs, "filter file", file_hash(sweep, "files", recipe->software_filter));
     json_object_set_new(inputs, "shim header", file_hash(sweep, "files", recipe->shim_include));
     char *library = own_file();
-    json_object_set_new(inputs, "build of pmusim", file_hash(sweep, "self", library));
+    json_object_set_new(inputs, BUILD_KEY, file_hash(sweep, "self", library));
     free(library);
     return inputs;
 }
 
 const char *sweep_inputs_differ(json_t *inputs, json_t *others)
 {
+    // Another build explains any other difference.
+    if (!json_equal(json_object_get(inputs, BUILD_KEY), json_object_get(others, BUILD_KEY)))
+        return BUILD_KEY;
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (inputs, name, value)
         if (!json_equal(value, json_object_get(others, name)))
             return name;
     return NULL;
+}
+
+// Earlier releases stored the values of --env.
+static void forget_variables(json_t *inputs)
+{
+    json_object_del(json_object_get(inputs, "options"), "env");
+}
+
+const char *sweep_requests_differ(json_t *inputs, json_t *others)
+{
+    static const char *const typed[] = {"command", "seed", "options", NULL};
+    json_t *one = json_deep_copy(inputs);
+    json_t *other = json_deep_copy(others);
+    forget_variables(one);
+    forget_variables(other);
+    const char *const *name = typed;
+    while (*name && json_equal(json_object_get(one, *name), json_object_get(other, *name)))
+        name++;
+    json_decref(one);
+    json_decref(other);
+    return *name;
 }

@@ -2,6 +2,7 @@
 
 #include "sim/error.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -72,13 +73,60 @@ static int32_t collect(const struct sweep *sweep, const struct sweep_plan *plan)
     return failed ? -1 : 0;
 }
 
+// Counts the results whose program used a file that has since changed, and names the first such file. Gives
+// -1 if one cannot be discarded.
+static int64_t find_stale_results(const struct sweep *sweep, bool discard, char **first)
+{
+    json_t *known_contents = json_object();
+    int64_t count = 0;
+    for (size_t index = 0; index < sweep->count && count >= 0; index++) {
+        json_t *result = sweep_read_result(sweep, index);
+        const char *name = sweep_changed_file(json_object_get(result, "files"), known_contents);
+        if (name && count++ == 0)
+            *first = format_text("%s", name);
+        char *path = sweep_point_path(sweep, index, "json");
+        if (name && discard && unlink(path))
+            count = fail("cannot remove %s, which is out of date: %m", path);
+        free(path);
+        json_decref(result);
+    }
+    json_decref(known_contents);
+    return count;
+}
+
+static int32_t discard_stale_results(const struct sweep *sweep)
+{
+    char *name = NULL;
+    int64_t count = find_stale_results(sweep, true, &name);
+    if (count > 0)
+        warning("%s has changed, so %" PRId64 " of %zu points run again", name, count, sweep->count);
+    free(name);
+    return count < 0 ? -1 : 0;
+}
+
+static void warn_of_stale_results(const struct sweep *sweep)
+{
+    char *name = NULL;
+    int64_t count = find_stale_results(sweep, false, &name);
+    if (count)
+        warning("%s changed while the sweep ran, after %" PRId64
+                " of %zu points had used it; the same command runs those again",
+                name, count, sweep->count);
+    free(name);
+}
+
 static int32_t run_missing(struct sweep *sweep)
 {
+    const struct sweep_options *options = sweep->options;
+    if (!options->stored_only && discard_stale_results(sweep))
+        return -1;
     sweep_notice_results(sweep);
-    if (sweep->finished_count == sweep->count)
+    if (sweep->finished_count == sweep->count || options->stored_only)
         return 0;
-    return sweep->options->task_arguments ? sweep_run_on_slurm(sweep)
-                                          : sweep_run_locally(sweep, 0, 1, sweep->options->jobs);
+    if (options->task_arguments ? sweep_run_on_slurm(sweep) : sweep_run_locally(sweep, 0, 1, options->jobs))
+        return -1;
+    warn_of_stale_results(sweep);
+    return 0;
 }
 
 static struct sweep begin(const struct sweep_options *options)

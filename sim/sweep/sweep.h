@@ -13,6 +13,7 @@ struct sweep_options {
     struct recipe common;
     const char *folder;
     uint64_t jobs;
+    bool stored_only; // tabulate the folder's results, whatever has changed since, and run nothing
     // For Slurm: the arguments with which pmusim calls sweep_run_task(), ending with NULL. Otherwise NULL.
     const char *const *task_arguments;
     void (*progress)(size_t finished, size_t total); // may be NULL
@@ -42,6 +43,17 @@ struct sweep {
 json_t *sweep_inputs(struct sweep *sweep, const struct recipe *recipe);
 // The name of the first that differs, or NULL.
 const char *sweep_inputs_differ(json_t *inputs, json_t *others);
+
+// The same, of those that the user typed.
+const char *sweep_requests_differ(json_t *inputs, json_t *others);
+
+// reads.c
+struct session;
+struct sweep_reads *sweep_reads_watch(struct session *session);
+// Once the session is closed. Frees `reads`, and gives the state of each file that the program depended on.
+json_t *sweep_reads_finish(struct sweep_reads *reads);
+// The first of those that is now otherwise, or NULL. `known_contents` is an object that saves hashing twice.
+const char *sweep_changed_file(json_t *files, json_t *known_contents);
 
 // folder.c
 int32_t sweep_folder_claim(struct sweep *sweep); // makes it or checks it, and keeps other sweeps out

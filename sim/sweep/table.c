@@ -126,6 +126,8 @@ static json_t *unfinished_error(const struct sweep *sweep, size_t index)
 {
     char *number = format_text("%zu", index + 1);
     const char *reason = text_of(sweep->reasons, number);
+    if (sweep->options->stored_only)
+        reason = "no result is stored";
     json_t *error = reason
                         ? json_string(reason)
                         : json_string("the job left no result; see slurm.log, and Slurm's own record of it");

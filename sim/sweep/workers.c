@@ -53,12 +53,15 @@ static json_t *describe_run(const struct skew_report *report)
 static json_t *measure(const struct recipe *recipe)
 {
     struct session *session = session_open(recipe, SESSION_SAMPLE);
+    struct sweep_reads *reads = session ? sweep_reads_watch(session) : NULL;
     struct skew_report report = {0};
     bool failed = !session || skew_report_attach(&report, session) || session_run(session);
     json_t *result = failed ? json_pack("{s:i, s:o}", "format", JSON_FORMAT, "error", json_text(failure()))
                             : describe_run(&report);
     skew_report_free(&report);
     session_close(session);
+    if (reads)
+        json_object_set_new(result, "files", sweep_reads_finish(reads));
     return result;
 }
 

@@ -136,6 +136,28 @@ TEST_EACH(folder_of_another_sweep_is_refused, COUNT_OF(changes))
 }
 END_TEST
 
+static const struct {
+    const char *change, *printed;
+} file_changes[] = {
+    {"echo 7 >one", "7\n"},
+    {"ln -sf two link", "2\n"},
+    {"touch flag", "1\nflag\n"},
+    {"touch folder/new", "1\nfolder/new\n"},
+    {"touch one; echo 3 >two; rm written", NULL},
+};
+
+TEST_EACH(result_is_used_again_only_while_the_programs_files_are_the_same, COUNT_OF(file_changes))
+{
+    write_file("script", "read n <link; echo $n; echo $n >written; [ -e flag ] && echo flag\n"
+                         "for f in folder/n*; do [ -e $f ] && echo $f; done\n");
+    const char *sweep = "pmusim sweep --out out --vary seed=1 -- sh script";
+    shell_ok("echo 1 >one; echo 2 >two; ln -s one link; mkdir folder; %s", sweep);
+    shell_ok("echo old >out/points/1.log; %s; %s", file_changes[_i].change, sweep);
+    ck_assert_str_eq(read_file("out/points/1.log"),
+                     file_changes[_i].printed ? file_changes[_i].printed : "old\n");
+}
+END_TEST
+
 TEST(folder_of_someone_elses_files_is_refused)
 {
     write_file("index.html", "mine");
