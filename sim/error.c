@@ -1,5 +1,7 @@
 #include "sim/error.h"
 
+#include "sim/printable.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,11 +23,20 @@ static char *format_arguments(const char *format, va_list arguments)
     return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
+// A message may quote names from the program and its files.
+static char *format_message(const char *format, va_list arguments)
+{
+    char *text = format_arguments(format, arguments);
+    char *safe = printable(text, "\n\t");
+    free(text);
+    return safe;
+}
+
 int32_t fail(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = format_arguments(format, arguments);
+    char *text = format_message(format, arguments);
     va_end(arguments);
     free(message);
     message = text;
@@ -41,7 +52,7 @@ void warning(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = format_arguments(format, arguments);
+    char *text = format_message(format, arguments);
     va_end(arguments);
     fprintf(stderr, "pmusim: warning: %s\n", text);
     free(text);

@@ -19,6 +19,9 @@ int32_t machine_open(struct machine *machine, const struct recipe *recipe, const
     if (!machine->driver || (isa != ISA_X86_64 && kernel_image_load(&machine->kernel.image, config)))
         return -1;
     machine->code = machine->truth.flow.code = code_map_create(isa, machine->kernel.image.symbols);
+    // A fixture must not depend on which debug files this host has.
+    code_map_set_sysroot(machine->code, recipe->jail ? recipe->jail->root : recipe->sysroot,
+                         recipe->jail != NULL);
     struct chip_options options = {recipe->seed, recipe->quantum, truth_observer(&machine->truth)};
     machine->chip = chip_create(&config->chip, &options);
     if (!machine->chip)

@@ -59,9 +59,11 @@ static const char *awaiting_option(const struct region *region)
     return region->phase == PHASE_MEASURING ? "--stop-at" : "--start-at";
 }
 
-static int32_t refuse_name(const char *option, const char *name)
+static int32_t refuse_name(struct machine *machine, const char *option, const char *name)
 {
-    return fail("%s %s: neither the program nor its libraries have code of that name", option, name);
+    code_map_select(machine->code, machine->tasks.first_pid);
+    code_map_refuse_name(machine->code, name);
+    return fail("%s %s: %s", option, name, failure());
 }
 
 static void place_breakpoint(struct machine *machine)
@@ -89,7 +91,7 @@ static void check_name(struct machine *machine, const char *option, const char *
     uint64_t address = 0;
     if (name && code_map_file_count(machine->code) == 1 &&
         !code_map_find_name(machine->code, name, &address)) {
-        refuse_name(option, name);
+        refuse_name(machine, option, name);
         machine->state = MACHINE_FAILED;
     }
 }
@@ -123,7 +125,7 @@ int32_t region_finish(struct machine *machine)
     if (region->phase == PHASE_MEASURING)
         set_measuring(machine, false);
     if (ran_out && region->awaited && !region->awaited_exists)
-        return refuse_name(option, region->awaited);
+        return refuse_name(machine, option, region->awaited);
     if (ran_out && region->awaited && region->phase != PHASE_MEASURING)
         return fail("%s %s: the program ended without reaching it, so nothing was measured", option,
                     region->awaited);

@@ -33,8 +33,10 @@ static size_t at_most(size_t count, size_t most)
 
 static void write_function_name(const struct skew_page *page, location where)
 {
-    const struct function *function = code_map_place(page->code, where).function;
-    page_text(page, function ? function->name : "[no symbol]", NAME_SIZE);
+    struct code_place place = code_map_place(page->code, where);
+    page_text(page, place.function ? place.function->name : "[no symbol]", NAME_SIZE);
+    if (!place.function && place.address)
+        fprintf(page->stream, " at 0x%" PRIx64, place.address);
 }
 
 static void begin_table(const struct skew_page *page, const char *style, const char *headings)

@@ -1,6 +1,7 @@
 #include "sim/symbols/code_map.h"
 
 #include "sim/error.h"
+#include "sim/printable.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,11 +11,12 @@
 enum {
     FILE_SHIFT = 48,
     MAX_FILES = 0xbfff, // above that are the kernel's addresses
-    PROBE_STEP = 16,
+    LONGEST_NAME = CODE_TEXT_SIZE - sizeof "...+0xffffffffffffffff",
 };
 
 struct code_file {
     char *path;
+    char *name; // without its folder, and safe to print
     struct symbols *symbols;
 };
 
@@ -32,6 +34,7 @@ struct code_process {
 struct code_map {
     enum isa isa;
     struct symbols *kernel;
+    struct debug_roots debug_roots;
     struct code_file *files; // file n is at index n - 1
     size_t file_count;
     struct code_process *processes;
@@ -54,13 +57,21 @@ void code_map_destroy(struct code_map *map)
         return;
     for (size_t index = 0; index < map->file_count; index++) {
         free(map->files[index].path);
+        free(map->files[index].name);
         symbols_close(map->files[index].symbols);
     }
     for (size_t index = 0; index < map->process_count; index++)
         free(map->processes[index].ranges);
+    free((char *)map->debug_roots.sysroot);
     free(map->files);
     free(map->processes);
     free(map);
+}
+
+void code_map_set_sysroot(struct code_map *map, const char *sysroot, bool only)
+{
+    free((char *)map->debug_roots.sysroot);
+    map->debug_roots = (struct debug_roots){sysroot ? realpath(sysroot, NULL) : NULL, only};
 }
 
 static struct code_process *find_process(const struct code_map *map, int32_t pid)
@@ -118,29 +129,54 @@ static uint64_t file_number(const struct code_map *map, const char *path)
     return 0;
 }
 
-// A mapping is rounded down to a page, so it may begin before its segment does.
-static uint64_t linked_address(const struct symbols *symbols, uint64_t offset, uint64_t size)
+static bool has_bias(const struct code_process *process, uint64_t bias)
 {
-    uint64_t address = 0;
-    for (uint64_t skipped = 0; symbols && skipped < size; skipped += PROBE_STEP)
-        if (symbols_address_of_offset(symbols, offset + skipped, &address))
-            return address - skipped;
-    return offset;
+    for (size_t index = 0; process && index < process->range_count; index++)
+        if (process->ranges[index].bias == bias)
+            return true;
+    return false;
+}
+
+// Of the segments that a mapping could be, the right one lies where it was linked, or has moved as far as the
+// file's other code. Failing that it is the first, since loaders map segments in order.
+static location first_location(const struct code_map *map, int32_t pid, uint64_t number,
+                               struct code_range range, uint64_t offset)
+{
+    const struct symbols *symbols = map->files[number - 1].symbols;
+    location base = number << FILE_SHIFT;
+    uint64_t first = offset;
+    uint64_t linked = 0;
+    for (size_t choice = 0;
+         symbols && symbols_address_of_mapping(symbols, offset, range.size, choice, &linked); choice++) {
+        if (linked == range.address || has_bias(find_process(map, pid), base + linked - range.address))
+            return base + linked;
+        if (!choice)
+            first = linked;
+    }
+    return base + first;
+}
+
+static uint64_t add_file(struct code_map *map, const char *path)
+{
+    struct symbols *symbols = symbols_open(path);
+    if (symbols)
+        symbols_set_debug_roots(symbols, &map->debug_roots);
+    map->files = reallocate(map->files, map->file_count + 1, sizeof *map->files);
+    map->files[map->file_count] =
+        (struct code_file){format_text("%s", path), printable(basename(path), ""), symbols};
+    return ++map->file_count;
 }
 
 void code_map_add(struct code_map *map, int32_t pid, uint64_t address, uint64_t size, uint64_t offset,
                   const char *path)
 {
+    struct code_range range = {address, size, 0};
     uint64_t number = path ? file_number(map, path) : 0;
-    if (path && !number && map->file_count < MAX_FILES) {
-        map->files = reallocate(map->files, map->file_count + 1, sizeof *map->files);
-        map->files[map->file_count++] = (struct code_file){format_text("%s", path), symbols_open(path)};
-        number = map->file_count;
-    }
-    location start = address;
+    if (path && !number && map->file_count < MAX_FILES)
+        number = add_file(map, path);
     if (number)
-        start = (number << FILE_SHIFT) + linked_address(map->files[number - 1].symbols, offset, size);
-    add_range(map, pid, (struct code_range){address, size, start - address});
+        range.bias = first_location(map, pid, number, range, offset) - address;
+    add_range(map, pid, range);
 }
 
 void code_map_select(struct code_map *map, int32_t pid)
@@ -184,21 +220,76 @@ static const struct code_file *file_of(const struct code_map *map, location wher
     return index < map->file_count ? &map->files[index] : NULL;
 }
 
-bool code_map_find_name(const struct code_map *map, const char *name, uint64_t *address)
+// It has private copies of read(), strlen() and the like, and runs them before the C library is mapped.
+static bool is_dynamic_loader(const struct code_file *file)
+{
+    return strncmp(file->name, "ld-", strlen("ld-")) == 0 ||
+           strncmp(file->name, "ld64.", strlen("ld64.")) == 0;
+}
+
+// The first file wins, so the program before its libraries, unless the name fits it only without a scope.
+// The address is the process's.
+static struct name_match best_match(const struct code_map *map, const char *name)
 {
     const struct code_process *process = find_process(map, map->selected);
-    for (size_t index = 0; process && index < process->range_count; index++) {
+    struct name_match best = {0};
+    for (size_t index = 0; process && index < process->range_count && best.fit <= NAME_UNQUALIFIED; index++) {
         const struct code_range *range = &process->ranges[index];
         location start = range->address + range->bias;
         const struct code_file *file = file_of(map, start);
-        uint64_t linked = 0;
-        if (!file || !file->symbols || !symbols_address_of_name(file->symbols, name, &linked))
+        if (!file || !file->symbols)
             continue;
-        *address = (start >> FILE_SHIFT << FILE_SHIFT) + linked - range->bias;
-        if (*address - range->address < range->size)
-            return true;
+        struct name_match match = symbols_find(file->symbols, name);
+        if (match.is_local && file != map->files && is_dynamic_loader(file))
+            continue;
+        match.address += (start >> FILE_SHIFT << FILE_SHIFT) - range->bias;
+        if (match.fit > best.fit && match.address - range->address < range->size)
+            best = match;
     }
-    return false;
+    return best;
+}
+
+bool code_map_find_name(const struct code_map *map, const char *name, uint64_t *address)
+{
+    struct name_match match = best_match(map, name);
+    *address = match.address;
+    return match.count == 1 && !match.is_indirect;
+}
+
+static int32_t refuse_ambiguous(const struct name_match *match)
+{
+    fail("%zu functions have that name; choose one by its full name or its symbol", match->count);
+    for (size_t index = 0; index < match->count && index < LISTED_MATCHES; index++) {
+        char *name = symbol_display_name(match->symbols[index]);
+        char *symbol = printable(match->symbols[index], "");
+        fail("%s%s %s is %s", failure(), index ? ";" : ":", name, symbol);
+        free(name);
+        free(symbol);
+    }
+    return -1;
+}
+
+int32_t code_map_refuse_name(const struct code_map *map, const char *name)
+{
+    struct name_match match = best_match(map, name);
+    if (match.count > 1)
+        return refuse_ambiguous(&match);
+    if (match.count && match.is_indirect)
+        return fail(
+            "that is an indirect function, whose symbol is only the code that picks an implementation; "
+            "name the implementation, or a caller");
+    struct nearest nearest = {.word = name};
+    for (size_t index = 0; index < map->file_count; index++)
+        if (map->files[index].symbols)
+            symbols_offer(map->files[index].symbols, &nearest);
+    fail("neither the program nor its libraries have code of that name");
+    if (nearest.best && strcmp(nearest.best, name) != 0) {
+        char *suggestion = printable(nearest.best, "");
+        fail("%s; did you mean %s?", failure(), suggestion);
+        free(suggestion);
+    }
+    free((char *)nearest.best);
+    return -1;
 }
 
 size_t code_map_file_count(const struct code_map *map)
@@ -218,8 +309,8 @@ struct code_place code_map_place(const struct code_map *map, location where)
     const struct code_file *file = file_of(map, where);
     size_t size = 0;
     if (file)
-        place = (struct code_place){basename(file->path), where & ((UINT64_C(1) << FILE_SHIFT) - 1),
-                                    file->symbols, NULL};
+        place =
+            (struct code_place){file->name, where & ((UINT64_C(1) << FILE_SHIFT) - 1), file->symbols, NULL};
     else if (map->kernel && symbols_bytes_at(map->kernel, where, &size))
         place = (struct code_place){"[kernel]", where, map->kernel, NULL};
     if (place.symbols)
@@ -230,17 +321,23 @@ struct code_place code_map_place(const struct code_map *map, location where)
 location code_map_function(const struct code_map *map, location where)
 {
     struct code_place place = code_map_place(map, where);
-    return where - place.address + (place.function ? place.function->start : 0);
+    if (place.function)
+        return where - place.address + place.function->start;
+    return where - place.address +
+           (place.symbols ? symbols_nameless_function_at(place.symbols, place.address) : 0);
 }
 
 void code_map_name(const struct code_map *map, location where, char text[CODE_TEXT_SIZE])
 {
     struct code_place place = code_map_place(map, where);
-    if (place.function)
-        snprintf(text, CODE_TEXT_SIZE, "%.130s+0x%" PRIx64, place.function->name,
-                 place.address - place.function->start);
-    else
+    if (!place.function) {
         snprintf(text, CODE_TEXT_SIZE, "0x%" PRIx64, place.address);
+        return;
+    }
+    const char *name = place.function->name;
+    size_t length = whole_characters(name, LONGEST_NAME);
+    snprintf(text, CODE_TEXT_SIZE, "%.*s%s+0x%" PRIx64, (int)length, name, name[length] ? "..." : "",
+             place.address - place.function->start);
 }
 
 uint32_t code_map_disassemble(const struct code_map *map, location where, char text[CODE_TEXT_SIZE])

@@ -8,11 +8,20 @@
 // address as linked. In the guest kernel and in code without a file it is the address itself.
 typedef uint64_t location;
 
+static inline bool location_is_in_kernel(location where)
+{
+    return where >> 62 == 3;
+}
+
 struct code_map;
 
 // `kernel` stays the caller's, and may be NULL.
 struct code_map *code_map_create(enum isa isa, struct symbols *kernel);
 void code_map_destroy(struct code_map *map);
+
+// Detached debug files are looked for under this folder too, if it is not NULL; or `only` there, and beside
+// their files.
+void code_map_set_sysroot(struct code_map *map, const char *sysroot, bool only);
 
 void code_map_clear(struct code_map *map, int32_t pid);
 void code_map_fork(struct code_map *map, int32_t parent, int32_t child);
@@ -20,10 +29,12 @@ void code_map_fork(struct code_map *map, int32_t parent, int32_t child);
 void code_map_add(struct code_map *map, int32_t pid, uint64_t address, uint64_t size, uint64_t offset,
                   const char *path);
 
-// The three after this speak of that process.
+// The four after this speak of that process.
 void code_map_select(struct code_map *map, int32_t pid);
 location code_map_locate(struct code_map *map, uint64_t address);
 bool code_map_find_name(const struct code_map *map, const char *name, uint64_t *address);
+// Fails with the reason why that found nothing, as a sentence about "that name".
+int32_t code_map_refuse_name(const struct code_map *map, const char *name);
 size_t code_map_file_count(const struct code_map *map);
 
 struct code_place {
@@ -35,7 +46,8 @@ struct code_place {
 
 struct code_place code_map_place(const struct code_map *map, location where);
 
-// Where its function starts. Instructions in no function give 0 as their file's address, and so count as one.
+// Where its function starts. Instructions with neither a symbol nor an unwind table give 0 as their file's
+// address, and so count as one.
 location code_map_function(const struct code_map *map, location where);
 
 // NULL if the file has never been mapped as code, or is no ELF file.

@@ -1,39 +1,33 @@
 #include "sim/symbols/symbols.h"
 
 #include "sim/error.h"
+#include "sim/symbols/symbol_table.h"
+#include "sim/symbols/unwind_ranges.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <elfutils/libdwelf.h>
-#include <endian.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <gelf.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-struct symbol {
-    struct function function;
-    uint64_t section_end;
-    size_t index; // in the file's table
-    uint8_t binding;
-    bool is_code;
+// What is read when it is first asked for. Most runs need none of it, and a debug file can be large.
+struct details {
+    Elf *debug;
+    struct symbol_table *table;
+    struct unwind_ranges ranges;
+    Dwarf *dwarf;
+    bool tried_debug, tried_dwarf;
 };
 
 struct symbols {
+    char *path;
+    const struct debug_roots *roots;
     Elf *elf;
-    bool big_endian;
     const uint8_t *image;
     size_t image_size;
     GElf_Phdr *segments; // those that are loaded
     size_t segment_count;
-    struct symbol *all; // by address, and at one address the best name first
-    size_t count;
-    struct function *functions; // by address, one for each
-    size_t function_count;
-    Dwarf *dwarf; // opened when a line is first asked for
-    bool tried_dwarf;
+    struct details *details;
 };
 
 static void read_segments(struct symbols *symbols)
@@ -51,154 +45,17 @@ static void read_segments(struct symbols *symbols)
     }
 }
 
-static Elf_Scn *find_section(Elf *elf, uint32_t type, GElf_Shdr *header)
-{
-    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section))
-        if (gelf_getshdr(section, header) && header->sh_type == type)
-            return section;
-    return NULL;
-}
-
-// An ELFv1 function's symbol names its descriptor in .opd, whose first word is the address of the code.
-static bool follow_descriptor(const struct symbols *symbols, struct symbol *symbol)
-{
-    size_t size = 0;
-    uint64_t entry = 0;
-    const uint8_t *descriptor = symbols_bytes_at(symbols, symbol->function.start, &size);
-    if (!descriptor || size < sizeof entry)
-        return false;
-    memcpy(&entry, descriptor, sizeof entry);
-    symbol->function.start = symbols->big_endian ? be64toh(entry) : le64toh(entry);
-    symbol->is_code = true;
-    if (!symbols_bytes_at(symbols, symbol->function.start, &size))
-        return false;
-    symbol->section_end = symbol->function.start + size;
-    return true;
-}
-
-// False for an entry that names no address.
-static bool read_symbol(const struct symbols *symbols, const GElf_Sym *entry, size_t names,
-                        struct symbol *symbol)
-{
-    uint8_t type = GELF_ST_TYPE(entry->st_info);
-    const char *name = elf_strptr(symbols->elf, names, entry->st_name);
-    GElf_Shdr section;
-    if (!name || !name[0] || entry->st_shndx == SHN_UNDEF || entry->st_shndx >= SHN_LORESERVE ||
-        type == STT_SECTION || type == STT_TLS ||
-        !gelf_getshdr(elf_getscn(symbols->elf, entry->st_shndx), &section))
-        return false;
-    *symbol = (struct symbol){
-        .function = {name, entry->st_value, entry->st_size},
-        .section_end = section.sh_addr + section.sh_size,
-        .binding = GELF_ST_BIND(entry->st_info),
-    };
-    bool is_hidden_label = type == STT_NOTYPE && GELF_ST_VISIBILITY(entry->st_other) == STV_HIDDEN;
-    symbol->is_code =
-        (section.sh_flags & SHF_EXECINSTR) && !is_hidden_label && entry->st_value < symbol->section_end;
-    bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
-    return is_function && !(section.sh_flags & SHF_EXECINSTR) ? follow_descriptor(symbols, symbol) : true;
-}
-
-static int32_t order(uint64_t left, uint64_t right)
-{
-    return (left > right) - (left < right);
-}
-
-// Among aliases perf prefers, in this order: a size, not weak, global, fewer leading underscores, a longer
-// name, an earlier entry.
-static int compare_symbols(const void *left_symbol, const void *right_symbol)
-{
-    const struct symbol *left = left_symbol;
-    const struct symbol *right = right_symbol;
-    int32_t result = order(left->function.start, right->function.start);
-    if (result)
-        return result;
-    const int32_t preferences[] = {
-        order(!left->function.size, !right->function.size),
-        order(left->binding == STB_WEAK, right->binding == STB_WEAK),
-        order(left->binding != STB_GLOBAL, right->binding != STB_GLOBAL),
-        order(strspn(left->function.name, "_"), strspn(right->function.name, "_")),
-        order(strlen(right->function.name), strlen(left->function.name)),
-        order(left->index, right->index),
-    };
-    for (size_t i = 0; !result && i < sizeof preferences / sizeof preferences[0]; i++)
-        result = preferences[i];
-    return result;
-}
-
-static void read_symbols(struct symbols *symbols)
-{
-    GElf_Shdr header;
-    Elf_Scn *table = find_section(symbols->elf, SHT_SYMTAB, &header);
-    if (!table)
-        table = find_section(symbols->elf, SHT_DYNSYM, &header);
-    Elf_Data *data = table ? elf_getdata(table, NULL) : NULL;
-    size_t entries = data ? data->d_size / sizeof(Elf64_Sym) : 0;
-    symbols->all = allocate(entries + 1, sizeof *symbols->all);
-    for (size_t i = 0; i < entries; i++) {
-        GElf_Sym entry;
-        struct symbol *symbol = &symbols->all[symbols->count];
-        if (gelf_getsym(data, (int)i, &entry) && read_symbol(symbols, &entry, header.sh_link, symbol)) {
-            symbol->index = i;
-            symbols->count++;
-        }
-    }
-    qsort(symbols->all, symbols->count, sizeof *symbols->all, compare_symbols);
-}
-
-// A label inside a function that has a size does not split it. Any other reaches to the next symbol.
-static void list_functions(struct symbols *symbols)
-{
-    symbols->functions = allocate(symbols->count + 1, sizeof *symbols->functions);
-    struct function *last = NULL;
-    bool last_is_label = false;
-    for (const struct symbol *symbol = symbols->all; symbol < symbols->all + symbols->count; symbol++) {
-        uint64_t start = symbol->function.start;
-        bool is_label = !symbol->function.size;
-        bool inside_last = last && start - last->start < last->size;
-        if (!symbol->is_code || (last && last->start == start) || (inside_last && is_label && !last_is_label))
-            continue;
-        if (inside_last && last_is_label)
-            last->size = start - last->start;
-        last = &symbols->functions[symbols->function_count++];
-        *last = symbol->function;
-        last_is_label = is_label;
-        if (is_label)
-            last->size = symbol->section_end - start;
-    }
-}
-
-// The descriptor is not kept: a guest may map any number of files.
-static Elf *open_elf(const char *path)
-{
-    int32_t descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        fail("cannot read symbols from %s: %s", path, strerror(errno));
-        return NULL;
-    }
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    if (!elf || gelf_getclass(elf) != ELFCLASS64 || elf_cntl(elf, ELF_C_FDREAD)) {
-        fail("cannot read symbols from %s: it is not a 64-bit ELF file", path);
-        elf_end(elf);
-        elf = NULL;
-    }
-    close(descriptor);
-    return elf;
-}
-
 struct symbols *symbols_open(const char *path)
 {
-    Elf *elf = open_elf(path);
+    Elf *elf = elf_file_open(path);
     if (!elf)
         return NULL;
     struct symbols *symbols = allocate(1, sizeof *symbols);
+    symbols->path = format_text("%s", path);
     symbols->elf = elf;
-    symbols->big_endian = elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB;
     symbols->image = (const uint8_t *)elf_rawfile(elf, &symbols->image_size);
+    symbols->details = allocate(1, sizeof *symbols->details);
     read_segments(symbols);
-    read_symbols(symbols);
-    list_functions(symbols);
     return symbols;
 }
 
@@ -206,21 +63,53 @@ void symbols_close(struct symbols *symbols)
 {
     if (!symbols)
         return;
-    dwarf_end(symbols->dwarf);
+    dwarf_end(symbols->details->dwarf);
+    symbol_table_free(symbols->details->table);
+    elf_end(symbols->details->debug);
     elf_end(symbols->elf);
+    free(symbols->details->ranges.items);
+    free(symbols->details);
     free(symbols->segments);
-    free(symbols->all);
-    free(symbols->functions);
+    free(symbols->path);
     free(symbols);
 }
 
-bool symbols_address_of_offset(const struct symbols *symbols, uint64_t offset, uint64_t *address)
+void symbols_set_debug_roots(struct symbols *symbols, const struct debug_roots *roots)
 {
-    for (size_t i = 0; i < symbols->segment_count; i++) {
-        const GElf_Phdr *segment = &symbols->segments[i];
-        if (offset - segment->p_offset < segment->p_filesz) {
-            *address = segment->p_vaddr + (offset - segment->p_offset);
-            return true;
+    symbols->roots = roots;
+}
+
+static Elf *debug_file(const struct symbols *symbols)
+{
+    struct details *details = symbols->details;
+    if (!details->tried_debug)
+        details->debug = elf_file_find_debug(symbols->elf, symbols->path, symbols->roots);
+    details->tried_debug = true;
+    return details->debug;
+}
+
+static struct symbol_table *table_of(const struct symbols *symbols)
+{
+    if (!symbols->details->table) {
+        Elf *debug = has_full_symbol_table(symbols->elf) ? NULL : debug_file(symbols);
+        symbols->details->table =
+            symbol_table_read(debug && has_full_symbol_table(debug) ? debug : symbols->elf, symbols);
+    }
+    return symbols->details->table;
+}
+
+bool symbols_address_of_mapping(const struct symbols *symbols, uint64_t offset, uint64_t size, size_t choice,
+                                uint64_t *address)
+{
+    for (int32_t code = 1; code >= 0; code--) {
+        for (size_t i = 0; i < symbols->segment_count; i++) {
+            const GElf_Phdr *segment = &symbols->segments[i];
+            bool overlaps = offset - segment->p_offset < segment->p_filesz ||
+                            (segment->p_filesz && segment->p_offset - offset < size);
+            if (overlaps && !(segment->p_flags & PF_X) == !code && !choice--) {
+                *address = segment->p_vaddr + (offset - segment->p_offset);
+                return true;
+            }
         }
     }
     return false;
@@ -228,29 +117,35 @@ bool symbols_address_of_offset(const struct symbols *symbols, uint64_t offset, u
 
 const struct function *symbols_function_at(const struct symbols *symbols, uint64_t address)
 {
-    size_t low = 0;
-    size_t high = symbols->function_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (symbols->functions[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct function *function = low ? &symbols->functions[low - 1] : NULL;
-    return function && address - function->start < function->size ? function : NULL;
+    return symbol_table_function_at(table_of(symbols), address);
 }
 
-// A global symbol wins over local ones of the same name.
+uint64_t symbols_nameless_function_at(const struct symbols *symbols, uint64_t address)
+{
+    struct unwind_ranges *ranges = &symbols->details->ranges;
+    if (!ranges->items)
+        *ranges = unwind_ranges_read(symbols->elf);
+    uint64_t start = unwind_range_start(ranges, address);
+    // One range can hold the linker's stubs, some of which have symbols.
+    return start && !symbols_function_at(symbols, start) ? start : 0;
+}
+
+struct name_match symbols_find(const struct symbols *symbols, const char *name)
+{
+    return *symbol_table_find(table_of(symbols), name);
+}
+
 bool symbols_address_of_name(const struct symbols *symbols, const char *name, uint64_t *address)
 {
-    const struct symbol *found = NULL;
-    for (const struct symbol *symbol = symbols->all; symbol < symbols->all + symbols->count; symbol++)
-        if (!strcmp(symbol->function.name, name) && (!found || symbol->binding == STB_GLOBAL))
-            found = symbol;
-    if (found)
-        *address = found->function.start;
-    return found;
+    struct name_match match = symbols_find(symbols, name);
+    if (match.count == 1)
+        *address = match.address;
+    return match.count == 1;
+}
+
+void symbols_offer(const struct symbols *symbols, struct nearest *nearest)
+{
+    symbol_table_offer(table_of(symbols), nearest);
 }
 
 const uint8_t *symbols_bytes_at(const struct symbols *symbols, uint64_t address, size_t *size)
@@ -278,13 +173,29 @@ static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
     return false;
 }
 
+static Dwarf *dwarf_of(const struct symbols *symbols)
+{
+    struct details *details = symbols->details;
+    if (details->tried_dwarf)
+        return details->dwarf;
+    details->tried_dwarf = true;
+    details->dwarf = dwarf_begin_elf(symbols->elf, DWARF_C_READ, NULL);
+    // A stripped file may keep .debug_frame or .debug_gdb_scripts.
+    Dwarf_CU *first = NULL;
+    bool has_units =
+        details->dwarf && dwarf_get_units(details->dwarf, NULL, &first, NULL, NULL, NULL, NULL) == 0;
+    if (!has_units && debug_file(symbols)) {
+        dwarf_end(details->dwarf);
+        details->dwarf = dwarf_begin_elf(details->debug, DWARF_C_READ, NULL);
+    }
+    return details->dwarf;
+}
+
 bool symbols_line_at(struct symbols *symbols, uint64_t address, const char **file, int32_t *line)
 {
-    if (!symbols->tried_dwarf)
-        symbols->dwarf = dwarf_begin_elf(symbols->elf, DWARF_C_READ, NULL);
-    symbols->tried_dwarf = true;
+    Dwarf *dwarf = dwarf_of(symbols);
     Dwarf_Die unit;
-    if (!symbols->dwarf || !find_unit(symbols->dwarf, address, &unit))
+    if (!dwarf || !find_unit(dwarf, address, &unit))
         return false;
     Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
     *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
@@ -295,7 +206,8 @@ const char *symbols_build_folder_at(const struct symbols *symbols, uint64_t addr
 {
     Dwarf_Die unit;
     Dwarf_Attribute attribute;
-    if (!symbols->dwarf || !find_unit(symbols->dwarf, address, &unit))
+    Dwarf *dwarf = dwarf_of(symbols);
+    if (!dwarf || !find_unit(dwarf, address, &unit))
         return NULL;
     return dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
 }

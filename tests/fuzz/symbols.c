@@ -14,6 +14,7 @@ static void ask_about(struct symbols *symbols, uint64_t address)
     uint64_t start = 0;
     if (function)
         symbols_address_of_name(symbols, function->name, &start);
+    symbols_nameless_function_at(symbols, address);
     size_t size = 0;
     const uint8_t *bytes = symbols_bytes_at(symbols, address, &size);
     if (bytes && size)
@@ -34,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     uint64_t address = 0;
     for (uint64_t offset = 0; offset < size; offset += OFFSET_STEP)
-        if (symbols_address_of_offset(symbols, offset, &address))
+        if (symbols_address_of_mapping(symbols, offset, 1, 0, &address))
             ask_about(symbols, address);
     size_t id_size = 0;
     const uint8_t *id = symbols_build_id(symbols, &id_size);

@@ -1,1 +1,1 @@
-test_suites += files('symbols_test.c')
+test_suites += files('linking_test.c', 'symbols_test.c')

@@ -102,10 +102,10 @@ TEST(a_stripped_library_has_its_dynamic_symbols_and_build_id)
     struct symbols *symbols = open_symbols("a.so");
     uint64_t address = 0;
     uint64_t offset = strtoull(shell_ok("objdump -dF a.so | sed -n 's/.*<twice>.*Offset: //p'"), NULL, 16);
-    ck_assert(symbols_address_of_offset(symbols, offset, &address));
+    ck_assert(symbols_address_of_mapping(symbols, offset, 1, 0, &address));
     ck_assert_uint_eq(address, 0x50000 + offset);
     ck_assert_str_eq(name_at(symbols, address), "twice");
-    ck_assert(!symbols_address_of_offset(symbols, 1 << 30, &address));
+    ck_assert(!symbols_address_of_mapping(symbols, 1 << 30, 1, 0, &address));
     size_t size = 0;
     ck_assert_mem_eq(symbols_build_id(symbols, &size), "\x12\x34\x56\x78", 4);
     ck_assert_uint_eq(size, 4);
