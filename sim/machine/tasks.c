@@ -46,7 +46,7 @@ static void run_task(struct machine *machine, struct machine_task *task)
         return;
     machine->tasks.running = task;
     perf_switch_task(&machine->perf, id, task ? task->address_space : 0);
-    control_flow_switch(&machine->truth.flow, id.tid);
+    control_flow_switch(&machine->truth.flow, id.pid, id.tid);
     if (!task)
         return;
     chip_set_address_space(machine->chip, task->address_space);
@@ -73,6 +73,7 @@ static void executed(void *context, struct linux_task_id id, const char *name)
     }
     code_map_clear(machine->code, id.pid);
     control_flow_forget(&machine->truth.flow, id.tid);
+    control_flow_forget_process(&machine->truth.flow, id.pid);
     TELL(machine, executed, id, name);
 }
 
@@ -143,8 +144,11 @@ static void exited(void *context, struct linux_task_id id)
     machine->tasks.count--;
     perf_forget_task(&machine->perf, id.tid);
     control_flow_forget(&machine->truth.flow, id.tid);
+    if (process_has_tasks(&machine->tasks, id.pid))
+        return;
+    control_flow_forget_process(&machine->truth.flow, id.pid);
     // The first process keeps its map, to name the place where it crashed.
-    if (id.pid != machine->tasks.first_pid && !process_has_tasks(&machine->tasks, id.pid))
+    if (id.pid != machine->tasks.first_pid)
         code_map_clear(machine->code, id.pid);
 }
 

@@ -1,6 +1,7 @@
 #include "sim/truth/control_flow.h"
 
 #include "sim/error.h"
+#include "sim/truth/stack_tracker.h"
 
 #include <stdlib.h>
 
@@ -9,6 +10,10 @@ void control_flow_free(struct control_flow *flow)
     for (size_t index = 0; index < flow->task_count; index++)
         call_stack_free(&flow->tasks[index].stack);
     free(flow->tasks);
+    flow->process = NULL;
+    while (flow->processes)
+        control_flow_forget_process(flow, flow->processes->pid);
+    call_stack_free(&flow->before_last_branch);
     call_stack_free(&flow->user);
     call_stack_free(&flow->kernel);
     call_stack_free(&flow->scratch);
@@ -21,13 +26,34 @@ static struct call_stack *stack_for(struct control_flow *flow, enum privilege pr
     return privilege == PRIVILEGE_USER ? &flow->user : &flow->kernel;
 }
 
+static struct stack_tracker tracker_for(struct control_flow *flow, enum privilege privilege)
+{
+    bool in_program = privilege == PRIVILEGE_USER && flow->process;
+    return (struct stack_tracker){
+        flow->code, stack_for(flow, privilege), in_program ? &flow->process->suspended : NULL,
+        .before = &flow->before_last_branch, .most_before = 2 * (size_t)MAX_TRUE_STACK};
+}
+
+void control_flow_skip(struct control_flow *flow, const struct record *records, size_t count)
+{
+    struct stack_tracker tracker = tracker_for(flow, PRIVILEGE_USER);
+    tracker.before = NULL;
+    for (const struct record *record = records; record < records + count; record++)
+        if (record->decoded.traits & HOLDS_STACK_POINTER && record->taken)
+            stack_tracker_follow(&tracker, record);
+}
+
 void control_flow_branch(struct control_flow *flow, uint64_t seq, const struct record *branch, bool measured)
 {
     struct call_stack *stack = stack_for(flow, branch->privilege);
     location top_before = call_stack_top(stack);
     flow->last_branch = seq + 1;
     flow->depth_before_last_branch = stack->depth;
-    call_stack_follow(stack, flow->code, branch);
+    flow->last_was_non_local = false;
+    if (branch->decoded.traits & HOLDS_STACK_POINTER) {
+        struct stack_tracker tracker = tracker_for(flow, branch->privilege);
+        flow->last_was_non_local = stack_tracker_follow(&tracker, branch);
+    }
     if (!flow->tallies)
         return;
     // Every stay in a function begins or ends with a taken branch, so these see them all.
@@ -48,7 +74,7 @@ void control_flow_transfer(struct control_flow *flow, const struct transfer *tra
     if (transfer->kind == TRANSFER_RETURN)
         call_stack_end_interruption(stack);
     else
-        call_stack_push(stack, flow->code, resume, true);
+        call_stack_interrupt(stack, flow->code, resume);
 }
 
 static struct call_stack *saved_stack(struct control_flow *flow, int32_t tid)
@@ -71,22 +97,57 @@ static void swap_with_saved(struct control_flow *flow)
     *saved = running;
 }
 
-void control_flow_switch(struct control_flow *flow, int32_t tid)
+static struct process_stacks **process_link(struct control_flow *flow, int32_t pid)
+{
+    struct process_stacks **link = &flow->processes;
+    while (*link && (*link)->pid != pid)
+        link = &(*link)->next;
+    return link;
+}
+
+static struct process_stacks *process_of(struct control_flow *flow, int32_t pid)
+{
+    struct process_stacks **link = process_link(flow, pid);
+    if (!*link) {
+        *link = allocate(1, sizeof **link);
+        (*link)->pid = pid;
+    }
+    return *link;
+}
+
+void control_flow_switch(struct control_flow *flow, int32_t pid, int32_t tid)
 {
     swap_with_saved(flow);
     flow->tid = tid;
+    flow->process = tid ? process_of(flow, pid) : NULL;
     swap_with_saved(flow);
 }
 
 void control_flow_fork(struct control_flow *flow, int32_t child)
 {
-    call_stack_copy(saved_stack(flow, child), &flow->user, flow->user.depth, SIZE_MAX);
+    struct call_stack *stack = saved_stack(flow, child);
+    call_stack_copy(stack, &flow->user, flow->user.depth, SIZE_MAX);
+    stack->inherited = true;
+    if (flow->process)
+        suspended_copy(&process_of(flow, child)->suspended, &flow->process->suspended);
+}
+
+void control_flow_forget_process(struct control_flow *flow, int32_t pid)
+{
+    struct process_stacks **link = process_link(flow, pid);
+    struct process_stacks *process = *link;
+    if (process)
+        suspended_free(&process->suspended);
+    if (process && process != flow->process) {
+        *link = process->next;
+        free(process);
+    }
 }
 
 void control_flow_forget(struct control_flow *flow, int32_t tid)
 {
     if (tid == flow->tid)
-        flow->user.depth = 0;
+        call_stack_free(&flow->user);
     for (size_t index = 0; index < flow->task_count; index++) {
         if (flow->tasks[index].tid == tid) {
             call_stack_free(&flow->tasks[index].stack);
@@ -98,8 +159,10 @@ void control_flow_forget(struct control_flow *flow, int32_t tid)
 
 void control_flow_enter_signal(struct control_flow *flow, uint64_t return_address)
 {
-    call_stack_push(&flow->user, flow->code, 0, true);
-    call_stack_push(&flow->user, flow->code, return_address, false);
+    call_stack_interrupt(&flow->user, flow->code, 0);
+    call_stack_push(&flow->user,
+                    (struct frame){.return_address = return_address,
+                                   .return_location = code_map_locate(flow->code, return_address)});
 }
 
 void control_flow_leave_signal(struct control_flow *flow)
@@ -115,17 +178,36 @@ static size_t append_frames(const struct call_stack *stack, uint64_t *addresses,
     return count;
 }
 
+// Follows branches that have not completed, on a copy of the `most` innermost frames. Returns false if one
+// was non-local, and so may have needed the others.
+static bool look_ahead(struct control_flow *flow, const struct span *span, uint64_t followed, uint64_t seq,
+                       size_t most)
+{
+    struct suspended_stacks suspended = {0};
+    struct stack_tracker real = tracker_for(flow, span->privilege);
+    struct stack_tracker tracker = {flow->code, &flow->scratch, real.suspended ? &suspended : NULL,
+                                    .earlier = real.suspended};
+    bool local = true;
+    call_stack_copy(&flow->scratch, real.stack, real.stack->depth, most);
+    for (uint64_t older = followed; older < seq; older++)
+        if (slot_has(span_slot(span, older), SIGNAL_TAKEN_BRANCH))
+            local &= !stack_tracker_follow(&tracker, span_slot(span, older)->record);
+    suspended_free(&suspended);
+    return local || real.stack->depth <= most;
+}
+
 size_t control_flow_stack_at(struct control_flow *flow, const struct span *span, uint64_t followed,
                              uint64_t seq, uint64_t addresses[MAX_TRUE_STACK])
 {
-    // A return leaves its frame in place, so the last branch is undone by going back to the depth before it.
     const struct call_stack *stack = stack_for(flow, span->privilege);
+    size_t most = MAX_TRUE_STACK + span->end - span->first;
     bool undo = seq < followed && flow->last_branch == seq + 1;
-    call_stack_copy(&flow->scratch, stack, undo ? flow->depth_before_last_branch : stack->depth,
-                    MAX_TRUE_STACK + span->end - span->first);
-    for (uint64_t older = followed; older < seq; older++)
-        if (slot_has(span_slot(span, older), SIGNAL_TAKEN_BRANCH))
-            call_stack_follow(&flow->scratch, flow->code, span_slot(span, older)->record);
+    if (undo && flow->last_was_non_local)
+        call_stack_copy(&flow->scratch, &flow->before_last_branch, flow->before_last_branch.depth, most);
+    else if (undo) // a return leaves its frame in place
+        call_stack_copy(&flow->scratch, stack, flow->depth_before_last_branch, most);
+    else if (!look_ahead(flow, span, followed, seq, most))
+        look_ahead(flow, span, followed, seq, SIZE_MAX);
     size_t count = append_frames(&flow->scratch, addresses, 0);
     return stack == &flow->user ? count : append_frames(&flow->user, addresses, count);
 }

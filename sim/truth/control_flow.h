@@ -3,7 +3,7 @@
 
 #include "models/observer.h"
 #include "sim/tally.h"
-#include "sim/truth/call_stack.h"
+#include "sim/truth/suspended_stacks.h"
 
 enum {
     MAX_TRUE_STACK = 1024
@@ -12,6 +12,12 @@ enum {
 struct task_stack {
     int32_t tid;
     struct call_stack stack;
+};
+
+struct process_stacks {
+    int32_t pid;
+    struct suspended_stacks suspended;
+    struct process_stacks *next;
 };
 
 // Zero it, and set `code` and `tallies`.
@@ -26,9 +32,14 @@ struct control_flow {
     int32_t tid;
     struct call_stack user; // of the running task, whose entry in `tasks` is empty meanwhile
     struct call_stack kernel;
+    struct process_stacks *processes;
+    struct process_stacks *process; // of the running task
     struct call_stack scratch;
+
     uint64_t last_branch; // its seq, plus 1
     size_t depth_before_last_branch;
+    bool last_was_non_local; // and then:
+    struct call_stack before_last_branch;
 };
 
 void control_flow_free(struct control_flow *flow);
@@ -36,9 +47,14 @@ void control_flow_free(struct control_flow *flow);
 void control_flow_branch(struct control_flow *flow, uint64_t seq, const struct record *branch, bool measured);
 void control_flow_transfer(struct control_flow *flow, const struct transfer *transfer);
 
-void control_flow_switch(struct control_flow *flow, int32_t tid);
+// Keeps the stack through a fast-forward, and tallies nothing.
+void control_flow_skip(struct control_flow *flow, const struct record *records, size_t count);
+
+void control_flow_switch(struct control_flow *flow, int32_t pid, int32_t tid);
 void control_flow_fork(struct control_flow *flow, int32_t child); // of the running task
-void control_flow_forget(struct control_flow *flow, int32_t tid); // at exit and exec
+// Both at exit and exec.
+void control_flow_forget(struct control_flow *flow, int32_t tid);
+void control_flow_forget_process(struct control_flow *flow, int32_t pid);
 void control_flow_enter_signal(struct control_flow *flow, uint64_t return_address);
 void control_flow_leave_signal(struct control_flow *flow);
 
