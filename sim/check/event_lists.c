@@ -1,6 +1,5 @@
-// Lists of events that differ from chip to chip, and what their names promise.
+// Lists of events that differ from chip to chip.
 #include "models/power/events.h"
-#include "models/stream.h"
 #include "sim/check/scenarios.h"
 #include "sim/error.h"
 
@@ -9,36 +8,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define IS(signal) SIGNAL_BIT(SIGNAL_##signal)
-
-// Where the chips' nearest events differ, any of them will do.
+// The generic events that each driver must accept.
 static const struct generic_event {
     const char *name;
     enum cpu_set cpus;
-    uint64_t signals;
 } generic_events[] = {
-    {"cycles", ON_POWER, IS(CYCLE)},
-    {"instructions", ON_POWER, IS(INSTRUCTION)},
-    {"branches", ON_POWER, IS(BRANCH) | IS(CONDITIONAL_BRANCH)},
-    {"branch-misses", ON_POWER, IS(MISPREDICT)},
-    {"branch-loads", ON_POWER, IS(BRANCH)},
-    {"branch-load-misses", ON_POWER, IS(MISPREDICT)},
-    {"cache-references", ON_POWER, IS(LOAD)},
-    {"cache-misses", ON_POWER, IS(LOAD_MISS)},
-    {"stalled-cycles-frontend", ON_POWER7 | ON_POWER8 | ON_POWER9, IS(EMPTY)},
-    {"stalled-cycles-backend", ON_POWER7 | ON_POWER8 | ON_POWER9, IS(STALL)},
-    {"L1-dcache-loads", ON_POWER, IS(LOAD)},
-    {"L1-dcache-load-misses", ON_POWER, IS(LOAD_MISS)},
-    {"L1-dcache-stores", ON_PPC970 | ON_POWER5 | ON_POWER6, IS(STORE)},
-    {"L1-dcache-store-misses", ON_POWER, IS(STORE_MISS)},
-    {"L1-icache-loads", SINCE_POWER8, IS(FETCH)},
-    {"L1-icache-load-misses", ON_POWER6 | ON_POWER7 | SINCE_POWER8, IS(L1I_MISS)},
-    {"LLC-loads", ON_POWER6 | ON_POWER7 | ON_POWER8 | ON_POWER9, IS(LOAD_MISS) | IS(DATA_FROM_L3)},
-    {"LLC-load-misses", ON_POWER7 | SINCE_POWER8, IS(DATA_L2_MISS) | IS(DATA_FROM_MEMORY)},
-    {"LLC-stores", ON_POWER6 | ON_POWER7 | ON_POWER8, IS(STORE)},
-    {"LLC-store-misses", ON_POWER6 | ON_POWER7 | ON_POWER8, IS(STORE_L2_MISS)},
-    {"dTLB-load-misses", ON_POWER, IS(DTLB_MISS) | IS(DERAT_MISS)},
-    {"iTLB-load-misses", ON_POWER, IS(ITLB_MISS) | IS(IERAT_MISS)},
+    {"cycles", ON_POWER},
+    {"instructions", ON_POWER},
+    {"branches", ON_POWER},
+    {"branch-misses", ON_POWER},
+    {"branch-loads", ON_POWER},
+    {"branch-load-misses", ON_POWER},
+    {"cache-references", ON_POWER},
+    {"cache-misses", ON_POWER},
+    {"stalled-cycles-frontend", ON_POWER7 | ON_POWER8 | ON_POWER9},
+    {"stalled-cycles-backend", ON_POWER7 | ON_POWER8 | ON_POWER9},
+    {"L1-dcache-loads", ON_POWER},
+    {"L1-dcache-load-misses", ON_POWER},
+    {"L1-dcache-stores", ON_PPC970 | ON_POWER5 | ON_POWER6},
+    {"L1-dcache-store-misses", ON_POWER},
+    {"L1-icache-loads", SINCE_POWER8},
+    {"L1-icache-load-misses", ON_POWER6 | ON_POWER7 | SINCE_POWER8},
+    {"LLC-loads", ON_POWER6 | ON_POWER7 | SINCE_POWER8},
+    {"LLC-load-misses", ON_POWER7 | SINCE_POWER8},
+    {"LLC-stores", ON_POWER6 | ON_POWER7 | ON_POWER8},
+    {"LLC-store-misses", ON_POWER6 | ON_POWER7 | ON_POWER8},
+    {"dTLB-load-misses", ON_POWER},
+    {"iTLB-load-misses", ON_POWER},
     {0},
 };
 
@@ -108,30 +104,4 @@ char *marked_instructions_of(const struct config *config)
 char *marked_loads_of(const struct config *config)
 {
     return name_of_marked(config, SIGNAL_LOAD_MISS);
-}
-
-static bool is_named(const char *text, const char *name)
-{
-    size_t length = strcspn(text, ":/");
-    return strlen(name) == length && strncmp(text, name, length) == 0;
-}
-
-uint64_t signals_meant_by(const struct config *config, const char *name, bool *marked)
-{
-    *marked = false;
-    if (!config_is_power(config))
-        return 0;
-    for (const struct generic_event *event = generic_events; event->name; event++)
-        if (is_named(name, event->name))
-            return event->signals;
-    size_t count = 0;
-    const struct power_event *events = events_of(config, &count);
-    uint64_t code = name[0] == 'r' ? strtoull(name + 1, NULL, 16) : 0;
-    for (const struct power_event *event = events; event < events + count; event++) {
-        if (is_named(name, event->name) || (code && event->code == code)) {
-            *marked = event->choice.marked;
-            return SIGNAL_BIT(event->choice.signal);
-        }
-    }
-    return 0;
 }

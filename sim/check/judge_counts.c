@@ -1,7 +1,7 @@
 // Counts and periods: every event is counted, and every period ends in a sample or has an excuse.
 #include "models/amd/registers.h"
-#include "models/power/events.h"
 #include "sim/check/trial.h"
+#include "sim/perf/event_meaning.h"
 
 #include <math.h>
 #include <string.h>
@@ -37,7 +37,8 @@ static uint64_t drops_for(const struct session_event *event, const char *reason)
 // Periods whose tag the chip gave up without an interrupt.
 static uint64_t abandoned_periods(const struct session_event *event)
 {
-    return drops_for(event, "tag_flushed") + drops_for(event, "not_an_l3_miss");
+    return drops_for(event, "tag_flushed") + drops_for(event, "not_an_l3_miss") +
+           drops_for(event, "below_load_latency");
 }
 
 static uint64_t withdrawn_periods(const struct session_event *event)
@@ -75,19 +76,17 @@ static bool is_throttling(const struct trial *trial)
     return trial->session->config.kernel.max_sample_rate;
 }
 
+static struct driver_choice choice_for(const struct trial *trial, const struct session_event *event)
+{
+    return event_driver_choice(&trial->session->machine.perf, event->perf, event->truth.choice);
+}
+
 static void judge_meaning(struct trial *trial, const struct session_event *event)
 {
-    const struct session *session = trial->session;
-    bool marked = false;
-    uint64_t signals = signals_meant_by(&session->config, event->name, &marked);
-    if (!signals ||
-        ((signals & SIGNAL_BIT(event->truth.choice.signal)) && marked == event->truth.choice.marked))
-        return;
-    uint64_t code = driver_event_get(session->machine.driver, event->perf->hardware, DRIVER_FIELD_CODE);
-    const struct power_event *chosen =
-        power_event_by_code((enum pmu_generation)session->config.chip.cpu.pmu, code);
-    trial_fail(trial, "event code", 0, TEXT("a code that counts %s", event->name),
-               TEXT("0x%" PRIx64 ", which is %s", code, chosen ? chosen->name : "another event"));
+    struct driver_choice choice = choice_for(trial, event);
+    if (choice.differs && !choice.as_stock)
+        trial_fail(trial, "event code", 0, TEXT("a code that counts %s", event->name),
+                   TEXT("0x%" PRIx64 ", which is %s", choice.code, choice.name));
 }
 
 void judge_requests(struct trial *trial)
@@ -200,7 +199,8 @@ static void judge_count(struct trial *trial, const struct session_event *event)
     }
     if (count.running == 0)
         trial_fail(trial, "count", 0, TEXT("%s gets a counter", event->name), "it never does");
-    else if (count.raw > truth + above || count.raw + below < truth)
+    // The count of another event says nothing more, and its code has a scenario of its own.
+    else if (!choice_for(trial, event).differs && (count.raw > truth + above || count.raw + below < truth))
         trial_fail(trial, "count", 0, TEXT("%" PRIu64 " of %s", truth, event->name),
                    TEXT("%" PRIu64, count.raw));
 }

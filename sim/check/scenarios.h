@@ -58,7 +58,3 @@ char *modelled_codes_of(const struct config *config);
 char *modelled_names_of(const struct config *config);
 char *marked_instructions_of(const struct config *config);
 char *marked_loads_of(const struct config *config);
-
-// A SIGNAL_BIT for each thing that the event of this name may count, and whether it is a marked one. 0 if
-// the name says nothing.
-uint64_t signals_meant_by(const struct config *config, const char *name, bool *marked);

@@ -54,4 +54,9 @@ struct driver;
 int32_t event_list_parse_for_driver(struct event_list *list, const char *text, struct driver *driver,
                                     enum pmu_generation generation);
 
+// The same, but a name or a field that the model knows means what the model says, and not what the driver or
+// its tree does. That is what the user asked for, whatever the driver then counts.
+int32_t event_list_parse_as_asked(struct event_list *list, const char *text, struct driver *driver,
+                                  enum pmu_generation generation);
+
 void event_list_free(struct event_list *list);

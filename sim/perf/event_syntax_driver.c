@@ -2,7 +2,7 @@
 #include "models/power/events.h"
 #include "sim/driver/driver.h"
 #include "sim/error.h"
-#include "sim/perf/event_syntax.h"
+#include "sim/perf/event_syntax_parts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -27,6 +27,7 @@ struct driver_catalog {
     const struct driver_pmu *pmus;
     size_t pmu_count;
     struct pmu_names names[DRIVER_MAX_PMUS];
+    bool as_asked;
     char *failure; // of reading the tree's names
 };
 
@@ -85,6 +86,61 @@ static bool give_format(const void *context, const char *pmu, size_t index, cons
     return give_entry(&catalog->names[index_of_pmu(catalog, pmu)].formats, index, name, bits);
 }
 
+static const struct power_event *modelled_event(enum pmu_generation generation, const char *name)
+{
+    size_t count = 0;
+    const struct power_event *events = power_events(generation, &count);
+    for (size_t i = 0; i < count; i++)
+        if (strcasecmp(events[i].name, name) == 0)
+            return &events[i];
+    return NULL;
+}
+
+// A name with _ALL adds prefetches to the one without, which the model does not tell apart.
+static uint64_t code_as_asked(enum pmu_generation generation, const struct driver_named_event *named)
+{
+    const char *all = strcasestr(named->name, "_ALL");
+    char *plain =
+        all ? format_text("%.*s%s", (int)(all - named->name), named->name, all + strlen("_ALL")) : NULL;
+    const struct power_event *modelled = plain ? modelled_event(generation, plain) : NULL;
+    free(plain);
+    return modelled ? modelled->code : named->code;
+}
+
+static void add_modelled_names(enum pmu_generation generation, struct entries *events)
+{
+    size_t count = 0;
+    const struct power_event *modelled = power_events(generation, &count);
+    for (size_t i = 0; i < count; i++)
+        add_entry(events, modelled[i].name, format_text("config=0x%" PRIx64, modelled[i].code));
+}
+
+// These come before the driver's, and so hide them.
+static void add_names_as_asked(struct driver_catalog *catalog)
+{
+    static const struct {
+        enum pmu_generation generation;
+        const char *name;
+        uint64_t code;
+    } memory_events[] = {
+        {PMU_POWER8, "mem_access", 0x10401e0},     {PMU_POWER9, "mem-loads", 0x34340401e0},
+        {PMU_POWER9, "mem-stores", 0x343c0401e0},  {PMU_POWER10, "mem-loads", 0x35340401e0},
+        {PMU_POWER10, "mem-stores", 0x353c0401e0},
+    };
+    if (catalog->generation == PMU_AMD_IBS) {
+        add_entry(&catalog->names[index_of_pmu(catalog, "ibs_op")].formats, "cnt_ctl",
+                  format_text("config:19"));
+        return;
+    }
+    struct pmu_names *names = &catalog->names[0];
+    add_entry(&names->formats, "event", format_text("config:0-63"));
+    add_modelled_names(catalog->generation, &names->events);
+    for (size_t i = 0; i < sizeof memory_events / sizeof memory_events[0]; i++)
+        if (memory_events[i].generation == catalog->generation)
+            add_entry(&names->events, memory_events[i].name,
+                      format_text("config=0x%" PRIx64, memory_events[i].code));
+}
+
 static void add_tree_names(struct driver_catalog *catalog, struct entries *events)
 {
     size_t count = 0;
@@ -93,11 +149,11 @@ static void add_tree_names(struct driver_catalog *catalog, struct entries *event
         catalog->failure = format_text("%s", failure());
         return;
     }
-    for (size_t i = 0; i < count; i++)
-        add_entry(events, named[i].name, format_text("config=0x%" PRIx64, named[i].code));
-    const struct power_event *modelled = power_events(catalog->generation, &count);
-    for (size_t i = 0; i < count; i++)
-        add_entry(events, modelled[i].name, format_text("config=0x%" PRIx64, modelled[i].code));
+    for (size_t i = 0; i < count; i++) {
+        uint64_t code = catalog->as_asked ? code_as_asked(catalog->generation, &named[i]) : named[i].code;
+        add_entry(events, named[i].name, format_text("config=0x%" PRIx64, code));
+    }
+    add_modelled_names(catalog->generation, events);
 }
 
 // The tree's JSON files are read only when sysfs does not have the name.
@@ -145,7 +201,8 @@ static int32_t add_sysfs_names(struct driver_catalog *catalog)
         struct pmu_names *names = &catalog->names[index_of_pmu(catalog, attribute->pmu)];
         if (strcmp(attribute->group, "format") == 0)
             add_entry(&names->formats, attribute->name, format_text("%s", attribute->text));
-        else if (strcmp(attribute->group, "events") == 0)
+        else if (strcmp(attribute->group, "events") == 0 &&
+                 !(catalog->as_asked && generic_event_find(attribute->name, &(struct perf_event_attr){0})))
             add_entry(&names->events, attribute->name, format_text("%s", attribute->text));
     }
     // The drivers before POWER7 publish no formats.
@@ -154,11 +211,11 @@ static int32_t add_sysfs_names(struct driver_catalog *catalog)
     return 0;
 }
 
-int32_t event_list_parse_for_driver(struct event_list *list, const char *text, struct driver *driver,
-                                    enum pmu_generation generation)
+static int32_t parse_with(struct driver_catalog catalog, struct event_list *list, const char *text)
 {
-    struct driver_catalog catalog = {.driver = driver, .generation = generation};
-    catalog.pmus = driver_pmus(driver, &catalog.pmu_count);
+    catalog.pmus = driver_pmus(catalog.driver, &catalog.pmu_count);
+    if (catalog.as_asked)
+        add_names_as_asked(&catalog);
     int32_t status = add_sysfs_names(&catalog);
     if (status == 0)
         status = event_list_parse(
@@ -171,4 +228,17 @@ int32_t event_list_parse_for_driver(struct event_list *list, const char *text, s
     }
     free(catalog.failure);
     return status;
+}
+
+int32_t event_list_parse_for_driver(struct event_list *list, const char *text, struct driver *driver,
+                                    enum pmu_generation generation)
+{
+    return parse_with((struct driver_catalog){.driver = driver, .generation = generation}, list, text);
+}
+
+int32_t event_list_parse_as_asked(struct event_list *list, const char *text, struct driver *driver,
+                                  enum pmu_generation generation)
+{
+    return parse_with((struct driver_catalog){.driver = driver, .generation = generation, .as_asked = true},
+                      list, text);
 }

@@ -1,11 +1,50 @@
 #include "sim/report/counts.h"
 
+#include "models/power/generation.h"
+#include "sim/error.h"
+#include "sim/perf/event_meaning.h"
 #include "sim/report/json.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static const char model_counts[] =
     "These are the model's own counts: no driver for the x86 core counters is involved.";
+
+// Why the value is not the truth, beyond multiplexing and frozen counters; or NULL. The caller frees it.
+static char *explain_difference(struct session *session, const struct session_event *event)
+{
+    struct driver_choice choice =
+        event_driver_choice(&session->machine.perf, event->perf, event->truth.choice);
+    if (choice.differs)
+        return driver_choice_describe(&choice);
+    struct session_count count = session_count(session, event);
+    uint64_t due = event->truth.counted;
+    if (count.from_model || count.raw == due)
+        return NULL;
+    const uint64_t limited_counter_error = 50; // one part in this many
+    uint64_t error = count.raw > due ? count.raw - due : due - count.raw;
+    if (power_generation_of((enum pmu_generation)session->config.chip.cpu.pmu)->limited_pmc56 &&
+        error <= due / limited_counter_error)
+        return NULL;
+    return format_text("the driver's code is right, but its counter gave %" PRIu64 " for %" PRIu64
+                       " events; --trace-driver shows how it was programmed",
+                       count.raw, due);
+}
+
+static void print_differences(struct session *session, FILE *stream)
+{
+    const char *before = "\n";
+    for (const struct session_event *event = session->events; event < session->events + session->event_count;
+         event++) {
+        char *note = explain_difference(session, event);
+        if (note) {
+            fprintf(stream, "%s%s: %s.\n", before, event->name, note);
+            before = "";
+        }
+        free(note);
+    }
+}
 
 void counts_print_text(struct session *session, FILE *stream)
 {
@@ -26,6 +65,7 @@ void counts_print_text(struct session *session, FILE *stream)
             fprintf(stream, "%16s", "<not counted>");
         fprintf(stream, " %16" PRIu64 " %7.2f%%  %s\n", count.truth, 100 * count.running, event->name);
     }
+    print_differences(session, stream);
     fprintf(stream, "\n%16.9f seconds of simulated time\n",
             (double)chip_cycle(machine->chip) / (double)session->config.chip.core.frequency);
 }
@@ -42,6 +82,10 @@ void counts_print_json(struct session *session, FILE *stream)
                               count.running > 0 ? json_integer((json_int_t)count.value) : json_null(),
                               "truth", (json_int_t)count.truth, "running", count.running, "source",
                               count.from_model ? "model" : "driver"));
+        char *note = explain_difference(session, event);
+        if (note)
+            json_object_set_new(json_array_get(counts, json_array_size(counts) - 1), "note", json_text(note));
+        free(note);
     }
     json_object_set_new(document, "counts", counts);
     if (!config_is_power(&session->config))

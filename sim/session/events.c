@@ -15,15 +15,23 @@ static const char *default_events(const struct session *session)
     return "cycles,instructions,branches,branch-misses";
 }
 
-static int32_t parse_events(struct session *session)
+// The driver gets `session->parsed`, and truth gets `asked`.
+static int32_t parse_events(struct session *session, struct event_list *asked)
 {
     struct string_list *lists = &session->recipe.events;
+    struct driver *driver = session->machine.driver;
+    enum pmu_generation generation = (enum pmu_generation)session->config.chip.cpu.pmu;
     if (!lists->count && session->kind != SESSION_RUN)
         lists->items[lists->count++] = default_events(session);
-    for (size_t index = 0; index < lists->count; index++)
-        if (event_list_parse_for_driver(&session->parsed, lists->items[index], session->machine.driver,
-                                        (enum pmu_generation)session->config.chip.cpu.pmu))
+    for (size_t index = 0; index < lists->count; index++) {
+        const char *text = lists->items[index];
+        if (event_list_parse_for_driver(&session->parsed, text, driver, generation))
             return -1;
+        // Terms can change a generic name only as the driver's code, so that is then the request.
+        if (event_list_parse_as_asked(asked, text, driver, generation) &&
+            event_list_parse_for_driver(asked, text, driver, generation))
+            return -1;
+    }
     return 0;
 }
 
@@ -132,12 +140,26 @@ static uint32_t counter_of(void *context)
                                       DRIVER_FIELD_COUNTER);
 }
 
-static int32_t show_to_truth(struct session *session, struct session_event *event)
+// stat has a better place for the first, and a JSON key.
+static void warn_of_meaning(struct session *session, const struct session_event *event)
+{
+    struct driver_choice choice =
+        event_driver_choice(&session->machine.perf, event->perf, event->truth.choice);
+    if (choice.differs && session->kind == SESSION_SAMPLE) {
+        char *text = driver_choice_describe(&choice);
+        warning("%s: %s", event->name, text);
+        free(text);
+    }
+    if (event->truth.choice.signal == SIGNAL_NONE)
+        warning("%s counts nothing in the model, and gives no samples", event->name);
+}
+
+static int32_t show_to_truth(struct session *session, struct session_event *event,
+                             const struct perf_event_attr *asked)
 {
     const struct perf_event_attr *attr = &event->perf->attr;
-    const struct perf_event_attr *asked = &event->parsed->attr;
     struct event_meaning meaning;
-    if (event_meaning(&session->machine.perf, event->perf, &meaning))
+    if (event_meaning(&session->machine.perf, asked, event->perf, &meaning))
         return fail("%s %s; see pmusim list events --cpu %s", event->name, failure(), session->recipe.cpu);
     struct truth_event *truth = &event->truth;
     truth->choice = meaning.choice;
@@ -150,6 +172,7 @@ static int32_t show_to_truth(struct session *session, struct session_event *even
     truth->counter = config_is_power(&session->config) ? counter_of : NULL;
     truth->context = event;
     truth_watch(&session->machine.truth, truth);
+    warn_of_meaning(session, event);
     if (config_is_power(&session->config) && !meaning.choice.marked &&
         (asked->precise_ip || event->parsed->precise_maximum))
         warning(
@@ -158,10 +181,8 @@ static int32_t show_to_truth(struct session *session, struct session_event *even
     return 0;
 }
 
-int32_t session_open_events(struct session *session)
+static int32_t open_parsed(struct session *session, const struct event_list *asked)
 {
-    if (parse_events(session))
-        return -1;
     session->events = allocate(session->parsed.count, sizeof *session->events);
     for (size_t index = 0; index < session->parsed.count; index++) {
         struct session_event *event = &session->events[index];
@@ -178,8 +199,16 @@ int32_t session_open_events(struct session *session)
         session->event_count++;
         // As perf does: siblings are on from the start, so that the driver checks them against each other.
         perf_event_set_enabled(&session->machine.perf, event->perf, request.leader != NULL);
-        if (show_to_truth(session, event))
+        if (show_to_truth(session, event, &asked->events[index].attr))
             return -1;
     }
     return 0;
+}
+
+int32_t session_open_events(struct session *session)
+{
+    struct event_list asked = {0};
+    int32_t status = parse_events(session, &asked) ? -1 : open_parsed(session, &asked);
+    event_list_free(&asked);
+    return status;
 }

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum {
     KNOWN_FLAGS = PERF_FLAG_FD_NO_GROUP | PERF_FLAG_FD_OUTPUT | PERF_FLAG_PID_CGROUP | PERF_FLAG_FD_CLOEXEC,
@@ -53,12 +54,26 @@ static void explain_refusal(const struct machine *machine, const struct perf_eve
                   machine->config->name);
 }
 
+static void warn_of_meaning(const struct machine *machine, const struct perf_event *event,
+                            struct signal_choice asked)
+{
+    struct driver_choice choice = event_driver_choice(&machine->perf, event, asked);
+    char *text = choice.differs ? driver_choice_describe(&choice) : NULL;
+    if (text || asked.signal == SIGNAL_NONE)
+        warn_once(machine->system, "the program's event with type %" PRIu32 " and config 0x%" PRIx64 ": %s",
+                  event->attr.type, (uint64_t)event->attr.config,
+                  text ? text : "it counts nothing in the model");
+    free(text);
+}
+
 static void warn_of_gaps(const struct machine *machine, const struct perf_event *event)
 {
     struct event_meaning meaning;
     if (!event->hardware)
         return;
-    if (event_meaning(&machine->perf, event, &meaning))
+    if (!event_meaning(&machine->perf, &event->attr, event, &meaning))
+        warn_of_meaning(machine, event, meaning.choice);
+    else
         warn_once(machine->system,
                   "the program's event with type %" PRIu32 " and config 0x%" PRIx64
                   " %s; do not rely on its count or samples",
