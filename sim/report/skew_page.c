@@ -1,6 +1,7 @@
 #include "sim/report/skew_page.h"
 
 #include "sim/error.h"
+#include "sim/printable.h"
 #include "sim/report/histogram.h"
 #include "sim/report/html.h"
 #include "sim/report/json.h"
@@ -18,11 +19,11 @@ enum {
 
 void page_text(const struct skew_page *page, const char *text, size_t most)
 {
-    size_t length = strnlen(text, most);
-    while (length && ((uint8_t)text[length] & 0xc0) == 0x80) // not within a UTF-8 character
-        length--;
+    size_t length = whole_characters(text, most);
     char *part = format_text("%.*s%s", (int)length, text, text[length] ? "…" : "");
-    html_text(page->stream, part);
+    char *safe = printable(part, "\n\t");
+    html_text(page->stream, safe);
+    free(safe);
     free(part);
 }
 
@@ -72,6 +73,10 @@ static void write_opening(const struct skew_page *page)
           "of its timing is "
           "assumed: <a href=\"#recipe\">the recipe</a> says which parameters.</p>\n",
           stream);
+    char *resonance = resonance_warning(skew_find_resonance(&page->report->skew));
+    if (resonance)
+        html_element(stream, "p", "warning resonance", resonance);
+    free(resonance);
     if (machine_stop_requested)
         fputs("<p class=\"warning\">The run was interrupted, and this page covers only its first part.</p>\n",
               stream);
@@ -135,10 +140,10 @@ static void write_figures(const struct skew_page *page)
 }
 
 static void write_bin(const struct svg_plot *plot, size_t series, const struct histogram *histogram,
-                      size_t bin)
+                      size_t bin, double samples)
 {
     double share = (double)histogram->bins[bin] / (double)histogram->total;
-    struct interval interval = share_interval(share, (double)histogram->total);
+    struct interval interval = share_interval(share, samples);
     double step = (double)histogram->step;
     char *label = histogram_label(histogram, bin);
     char *tip = format_text("%s: %" PRIu64 " samples, %.2f%%", label, histogram->bins[bin], 100 * share);
@@ -151,7 +156,7 @@ static void write_bin(const struct svg_plot *plot, size_t series, const struct h
 }
 
 static void write_histogram(const struct skew_page *page, size_t source, const struct tally *skews,
-                            const char *unit, const char *origin)
+                            double samples, const char *unit, const char *origin)
 {
     const double least_width = 10; // so that a lone bar is not as wide as the plot
     struct histogram histogram = histogram_of(skews, HISTOGRAM_BINS, true);
@@ -166,14 +171,14 @@ static void write_histogram(const struct skew_page *page, size_t source, const s
         .title = title,
         .x = {.title = axis, .low = low - margin, .high = low + width + margin, .whole = true},
         .y = {.title = "samples",
-              .high = share_interval((double)histogram.tallest / total, total).high,
+              .high = share_interval((double)histogram.tallest / total, samples).high,
               .percent = true},
     };
     fputs("<div>", page->stream);
     svg_begin(&plot);
     for (size_t bin = 0; bin < histogram.bin_count; bin++)
         if (histogram.bins[bin])
-            write_bin(&plot, source, &histogram, bin);
+            write_bin(&plot, source, &histogram, bin, samples);
     svg_end(&plot);
     if (histogram.below || histogram.above)
         fprintf(page->stream,
@@ -198,8 +203,10 @@ static void write_histograms(const struct skew_page *page)
             continue;
         }
         fputs("<div class=\"plots\">\n", page->stream);
-        write_histogram(page, index, &source->instructions, "instructions", "trigger");
-        write_histogram(page, index, &source->cycles, "cycles", "overflow");
+        write_histogram(page, index, &source->instructions,
+                        page->summaries[index].effective_instruction_samples, "instructions", "trigger");
+        write_histogram(page, index, &source->cycles, page->summaries[index].effective_cycle_samples,
+                        "cycles", "overflow");
         fputs("</div>\n", page->stream);
     }
 }
@@ -213,6 +220,7 @@ static const char *drop_meaning(const char *reason)
         {"interrupt_withdrawn", "the counter overflowed again before any sample was made"},
         {"tag_flushed", "an interrupt flushed the op or fetch that IBS had tagged"},
         {"not_an_l3_miss", "IBS was asked for L3 misses only"},
+        {"below_load_latency", "IBS was asked for loads slower than a threshold"},
         {"fetch_address_zero", "IBS gave a fetch address of 0"},
         {"ring_full", "perf's ring buffer had no room (-m)"},
         {"run_ended", "the run ended before the interrupt was handled"},

@@ -1,6 +1,7 @@
 #include "sim/report/skew_report.h"
 
 #include "sim/error.h"
+#include "sim/perf/event_meaning.h"
 #include "sim/report/json.h"
 
 #include <inttypes.h>
@@ -94,19 +95,8 @@ static struct source_summary summarise(const struct skew_report *report, enum sk
             report->session->recipe.call_chains ? (double)tally_total(&impossible) / samples : NAN,
         .perfect_instruction_error = perfect_distance(exact, source->samples),
         .perfect_function_error = perfect_distance(exact_functions, source->samples),
-        .effective_samples = skew_effective_samples(source),
     };
-    summary.intervals = (struct source_intervals){
-        .exact = share_interval(summary.exact, samples),
-        .wrong_function = share_interval(summary.wrong_function, samples),
-        .own_data = share_interval(summary.own_data, (double)source->with_data),
-        .impossible_share = share_interval(summary.impossible_share, samples),
-        .instructions = {mean_interval(&source->instructions, false),
-                         mean_interval(&source->instructions, true)},
-        .cycles = {mean_interval(&source->cycles, false), mean_interval(&source->cycles, true)},
-        .instruction_error = distance_interval(&source->profile, exact, summary.effective_samples),
-        .function_error = distance_interval(&functions, exact_functions, summary.effective_samples),
-    };
+    skew_find_intervals(&report->skew, kind, &impossible, &summary);
     tally_free(&functions);
     tally_free(&impossible);
     return summary;
@@ -198,6 +188,17 @@ static json_t *json_source(const struct recipe *recipe, const struct source_summ
     return object;
 }
 
+static json_t *json_resonance(struct resonance resonance)
+{
+    char *text = resonance_warning(resonance);
+    json_t *object = json_pack("{s:b, s:s, s:o, s:o, s:s?}", "detected", resonance.detected, "by",
+                               resonance.by_function ? "function" : "instruction", "trigger_error",
+                               json_figure(resonance.error), "perfect_error",
+                               json_figure(resonance.perfect_error), "warning", text);
+    free(text);
+    return object;
+}
+
 json_t *skew_report_json(const struct skew_report *report)
 {
     const struct truth_event *truth = report->skew.event;
@@ -220,5 +221,12 @@ json_t *skew_report_json(const struct skew_report *report)
                             json_figure(skew_report_overhead(report)), "sources", sources));
     json_object_set_new(document, "confidence",
                         json_pack("{s:f, s:s}", "level", 0.95, "method", interval_method));
+    json_object_set_new(document, "resonance", json_resonance(skew_find_resonance(&report->skew)));
+    struct driver_choice choice =
+        event_driver_choice(&report->session->machine.perf, report->event->perf, truth->choice);
+    char *note = choice.differs ? driver_choice_describe(&choice) : NULL;
+    if (note)
+        json_object_set_new(document, "note", json_text(note));
+    free(note);
     return document;
 }

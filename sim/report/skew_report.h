@@ -35,7 +35,8 @@ struct source_summary {
     uint64_t impossible_stacks;
     double impossible_share;                                  // of the samples; NAN without -g
     double perfect_instruction_error, perfect_function_error; // of a perfect sampler with as many samples
-    double effective_samples;
+    // How many independent samples would give shares as steady: in the profiles, and in the two histograms.
+    double effective_samples, effective_instruction_samples, effective_cycle_samples;
     struct source_intervals intervals;
 };
 
@@ -45,6 +46,21 @@ void skew_report_free(struct skew_report *report);
 
 // The sources that the chip has; returns how many.
 size_t skew_report_summarise(const struct skew_report *report, struct source_summary summaries[SOURCE_COUNT]);
+
+// Fills in the intervals and the effective samples of a summary that has its figures.
+void skew_find_intervals(const struct skew *skew, enum skew_source_kind kind, const struct tally *impossible,
+                         struct source_summary *summary);
+
+// Without resonance the triggers are spread as the events are, whatever the skew.
+struct resonance {
+    bool detected;
+    bool by_function;            // the profile that shows it best, of which:
+    double error, perfect_error; // the triggers', and a perfect sampler's; NAN without samples
+};
+
+struct resonance skew_find_resonance(const struct skew *skew);
+// Sentences for the user, or NULL if none was detected. The caller frees them.
+char *resonance_warning(struct resonance resonance);
 
 // The share of all cycles that went to handling the PMU's interrupts.
 double skew_report_overhead(const struct skew_report *report);

@@ -33,6 +33,10 @@ static void print_heading(const struct skew_report *report, FILE *stream)
             count.raw, truth->missed, count.truth);
     fprintf(stream, "%.1f%% of the cycles went to the interrupt handler\n",
             100 * skew_report_overhead(report));
+    char *resonance = resonance_warning(skew_find_resonance(&report->skew));
+    if (resonance)
+        fprintf(stream, "\n%s\n", resonance);
+    free(resonance);
 }
 
 static void print_bar(FILE *stream, const char *label, uint64_t count, uint64_t total, uint64_t tallest)

@@ -13,10 +13,13 @@ static const double z = 1.959963984540054; // 95% of a normal distribution lies 
 static const struct interval no_interval = {NAN, NAN};
 
 const char interval_method[] =
-    "Shares have Wilson's interval. Means have the normal interval. A profile error has the normal interval "
-    "for the mean error of runs with as many samples, with the variance found by leaving out one sample at a "
-    "time. The last two need 30 samples. All assume independent samples: a period that resonates with a loop "
-    "breaks that, and they may then be far too narrow. They cover sampling noise, not errors of the model.";
+    "Samples depend on their neighbours, so the run is cut into 13 to 24 batches of consecutive ones. Shares "
+    "and "
+    "means have the interval of batch means, with Student's t. A profile error has the interval for the mean "
+    "error of runs with as many samples, with the variance found by leaving out one batch at a time. None is "
+    "narrower than it would be for independent samples. Means and errors need 30 samples. The intervals "
+    "cover "
+    "what another seed would change, not errors of the model.";
 
 struct interval share_interval(double share, double samples)
 {
@@ -106,4 +109,110 @@ double perfect_distance(const struct tally *exact, uint64_t samples)
         deviations += binomial_deviation((double)samples, (double)entry->count / total);
     free(sorted);
     return deviations / (2 * (double)samples);
+}
+
+// Student's t at 95% for the mean of this many batches, from 2 on.
+static double student(size_t batches)
+{
+    static const double quantiles[MAX_BATCHES - 1] = {12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306,
+                                                      2.262,  2.228, 2.201, 2.179, 2.160, 2.145, 2.131, 2.120,
+                                                      2.110,  2.101, 2.093, 2.086, 2.080, 2.074, 2.069};
+    return quantiles[batches - 2];
+}
+
+static struct batch_sum total_of(const struct batch_sum *batches, size_t count)
+{
+    struct batch_sum total = {0};
+    for (size_t index = 0; index < count; index++) {
+        total.sum += batches[index].sum;
+        total.count += batches[index].count;
+    }
+    return total;
+}
+
+// From the squared deviations of the batches, each as a part of the whole.
+static double reach_of(double squares, size_t batches)
+{
+    return batches < 2 ? 0 : student(batches) * sqrt(squares * (double)batches / (double)(batches - 1));
+}
+
+double batch_reach(const struct batch_sum *batches, size_t count)
+{
+    struct batch_sum total = total_of(batches, count);
+    double squares = 0;
+    size_t used = 0;
+    for (const struct batch_sum *batch = batches; batch < batches + count; batch++) {
+        if (!(batch->count > 0))
+            continue;
+        double deviation = (batch->sum - batch->count * total.sum / total.count) / total.count;
+        squares += deviation * deviation;
+        used++;
+    }
+    return reach_of(squares, used);
+}
+
+double jackknife_reach(const double *figures, size_t count)
+{
+    struct batch_sum batches[MAX_BATCHES];
+    size_t used = 0;
+    for (size_t index = 0; index < count; index++)
+        if (!isnan(figures[index]))
+            batches[used++] = (struct batch_sum){figures[index], 1};
+    return used ? batch_reach(batches, used) * (double)(used - 1) : 0;
+}
+
+// `variance` is that of one sample.
+static double effective_samples(double samples, double variance, double reach)
+{
+    return reach > 0 && variance > 0 ? fmin(samples, variance * z * z / (reach * reach)) : samples;
+}
+
+double share_effective_samples(const struct batch_sum *batches, size_t count)
+{
+    struct batch_sum total = total_of(batches, count);
+    double share = total.sum / total.count;
+    return effective_samples(total.count, share * (1 - share), batch_reach(batches, count));
+}
+
+double classes_effective_samples(const struct tally *counts, const struct tally *due, size_t count,
+                                 double samples)
+{
+    struct tally all = {0};
+    double sizes[MAX_BATCHES];
+    double due_sizes[MAX_BATCHES];
+    for (size_t batch = 0; batch < count; batch++) {
+        sizes[batch] = (double)tally_total(&counts[batch]);
+        due_sizes[batch] = due ? (double)tally_total(&due[batch]) : 0;
+        TALLY_FOR_EACH (entry, &counts[batch])
+            tally_add(&all, entry->key, 0, entry->count);
+    }
+    double total = (double)tally_total(&all);
+    double variance = 0;
+    double squared_reach = 0;
+    struct tally_entry *sorted = tally_sorted(&all);
+    for (const struct tally_entry *entry = sorted; entry < sorted + all.size; entry++) {
+        struct batch_sum batches[MAX_BATCHES];
+        for (size_t batch = 0; batch < count; batch++) {
+            batches[batch] =
+                (struct batch_sum){(double)tally_get(&counts[batch], entry->key, 0), sizes[batch]};
+            if (due_sizes[batch] > 0)
+                batches[batch].sum -=
+                    sizes[batch] * (double)tally_get(&due[batch], entry->key, 0) / due_sizes[batch];
+        }
+        double share = (double)entry->count / total;
+        double reach = batch_reach(batches, count);
+        variance += share * (1 - share);
+        squared_reach += reach * reach;
+    }
+    free(sorted);
+    tally_free(&all);
+    return effective_samples(samples, variance, sqrt(squared_reach));
+}
+
+struct interval widened(struct interval interval, double centre, double reach, struct interval limits)
+{
+    if (isnan(interval.low))
+        return interval;
+    return (struct interval){fmax(fmin(interval.low, centre - reach), limits.low),
+                             fmin(fmax(interval.high, centre + reach), limits.high)};
 }

@@ -1,4 +1,4 @@
-// 95% confidence intervals, and the error of a perfect sampler. All take the samples to be independent.
+// 95% confidence intervals, and the error of a perfect sampler.
 // Only arithmetic and sqrt() are used, so that every host gives the same digits.
 #pragma once
 
@@ -11,6 +11,8 @@ struct interval {
 
 extern const char interval_method[];
 
+// ---- For independent samples
+
 struct interval share_interval(double share, double samples);
 
 // Of the mean of a histogram's signed keys, or of their absolute values.
@@ -21,3 +23,26 @@ struct interval distance_interval(const struct tally *sampled, const struct tall
 
 // The expected profile_distance() of samples that are drawn at random from the exact profile.
 double perfect_distance(const struct tally *exact, uint64_t samples);
+
+// ---- For samples that depend on their neighbours, from at most MAX_BATCHES batches of consecutive ones
+
+struct batch_sum {
+    double sum, count;
+};
+
+// Half the width of the interval of the mean of all the values, by batch means; 0 without two batches.
+double batch_reach(const struct batch_sum *batches, size_t count);
+
+// The same for any figure, from its values with each batch left out in turn. A NAN among them is passed over.
+double jackknife_reach(const double *figures, size_t count);
+
+// How many independent samples would give a share as steady; at most as many as there are.
+double share_effective_samples(const struct batch_sum *batches, size_t count);
+
+// The same for the shares of many classes at once, on average. Each `counts[b]` is a batch's samples by
+// class. `due[b]`, if `due` is not NULL, is what the batch should have had: how that varies is no noise.
+double classes_effective_samples(const struct tally *counts, const struct tally *due, size_t count,
+                                 double samples);
+
+// Reaches at least that far from `centre`, within the limits of the figure.
+struct interval widened(struct interval interval, double centre, double reach, struct interval limits);

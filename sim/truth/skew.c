@@ -1,7 +1,10 @@
 #include "sim/truth/skew.h"
 
+#include "sim/error.h"
+
 #include <linux/perf_event.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *skew_source_name(enum skew_source_kind kind)
@@ -50,6 +53,112 @@ static void add_point(struct code_map *code, struct skew_source *source, const s
         tally_add(&source->chains, function, function_at(code, caller), 1);
 }
 
+static void add_points(struct code_map *code, struct skew_source *sources, const struct skew_sample *sample)
+{
+    add_point(code, &sources[SOURCE_REPORTED], sample, sample->reported);
+    add_point(code, &sources[SOURCE_SIAR], sample, &sample->truth->sampled);
+    add_point(code, &sources[SOURCE_NIP], sample, &sample->truth->nip);
+}
+
+static void free_source(struct skew_source *source)
+{
+    tally_free(&source->instructions);
+    tally_free(&source->cycles);
+    tally_free(&source->profile);
+    tally_free(&source->chains);
+}
+
+static void free_batch(struct skew_batch *batch)
+{
+    for (size_t kind = 0; kind < SOURCE_COUNT; kind++)
+        free_source(&batch->sources[kind]);
+    free(batch->exact);
+    *batch = (struct skew_batch){0};
+}
+
+static void add_tally(struct tally *sum, const struct tally *part)
+{
+    TALLY_FOR_EACH (entry, part)
+        tally_add(sum, entry->key, entry->subkey, entry->count);
+}
+
+static void add_source(struct skew_source *sum, const struct skew_source *part)
+{
+    sum->samples += part->samples;
+    sum->exact += part->exact;
+    sum->wrong_function += part->wrong_function;
+    sum->squared_periods += part->squared_periods;
+    sum->with_data += part->with_data;
+    sum->own_data += part->own_data;
+    add_tally(&sum->instructions, &part->instructions);
+    add_tally(&sum->cycles, &part->cycles);
+    add_tally(&sum->profile, &part->profile);
+    add_tally(&sum->chains, &part->chains);
+}
+
+static void add_exact(struct tally *sum, const struct skew_batch *batch)
+{
+    for (size_t index = 0; index < batch->exact_size; index++)
+        tally_add(sum, batch->exact[index].key, 0, batch->exact[index].count);
+}
+
+// As a list, which takes a fraction of the memory. Frees the tally.
+static void set_exact(struct skew_batch *batch, struct tally *exact)
+{
+    free(batch->exact);
+    batch->exact = tally_sorted(exact);
+    batch->exact_size = exact->size;
+    tally_free(exact);
+}
+
+struct tally skew_batch_exact(const struct skew *skew, size_t batch)
+{
+    struct tally exact = {0};
+    if (batch < skew->closed_batches) {
+        add_exact(&exact, &skew->batches[batch]);
+        return exact;
+    }
+    TALLY_FOR_EACH (entry, &skew->event->profile)
+        tally_add(&exact, entry->key, 0, entry->count - tally_get(&skew->batched, entry->key, 0));
+    return exact;
+}
+
+static void merge_batches(struct skew *skew)
+{
+    for (size_t index = 0; index < MAX_BATCHES; index += 2) {
+        struct skew_batch merged = skew->batches[index];
+        struct skew_batch *second = &skew->batches[index + 1];
+        struct tally exact = {0};
+        add_exact(&exact, &merged);
+        add_exact(&exact, second);
+        set_exact(&merged, &exact);
+        merged.samples += second->samples;
+        for (size_t kind = 0; kind < SOURCE_COUNT; kind++)
+            add_source(&merged.sources[kind], &second->sources[kind]);
+        free_batch(second);
+        skew->batches[index] = (struct skew_batch){0};
+        skew->batches[index / 2] = merged;
+    }
+    skew->closed_batches = MAX_BATCHES / 2;
+    skew->batch_size *= 2;
+}
+
+// A full batch is closed when the next sample comes, so that the open one is never empty. Its part of the
+// exact profile therefore runs one period late, which matters only while batches are tiny.
+static struct skew_batch *open_batch(struct skew *skew)
+{
+    struct skew_batch *batch = &skew->batches[skew->closed_batches];
+    skew->batch_size += !skew->batch_size;
+    if (batch->samples < skew->batch_size)
+        return batch;
+    struct tally exact = skew_batch_exact(skew, skew->closed_batches);
+    add_tally(&skew->batched, &exact);
+    set_exact(batch, &exact);
+    if (++skew->closed_batches == MAX_BATCHES)
+        merge_batches(skew);
+    return &skew->batches[skew->closed_batches];
+}
+
 void skew_add(struct skew *skew, const struct skew_sample *sample)
 {
     struct code_map *code = skew->truth->flow.code;
@@ -58,19 +167,21 @@ void skew_add(struct skew *skew, const struct skew_sample *sample)
         skew->unexplained++;
         return;
     }
-    add_point(code, &skew->sources[SOURCE_REPORTED], sample, sample->reported);
-    add_point(code, &skew->sources[SOURCE_SIAR], sample, &sample->truth->sampled);
-    add_point(code, &skew->sources[SOURCE_NIP], sample, &sample->truth->nip);
+    struct skew_batch *batch = open_batch(skew);
+    batch->samples++;
+    add_points(code, batch->sources, sample);
+    add_points(code, skew->sources, sample);
+    tally_add(&skew->triggers, code_map_locate(code, sample->truth->trigger.address), 0, sample->period);
 }
 
 void skew_free(struct skew *skew)
 {
-    for (struct skew_source *source = skew->sources; source < skew->sources + SOURCE_COUNT; source++) {
-        tally_free(&source->instructions);
-        tally_free(&source->cycles);
-        tally_free(&source->profile);
-        tally_free(&source->chains);
-    }
+    for (size_t kind = 0; kind < SOURCE_COUNT; kind++)
+        free_source(&skew->sources[kind]);
+    for (size_t index = 0; index < MAX_BATCHES; index++)
+        free_batch(&skew->batches[index]);
+    tally_free(&skew->triggers);
+    tally_free(&skew->batched);
 }
 
 struct skew_figures skew_figures(const struct tally *histogram)
@@ -120,8 +231,13 @@ struct tally profile_by_function(const struct code_map *code, const struct tally
 // These save or restore LR, or set it at will.
 static bool is_exempt(const struct function *function)
 {
-    return strncmp(function->name, "_save", strlen("_save")) == 0 ||
-           strncmp(function->name, "_rest", strlen("_rest")) == 0 || strstr(function->name, "longjmp");
+    static const char *const prefixes[] = {"_save", "_rest", "_Unwind_"};
+    static const char *const parts[] = {"longjmp", "setcontext", "swapcontext"};
+    for (size_t index = 0; index < sizeof parts / sizeof parts[0]; index++)
+        if (strncmp(function->symbol, prefixes[index], strlen(prefixes[index])) == 0 ||
+            strstr(function->symbol, parts[index]))
+            return true;
+    return false;
 }
 
 struct tally skew_impossible_chains(const struct skew *skew, const struct skew_source *source)
@@ -134,7 +250,9 @@ struct tally skew_impossible_chains(const struct skew *skew, const struct skew_s
     TALLY_FOR_EACH (entry, &source->chains) {
         const struct function *callee = code_map_place(code, entry->key).function;
         const struct function *caller = code_map_place(code, entry->subkey).function;
-        if (callee && caller && callee != caller && !is_exempt(callee) &&
+        // A coroutine's first function was never called, and has whatever return address it was given.
+        bool outermost = tally_get(&possible, entry->key, 0);
+        if (callee && caller && callee != caller && !is_exempt(callee) && !outermost &&
             !tally_get(&possible, entry->key, entry->subkey))
             tally_add(&impossible, entry->key, entry->subkey, entry->count);
     }

@@ -21,6 +21,18 @@ struct skew_source {
     struct tally chains;               // by the address's function, and that of the chain's second entry
 };
 
+enum {
+    MAX_BATCHES = 24
+};
+
+// Consecutive samples. Near ones depend on each other, so the intervals come from how whole batches differ.
+struct skew_batch {
+    uint64_t samples;
+    struct skew_source sources[SOURCE_COUNT];
+    struct tally_entry *exact; // what the exact profile gained meanwhile
+    size_t exact_size;
+};
+
 // Zero it, and set the first two.
 struct skew {
     struct truth *truth;
@@ -28,6 +40,13 @@ struct skew {
     uint64_t samples;
     uint64_t unexplained; // samples without an overflow, or naming neither SIAR nor NIP
     struct skew_source sources[SOURCE_COUNT];
+    struct tally triggers; // the profile that samples without any skew would give
+
+    // When all are full, neighbours merge and `batch_size` doubles. The last is open.
+    struct skew_batch batches[MAX_BATCHES];
+    size_t closed_batches;
+    uint64_t batch_size;
+    struct tally batched; // the exact profile when the open batch began
 };
 
 struct skew_sample {
@@ -42,6 +61,14 @@ struct skew_sample {
 // Call while the sample's process is the code map's selected one.
 void skew_add(struct skew *skew, const struct skew_sample *sample);
 void skew_free(struct skew *skew);
+
+static inline size_t skew_batch_count(const struct skew *skew)
+{
+    return skew->closed_batches + (skew->samples > skew->unexplained);
+}
+
+// A batch's part of the exact profile. The caller frees it.
+struct tally skew_batch_exact(const struct skew *skew, size_t batch);
 
 struct skew_figures {
     double mean, mean_absolute;
