@@ -76,15 +76,14 @@ static bool is_throttling(const struct trial *trial)
     return trial->session->config.kernel.max_sample_rate;
 }
 
-static struct driver_choice choice_for(const struct trial *trial, const struct session_event *event)
+// Where stock Linux is known to count a neighbouring event, the driver is held to exactly that one.
+static void judge_meaning(struct trial *trial, struct session_event *event)
 {
-    return event_driver_choice(&trial->session->machine.perf, event->perf, event->truth.choice);
-}
-
-static void judge_meaning(struct trial *trial, const struct session_event *event)
-{
-    struct driver_choice choice = choice_for(trial, event);
-    if (choice.differs && !choice.as_stock)
+    struct driver_choice choice =
+        event_driver_choice(&trial->session->machine.perf, event->perf, event->truth.choice);
+    if (choice.as_stock)
+        event->truth.choice.signal = choice.signal;
+    else if (choice.differs)
         trial_fail(trial, "event code", 0, TEXT("a code that counts %s", event->name),
                    TEXT("0x%" PRIx64 ", which is %s", choice.code, choice.name));
 }
@@ -118,7 +117,10 @@ void judge_period(struct trial *trial)
     account->periods += periods;
     account->counted = truth->counted;
     account->short_periods += events < periods * period;
-    if (event->perf->throttled)
+    // The sample that throttles an event comes after the THROTTLE record.
+    bool was_throttled = account->throttled_at && event->perf->interrupts > account->throttled_at;
+    account->throttled_at = event->perf->throttled ? event->perf->interrupts : 0;
+    if (was_throttled)
         trial_fail(trial, "throttling", truth->nip.address, "no sample from a throttled event", "a sample");
     else if (!truth->trigger.known)
         trial_fail(trial, "period", truth->nip.address, "a sample only when its counter has overflowed",
@@ -199,8 +201,7 @@ static void judge_count(struct trial *trial, const struct session_event *event)
     }
     if (count.running == 0)
         trial_fail(trial, "count", 0, TEXT("%s gets a counter", event->name), "it never does");
-    // The count of another event says nothing more, and its code has a scenario of its own.
-    else if (!choice_for(trial, event).differs && (count.raw > truth + above || count.raw + below < truth))
+    else if (count.raw > truth + above || count.raw + below < truth)
         trial_fail(trial, "count", 0, TEXT("%" PRIu64 " of %s", truth, event->name),
                    TEXT("%" PRIu64, count.raw));
 }

@@ -18,6 +18,7 @@ enum {
 struct event_account {
     uint64_t periods, counted; // at its last sample
     uint64_t driver_drops;
+    uint64_t throttled_at;  // perf's count of interrupts, if the last sample throttled it; or 0
     uint64_t short_periods; // those that began from a random count
 };
 

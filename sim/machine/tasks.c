@@ -83,7 +83,7 @@ static void renumbered(void *context, struct linux_task_id id, int32_t old_tid)
     struct machine *machine = context;
     machine->tasks.running->id = id;
     perf_renumber_task(&machine->perf, id.tid);
-    control_flow_switch(&machine->truth.flow, id.tid);
+    control_flow_switch(&machine->truth.flow, id.pid, id.tid);
     control_flow_forget(&machine->truth.flow, old_tid);
     TELL(machine, renumbered, id, old_tid);
 }

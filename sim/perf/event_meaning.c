@@ -209,12 +209,14 @@ struct driver_choice event_driver_choice(const struct perf_core *core, const str
     uint64_t code = code_of(core, event);
     const struct power_event *known = power_event_by_code(generation, code);
     if (!known)
-        return (struct driver_choice){true, false, code, "unknown", "Nothing that is modelled"};
+        return (struct driver_choice){
+            true, false, code, SIGNAL_UNMODELLED, "unknown", "Nothing that is modelled"};
     struct signal_choice choice = choice_of_code(generation, known, code);
     return (struct driver_choice){
         .differs = choice.signal != asked.signal || choice.marked != asked.marked,
         .as_stock = !choice.marked && choice.signal == find_in(stock_choices, generation, &event->attr),
         .code = code,
+        .signal = choice.signal,
         .name = known->name,
         .meaning = known->meaning,
     };

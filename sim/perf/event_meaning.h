@@ -18,6 +18,7 @@ struct driver_choice {
     bool differs;  // from what was asked for; and then:
     bool as_stock; // Linux is known to make this choice
     uint64_t code;
+    enum signal signal;
     const char *name, *meaning;
 };
 

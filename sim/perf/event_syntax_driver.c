@@ -12,7 +12,7 @@ struct entries {
     struct entry {
         const char *name;
         char *text;
-    } * items;
+    } *items;
     size_t count;
 };
 

@@ -7,7 +7,7 @@
 struct unwind_ranges {
     struct unwind_range {
         uint64_t start, size;
-    } * items; // by address; the caller frees them
+    } *items; // by address; the caller frees them
     size_t count;
 };
 
