@@ -73,6 +73,27 @@ static void handle_stop(struct machine *machine, const struct batch *batch)
     }
 }
 
+// Following calls slows a fast-forward down, and a profile without call chains has no use for them.
+static bool needs_skipped_calls(const struct machine *machine)
+{
+    return machine->truth.follows_stacks && (!machine->truth.flow.tallies || machine->recipe->call_chains);
+}
+
+// As executor_skip(), but truth sees the calls that are still open when the region begins.
+static void skip_with_stacks(struct machine *machine, uint32_t limit, struct batch *batch)
+{
+    struct executor *executor = kernel_executor(machine);
+    uint32_t count = 0;
+    do {
+        executor_run(executor, (uint32_t)smaller(limit - count, MAX_BATCH), PRIVILEGE_USER, batch);
+        control_flow_skip(&machine->truth.flow, batch->records, batch->count);
+        executor_commit(executor, 0);
+        count += batch->count;
+    } while (batch->stop == STOP_LIMIT && count < limit);
+    batch->records = batch->stop == STOP_SYSTEM ? &batch->records[batch->count - 1] : NULL;
+    batch->count = count;
+}
+
 // Each instruction takes one cycle, so that the program's clocks and timers still work.
 static void skip(struct machine *machine)
 {
@@ -80,7 +101,10 @@ static void skip(struct machine *machine)
     uint64_t deadline = kernel_deadline(machine);
     uint64_t limit = smaller(smaller(machine->region.left, SKIP_BATCH), deadline > now ? deadline - now : 1);
     struct batch batch;
-    executor_skip(kernel_executor(machine), (uint32_t)limit, &batch);
+    if (needs_skipped_calls(machine))
+        skip_with_stacks(machine, (uint32_t)limit, &batch);
+    else
+        executor_skip(kernel_executor(machine), (uint32_t)limit, &batch);
     count_instructions(machine, batch.count);
     chip_wait(machine->chip, batch.count);
     handle_stop(machine, &batch);

@@ -146,7 +146,7 @@ static bool starts_stack(struct code_map *code, const struct frame *top, const s
 {
     if (branch->decoded.traits & IS_RETURN)
         return true;
-    if (!top || !top->stack_pointer)
+    if (!top->stack_pointer)
         return false;
     if (landing->stack_pointer > top->stack_pointer)
         return true;
@@ -173,8 +173,9 @@ static bool follow_jump(const struct stack_tracker *tracker, const struct record
                         uint64_t stack_pointer)
 {
     struct call_stack *stack = tracker->stack;
-    const struct frame *top = stack->depth ? &stack->frames[stack->depth - 1] : NULL;
-    if (top && !top->interrupted) {
+    static const struct frame no_call = {.interrupted = true};
+    const struct frame *top = stack->depth ? &stack->frames[stack->depth - 1] : &no_call;
+    if (!top->interrupted) {
         if (top->stack_pointer == stack_pointer) {
             stack->depth -= leaves_callee(tracker->code, top, branch);
             return false;
@@ -186,7 +187,7 @@ static bool follow_jump(const struct stack_tracker *tracker, const struct record
         }
     }
     bool moved = stack->stack_pointer && distance(stack->stack_pointer, stack_pointer) >= NEAR;
-    bool above = top && top->stack_pointer && stack_pointer > top->stack_pointer;
+    bool above = top->stack_pointer && stack_pointer > top->stack_pointer;
     if (!moved && !above)
         return false;
     struct landing landing = landing_at(tracker->code, branch->next, stack_pointer);

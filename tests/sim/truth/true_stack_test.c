@@ -27,6 +27,8 @@ static const struct stack_case {
     {"tail", "", {FROM_START}},
     {"fork", "", {" child forking" FROM_START}},
     {"clone", "", {" child clone"}},
+    {"longjmp", "--start-at work", {" jumping" FROM_START}},
+    {"coroutines", "--start-at work --skip 20000", {" yielding coroutine", " schedule" FROM_START}},
 };
 
 // Names differ in their aliases and at the outermost call, which on POWER is a tail call.
