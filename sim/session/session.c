@@ -117,7 +117,8 @@ void session_follow_control_flow(struct session *session, bool profiles)
 
 static void look_around(const struct machine *machine)
 {
-    struct session *session = machine->listener.context;
+    // Not through the listener, which `check` replaces.
+    const struct session *session = (const void *)((const char *)machine - offsetof(struct session, machine));
     progress_show("%.1f million instructions", (double)machine->instructions / 1e6);
     host_files_check(session->host_files);
 }
