@@ -112,6 +112,8 @@ static void put_outcome(json_t *row, const json_t *result)
     json_object_set_new(row, "dropped", reasons ? json_integer(dropped) : json_null());
     put(row, "unexplained", json_object_get(result, "unexplained"));
     put(row, "overhead", json_object_get(result, "overhead"));
+    json_t *resonance = json_object_get(json_object_get(result, "resonance"), "detected");
+    json_object_set_new(row, "resonance", resonance ? json_integer(json_is_true(resonance)) : json_null());
     if (!reasons)
         return;
     put(row, "period", json_object_get(result, "period"));
