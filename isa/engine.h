@@ -8,6 +8,7 @@
 #pragma once
 
 #include "isa/address_space.h"
+#include "isa/code_space.h"
 #include "isa/executor.h"
 
 // Ours, for when Unicorn stops at an instruction without raising an exception.
@@ -104,7 +105,8 @@ struct translator {
     // instruction.
     void (*go_stepwise)(struct executor *executor);
     void (*drop_page)(struct executor *executor, uint64_t address);
-    void (*drop_all)(struct executor *executor);
+    // Makes room for more translations. Not for use in a hook.
+    void (*start_segment)(struct executor *executor);
 };
 
 struct architecture {
@@ -172,10 +174,7 @@ struct executor {
     uint32_t x86_signature;
     uint64_t pc;
     uint64_t breakpoint;
-    struct instruction_page *retired_pages; // dropped, but a running block may still point into them
-    uint8_t *stretches;
-    size_t stretches_size;
-    size_t code_cost; // the bytes that decoding and translating have taken, roughly
+    struct code_space code_space;
     char refusal[160];
 
     // History, counted in records since the executor was opened.
@@ -211,23 +210,8 @@ static inline void recall_registers(struct executor *executor)
 
 // instructions.c
 
-int32_t instructions_open(struct executor *executor);
-void instructions_close(struct executor *executor);
-
-// The result lasts until its code changes.
+// The result is at next_beside_code, so it lasts until the next one unless it is allocated.
 const struct instruction *instruction_at(struct executor *executor, uint64_t address);
-void retire_instructions(struct executor *executor, struct code_page *page);
-
-// Forgets the code that has changed, or all of it if it has taken too much memory. Not for use in a hook.
-void tidy_instructions(struct executor *executor);
-
-// A stretch lasts as long as its translation. Only the newest can be extended.
-struct stretch *start_stretch(struct executor *executor, uint32_t pending_flags);
-void extend_stretch(struct executor *executor, struct stretch *stretch,
-                    const struct instruction *instruction);
-
-// Counts one more instruction as translated.
-void charge_translation(struct executor *executor, bool host_code_is_full);
 
 // Copies the bytes that can be executed, and returns how many there are.
 size_t fetch_code(struct executor *executor, uint64_t address, uint8_t *bytes, size_t size);

@@ -1,6 +1,7 @@
 #include "isa/engine.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 
 __thread struct executor *running_executor;
@@ -17,8 +18,10 @@ static void enter_unicorn(struct executor *executor, struct record *records, uin
     executor->abandoned = false;
     running_executor = executor;
     do {
+        if (executor->code_space.full)
+            executor->architecture->translator->start_segment(executor);
         if (executor->code_changed)
-            tidy_instructions(executor);
+            memset(executor->jumps, 0, sizeof(executor->jumps));
         executor->horizon = records;
         executor->code_changed = false;
         executor->architecture->translator->run(executor);
@@ -130,7 +133,7 @@ static void on_code_changed(struct memory *memory, struct code_page *page)
 {
     struct executor *executor = (struct executor *)((uint8_t *)memory - offsetof(struct executor, memory));
     executor->architecture->translator->drop_page(executor, page->address);
-    retire_instructions(executor, page);
+    executor->code_space.pages_dropped = true;
     executor->access_rule = ACCESS_SPAN;
     note_code_change(executor);
 }
@@ -158,8 +161,6 @@ int32_t executor_open(enum isa isa, uint32_t x86_signature, struct executor **op
     executor->memory.code_changed = on_code_changed;
     int32_t error = history_open(executor);
     if (!error)
-        error = instructions_open(executor);
-    if (!error)
         error = start_unicorn(executor);
     if (error) {
         executor_close(executor);
@@ -176,7 +177,6 @@ void executor_close(struct executor *executor)
     if (executor->architecture->finish)
         executor->architecture->finish(executor);
     memory_release(&executor->memory);
-    instructions_close(executor);
     if (executor->unicorn)
         executor->architecture->translator->close(executor);
     history_close(executor);

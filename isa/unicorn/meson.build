@@ -99,6 +99,7 @@ foreach target, own_sources : {'ppc64': [], 'x86_64': ['nan_rules.c']}
     'jumps.c',
     'memory_calls.c',
     'run.c',
+    'segments.c',
     'translation.c',
     own_sources,
     c_args: target_args[target],

@@ -27,14 +27,17 @@ static int32_t open_unicorn(struct executor *executor)
 #endif
     uc_engine *unicorn = executor->unicorn;
     uc_hook hook;
-    // With a list of exits that is empty, address 0 is not taken for the end of the program.
-    if (error || uc_ctl_set_tcg_buffer_size(unicorn, (uint32_t)HOST_CODE_SPACE) ||
+    // Unicorn takes a little of the space for itself. With a list of exits that is empty, address 0 is not
+    // taken for the end of the program.
+    if (error || uc_ctl_set_tcg_buffer_size(unicorn, (uint32_t)(SEGMENT_COUNT + 1) * SEGMENT_SIZE) ||
         uc_ctl_exits_enable(unicorn) ||
         uc_hook_add(unicorn, &hook, UC_HOOK_INSN_INVALID, on_unknown_instruction, executor, 1, 0) ||
         uc_hook_add(unicorn, &hook, UC_HOOK_INTR, on_exception, executor, 1, 0))
         return -ENOMEM;
     executor->cpu = unicorn->cpu->env_ptr;
     FOR_TARGET(prepare_translation)(executor);
+    executor->code_space.limit = SEGMENT_COUNT;
+    FOR_TARGET(start_segment)(executor);
     return 0;
 }
 
@@ -73,11 +76,6 @@ static void drop_page(struct executor *executor, uint64_t address)
     tb_invalidate_phys_range(executor->unicorn, start, start + MEMORY_GRAIN);
 }
 
-static void drop_all(struct executor *executor)
-{
-    tb_flush(executor->unicorn->cpu);
-}
-
 const struct translator FOR_TARGET(translator) = {
     .open = open_unicorn,
     .close = close_unicorn,
@@ -85,5 +83,5 @@ const struct translator FOR_TARGET(translator) = {
     .leave = leave,
     .go_stepwise = go_stepwise,
     .drop_page = drop_page,
-    .drop_all = drop_all,
+    .start_segment = FOR_TARGET(start_segment),
 };

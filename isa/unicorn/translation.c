@@ -12,7 +12,6 @@
 
 enum {
     MAX_BLOCK_SIZE = MEMORY_GRAIN / 2,
-    HOST_CODE_MARGIN = 2 << 20, // for the few blocks that may be translated before a hook can leave Unicorn
     MAX_ARGUMENTS = 3,
     CALL_CHANGES_REGISTERS = 0,
 };
@@ -25,8 +24,12 @@ enum {
 static __thread struct {
     TCGContext *tcg;
     bool stepwise;
-    struct stretch *stretch; // that the next instruction may join
-    bool checked;            // the stretch is compared with memory each time that it is run
+    // The stretch that the next instruction may join, if `count` is not 0.
+    struct record records[MAX_STRETCH];
+    uint32_t count;
+    uint32_t pending_flags;
+    TCGOp *hook_argument; // which becomes its address
+    bool checked;         // it is compared with memory each time that it is run
     uint32_t position;
     uint64_t page;          // the latest, or 1
     uint32_t changeability; // of that page
@@ -116,10 +119,9 @@ static uint32_t changeability(const struct executor *executor, const struct reco
 // Code that a store could change needs a hook to notice that it has.
 static bool can_join_stretch(uint32_t changes)
 {
-    const struct stretch *stretch = current.stretch;
-    if (!stretch || stretch->count == MAX_STRETCH || current.stepwise || (changes & CHANGED_BY_STORES))
+    if (current.count == MAX_STRETCH || current.stepwise || (changes & CHANGED_BY_STORES))
         return false;
-    return !changes || (current.checked && !(stretch->records[stretch->count - 1].decoded.traits & IS_STORE));
+    return !changes || (current.checked && !(current.records[current.count - 1].decoded.traits & IS_STORE));
 }
 
 static void check_instruction(const struct record *record)
@@ -134,13 +136,41 @@ static void check_stretch(const struct stretch *stretch)
                       stretch->records[stretch->count - 1].next - address);
 }
 
+static void start_stretch(uint32_t pending_flags, bool checked)
+{
+    current.pending_flags = pending_flags;
+    current.checked = checked;
+    TCGv_i64 argument = tcg_const_i64(current.tcg, 0);
+    current.hook_argument = tcg_last_op(current.tcg);
+    if (checked)
+        emit_call(check_stretch, TCG_CALL_NO_RWG, NULL, &argument, 1);
+    emit_call(before_stretch, TCG_CALL_NO_WG, NULL, &argument, 1);
+    tcg_temp_free_i64(current.tcg, argument);
+}
+
+static void finish_stretch(struct executor *executor)
+{
+    if (!current.count)
+        return;
+    size_t size = current.count * sizeof(struct record);
+    struct stretch *stretch = allocate_beside_code(&executor->code_space, sizeof(*stretch) + size);
+    *stretch = (struct stretch){.count = current.count, .pending_flags = current.pending_flags};
+    memcpy(stretch->records, current.records, size);
+    tcg_set_insn_param(current.hook_argument, 1, (uintptr_t)stretch);
+    current.count = 0;
+}
+
 static void announce(struct executor *executor, const struct instruction *instruction, uint32_t pending_flags)
 {
     bool special = is_special(executor, instruction);
     uint32_t changes = changeability(executor, &instruction->record);
-    if (special || !can_join_stretch(changes))
-        current.stretch = NULL;
-    current.position = current.stretch ? current.stretch->count : 0;
+    bool ends_stretch = current.count && (special || !can_join_stretch(changes));
+    // Most instructions are needed no longer, but they must not be overwritten yet.
+    if (special || instruction->execute || ends_stretch)
+        allocate_beside_code(&executor->code_space, executor->architecture->instruction_size);
+    if (ends_stretch)
+        finish_stretch(executor);
+    current.position = current.count;
     tcg_gen_movi_i64(current.tcg, executor->position_variable, current.position);
     if (special) {
         if (changes & CHANGED_UNSEEN)
@@ -150,15 +180,9 @@ static void announce(struct executor *executor, const struct instruction *instru
                                  (uint64_t[]){(uintptr_t)instruction, pending_flags}, 2);
         return;
     }
-    if (!current.stretch) {
-        current.stretch = start_stretch(executor, pending_flags);
-        current.checked = changes & CHANGED_UNSEEN;
-        const uint64_t argument = (uintptr_t)current.stretch;
-        if (current.checked)
-            emit_call_with_constants(check_stretch, TCG_CALL_NO_RWG, &argument, 1);
-        emit_call_with_constants(before_stretch, TCG_CALL_NO_WG, &argument, 1);
-    }
-    extend_stretch(executor, current.stretch, instruction);
+    if (!current.count)
+        start_stretch(pending_flags, changes & CHANGED_UNSEEN);
+    current.records[current.count++] = instruction->record;
 }
 
 static void pass_over(struct executor *executor, DisasContextBase *block,
@@ -176,8 +200,6 @@ static void translate_instruction(const TranslatorOps *steps, DisasContextBase *
 {
     struct executor *executor = running_executor;
     const struct instruction *instruction = instruction_at(executor, block->pc_next);
-    // Unicorn must never find its space full: it would start afresh without telling us.
-    charge_translation(executor, tcg_code_size(current.tcg) > HOST_CODE_SPACE - HOST_CODE_MARGIN);
     steps->insn_start(block, cpu);
 #ifdef TARGET_X86_64
     // Our code may read and change the flags.
@@ -191,6 +213,7 @@ static void translate_instruction(const TranslatorOps *steps, DisasContextBase *
         pass_over(executor, block, instruction);
         return;
     }
+    executor->translating = instruction;
     steps->translate_insn(block, cpu);
     if (block->pc_next != instruction->record.next)
         emit_call(after_misread_instruction, CALL_CHANGES_REGISTERS, NULL, NULL, 0);
@@ -200,17 +223,19 @@ void translator_loop(const TranslatorOps *ops, DisasContextBase *db, CPUState *c
                      int max_insns)
 {
     *db = (DisasContextBase){.tb = tb, .pc_first = tb->pc, .pc_next = tb->pc, .max_insns = max_insns};
+    recall_registers(running_executor);
     current.tcg = cpu->uc->tcg_ctx;
     current.stepwise = max_insns <= STEPWISE_BLOCK_LIMIT;
-    current.stretch = NULL;
     current.page = 1;
-    // What has been decoded must agree with what Unicorn is about to fetch. A block stays within two pages.
+    // The copy that code is compared with must agree with what is about to be fetched. A block stays within
+    // two pages.
     memory_check_code(&running_executor->memory, page_of(tb->pc), 2 * (size_t)MEMORY_GRAIN);
     ops->init_disas_context(db, cpu);
     do {
         db->num_insns++;
         translate_instruction(ops, db, cpu);
     } while (db->is_jmp == DISAS_NEXT && db->num_insns < db->max_insns && !tcg_op_buf_full(current.tcg));
+    finish_stretch(running_executor);
     if (db->is_jmp == DISAS_NEXT)
         db->is_jmp = DISAS_TOO_MANY;
     ops->tb_stop(db, cpu);

@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define POWER ISA_POWER_LITTLE
@@ -287,25 +286,6 @@ TEST(code_that_changes_itself_runs_as_changed_and_is_rewound)
     executor_set(executor, REGISTER_PC, CODE + 7);
     executor_skip(executor, 9, &batch);
     ck_assert_uint_eq(executor_get(executor, 0), 1);
-}
-
-TEST_EACH(more_code_than_is_kept_translated_runs_and_is_rewound, 2)
-{
-    enum {
-        COUNT = 600000
-    };
-    enum isa isa = _i ? X86 : POWER;
-    executor =
-        open_assembly(isa, _i ? ".fill 600000,2,0xc0ff" : ".fill 600000,4,0x38840001"); // inc eax; addi 4,4,1
-    for (uint32_t done = 0; done < COUNT; done += 1000) {
-        executor_run(executor, 1000 + MAX_STRETCH, PRIVILEGE_USER, &batch);
-        executor_rewind(executor, batch.count - 1000);
-        ck_assert_uint_eq(executor_get(executor, _i ? 0 : 4), done + 1000);
-    }
-    // Starting afresh must not touch Unicorn's usual gigabyte. This leaves room for the sanitizers.
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    ck_assert_int_lt(usage.ru_maxrss, 768 << 10);
 }
 
 TEST(a_breakpoint_stops_code_that_has_run_before)

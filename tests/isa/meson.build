@@ -1,6 +1,7 @@
 test_sources += files('guest.c', 'sweep.c')
 test_suites += files(
   'changed_code_test.c',
+  'code_space_test.c',
   'executor_test.c',
   'power_decoder_test.c',
   'power_sweep_test.c',
