@@ -42,13 +42,12 @@ demo_packages=(
 test_packages=(
     autofdo
     clang
-    clang-format
+    clang-format-19
     clang-tidy
     golang-go
     groff-base
     jq
     libxml2-utils
-    linux-source-6.1
     lld
     mold
     procps
@@ -94,21 +93,42 @@ install_missing() {
     fi
 }
 
-# Asks each mirror that apt uses for this release for Debian 13's source of Unicorn. apt works in a private state,
-# so the machine is unchanged. It need not check signatures, as the file is pinned by its hash.
-download_unicorn() (
+release() {
+    # shellcheck disable=SC1091 # the file is the system's
+    (. /etc/os-release && echo "${VERSION_CODENAME-}")
+}
+
+# Usage: download_from FOLDER TYPE SUITE COMMAND...
+# Runs a command of apt-get in FOLDER, against another suite on the mirror that apt uses for this one. apt works in
+# a private state, so the machine is unchanged.
+download_from() (
     cd "$1"
     local mirror apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/sources.list" -o "Dir::Etc::SourceParts=$PWD/none"
         -o "Dir::State=$PWD" -o "Dir::Cache=$PWD/cache" -o "APT::Sandbox::User=$(id -un)")
     mkdir -p lists/partial cache none
-    # shellcheck disable=SC1091,SC2016 # the file is the system's, and the parentheses are apt's
+    # shellcheck disable=SC2016 # the parentheses are apt's
     for mirror in $(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Identifier: Packages' \
-        'Component: main' "Release: $(. /etc/os-release && echo "${VERSION_CODENAME-}")" | uniq); do
-        echo "deb-src [trusted=yes] $mirror trixie main" >sources.list
-        "${apt[@]}" update && "${apt[@]}" source --download-only --tar-only unicorn-engine && return
+        'Component: main' "Release: $(release)" | uniq); do
+        echo "$2 $mirror $3 main" >sources.list
+        "${apt[@]}" update && "${apt[@]}" "${@:4}" && return
     done
     return 1
 )
+
+# The tests find real faults in Linux 6.1, which only Debian 12 packages.
+install_old_linux() {
+    local work package=linux-source-6.1
+    if [[ $(release) == bookworm ]] || ! command -v dpkg-query >/dev/null; then
+        install_missing $package
+    elif [[ ! -f /usr/src/$package.tar.xz ]]; then
+        echo "build.sh: installing $package from Debian 12"
+        work=$(mktemp -d)
+        chmod a+rx "$work"
+        download_from "$work" deb bookworm download $package
+        apt_get install --no-install-recommends "$work"/*.deb
+        rm -rf "$work"
+    fi
+}
 
 fetch_unicorn() {
     local tarball sha256 work cache=${XDG_CACHE_HOME:-$HOME/.cache}/pmusim
@@ -119,7 +139,9 @@ fetch_unicorn() {
     echo "build.sh: fetching $tarball into $cache"
     mkdir -p "$cache"
     work=$(mktemp -d "$cache/fetch.XXXXXX")
-    if command -v apt-get >/dev/null && download_unicorn "$work" &&
+    # The hash vouches for the file, so the host need not have Debian 13's key.
+    if command -v apt-get >/dev/null &&
+        download_from "$work" 'deb-src [trusted=yes]' trixie source --download-only --tar-only unicorn-engine &&
         sha256sum --check --quiet <<<"$sha256  $work/$tarball"; then
         mv "$work/$tarball" "$cache"
         rm -rf "$work"
@@ -167,8 +189,9 @@ find_sources() {
     find . \( -path './build*' -type d -o -name .git \) -prune -o -type f \( "$@" \) -print0
 }
 
+# Releases of clang-format disagree, and Debian 12 and 13 both have this one.
 check_format() {
-    find_sources -name '*.[ch]' -o -name '*.[ch]pp' | xargs -0 clang-format --dry-run --Werror
+    find_sources -name '*.[ch]' -o -name '*.[ch]pp' | xargs -0 clang-format-19 --dry-run --Werror
 }
 
 check_scripts() {
@@ -288,6 +311,7 @@ wants demo "${test_goals[@]}" && packages+=("${demo_packages[@]}")
 wants "${test_goals[@]}" && packages+=("${test_packages[@]}")
 wants test-extra sanitize && packages+=("${extra_packages[@]}")
 install_missing "${packages[@]}"
+wants test test-extra sanitize && install_old_linux
 
 # A warning from a newer compiler must not stop a user's build.
 options=()

@@ -1,5 +1,6 @@
 test_deps = [dependency('check')]
 test_args = [
+  '-DLINUX_6_1="@0@"'.format(get_option('old_linux_source')),
   '-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
   '-DBUILD_DIR="@0@"'.format(meson.project_build_root()),
 ]

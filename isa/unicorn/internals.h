@@ -42,9 +42,7 @@
 
 // The part of the registers from one member up to another.
 #define STATE_SPAN(first, end)                                                                               \
-    {                                                                                                        \
-        offsetof(CPUArchState, first), offsetof(CPUArchState, end) - offsetof(CPUArchState, first)           \
-    }
+    {offsetof(CPUArchState, first), offsetof(CPUArchState, end) - offsetof(CPUArchState, first)}
 
 extern const struct translator FOR_TARGET(translator);
 

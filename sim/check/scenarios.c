@@ -18,11 +18,12 @@
 
 // The driver has to take a filter only where the hardware has it.
 #define FILTER(title, filters, required_on)                                                                  \
-    {                                                                                                        \
-        .name = "branches-" title, .purpose = "-j " filters " on every form of branch",                      \
-        .cpus = SINCE_POWER8, .optional_on = SINCE_POWER8 & ~(required_on),                                  \
-        .options = "-e instructions:u -c 211 -j " filters, .workload = "branch-forms 30"                     \
-    }
+    {.name = "branches-" title,                                                                              \
+     .purpose = "-j " filters " on every form of branch",                                                    \
+     .cpus = SINCE_POWER8,                                                                                   \
+     .optional_on = SINCE_POWER8 & ~(required_on),                                                           \
+     .options = "-e instructions:u -c 211 -j " filters,                                                      \
+     .workload = "branch-forms 30"}
 
 // clang-format off
 const struct scenario scenarios[] = {

@@ -130,14 +130,10 @@ static error_t parse_stored_option(int key, char *text, struct argp_state *state
 }
 
 #define KERNEL_OPTION                                                                                        \
-    {                                                                                                        \
-        "kernel", KEY_KERNEL, "PATH", 0, "Take the driver from this Linux source folder or tarball", 0       \
-    }
+    {"kernel", KEY_KERNEL, "PATH", 0, "Take the driver from this Linux source folder or tarball", 0}
 
 #define TRUST_OPTION                                                                                         \
-    {                                                                                                        \
-        "trust", KEY_TRUST, NULL, 0, "Compile and run a filter or shim header that a fixture holds", 0       \
-    }
+    {"trust", KEY_TRUST, NULL, 0, "Compile and run a filter or shim header that a fixture holds", 0}
 
 static const struct argp verify_parser = {
     .options =

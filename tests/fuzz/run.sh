@@ -16,7 +16,7 @@ if [[ ! -x build/pmusim ]]; then
     echo "run.sh: the first inputs come from build/; run ./build.sh" >&2
     exit 1
 fi
-[[ -f build-fuzz/build.ninja ]] || meson setup build-fuzz --native-file tests/fuzz/clang.ini
+[[ -f build-fuzz/build.ninja ]] || meson setup build-fuzz --native-file tests/fuzz/clang.ini -Dreuse_build="$source/build"
 
 workloads=$source/build/traces/workloads
 record=("$source/build/pmusim" record --max-samples 2)

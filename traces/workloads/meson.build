@@ -1,6 +1,6 @@
 # Guest programs. Their bytes must not depend on where the tree is, so debug paths are relative to its root.
 workload_flags = [
-  '-static', '-no-pie', '-gdwarf-4', '-Wall', '-Wextra', '-Werror', '-Wl,--build-id',
+  '-static', '-no-pie', '-gdwarf-4', '-Wall', '-Wextra', get_option('werror') ? '-Werror' : [], '-Wl,--build-id',
   '-ffile-prefix-map=@0@=.'.format(meson.project_source_root()),
   '-ffile-prefix-map=@0@=.'.format(meson.project_build_root()),
 ]

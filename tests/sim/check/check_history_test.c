@@ -71,8 +71,7 @@ END_TEST
 
 TEST(linux_6_1_fails_for_its_two_faults_and_no_other)
 {
-    ck_assert_int_eq(shell("pmusim check --kernel /usr/src/linux-source-6.1.tar.xz --json -o report").status,
-                     1);
+    ck_assert_int_eq(shell("pmusim check --kernel " LINUX_6_1 " --json -o report").status, 1);
     json_t *report = json_load_file("report", 0, NULL);
     size_t labels = 0;
     size_t periods = 0;

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #define DEFAULT_TREE BUILD_DIR "/sim/driver/linux"
-#define LINUX_6_1 "/usr/src/linux-source-6.1.tar.xz"
 #define IBS_SOURCE "tree/arch/x86/events/amd/ibs.c"
 #define ZEN3 ((struct driver_machine){.family = 0x19, .model = 1, .ibs_capabilities = 0x3ff})
 #define OP(...) ATTR(.type = driver_pmus(bench->driver, &(size_t){0})[1].type, __VA_ARGS__)

@@ -20,12 +20,12 @@
     } while (0)
 
 // `unit` is a power of two.
-#define round_down(value, unit) ((value) & ~((typeof(value))(unit)-1))
-#define round_up(value, unit) round_down((value) + ((typeof(value))(unit)-1), unit)
+#define round_down(value, unit) ((value) & ~((typeof(value))(unit) - 1))
+#define round_up(value, unit) round_down((value) + ((typeof(value))(unit) - 1), unit)
 #define ALIGN round_up
 #define ALIGN_DOWN round_down
 #define IS_ALIGNED(value, unit) (round_down(value, unit) == (value))
 
-#define DIV_ROUND_UP(value, divisor) (((value) + (divisor)-1) / (divisor))
+#define DIV_ROUND_UP(value, divisor) (((value) + (divisor) - 1) / (divisor))
 #define div_u64(value, divisor) ((u64)(value) / (u32)(divisor))
 #define div64_u64(value, divisor) ((u64)(value) / (u64)(divisor))

@@ -9,10 +9,7 @@ typedef struct {
     s64 counter;
 } atomic64_t, local64_t;
 
-#define ATOMIC_INIT(value)                                                                                   \
-    {                                                                                                        \
-        value                                                                                                \
-    }
+#define ATOMIC_INIT(value) {value}
 #define atomic_read(atomic) ((atomic)->counter + 0)
 #define atomic_set(atomic, value) ((void)((atomic)->counter = (value)))
 #define atomic_add(value, atomic) ((void)((atomic)->counter += (value)))

@@ -29,7 +29,7 @@
 #define WRITE_ONCE(place, value) (*(volatile typeof(place) *)&(place) = (value))
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 #define sizeof_field(type, member) sizeof(((type *)0)->member)
 #define array_index_nospec(index, size) (index)
 

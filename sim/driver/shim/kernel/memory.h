@@ -29,7 +29,7 @@ long shim_read_guest(void *to, const void *address, size_t size, bool from_kerne
 #define copy_from_user(to, address, size) (copy_from_user_nofault(to, address, size) ? (size) : 0)
 #define __copy_from_user_inatomic copy_from_user
 #define copy_from_user_nmi copy_from_user
-#define access_ok(address, size) (!shim_is_kernel_address((unsigned long)(address) + (size)-1))
+#define access_ok(address, size) (!shim_is_kernel_address((unsigned long)(address) + (size) - 1))
 #define pagefault_disable barrier
 #define pagefault_enable barrier
 

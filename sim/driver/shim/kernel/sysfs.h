@@ -36,9 +36,7 @@ struct perf_pmu_events_attr {
 ssize_t perf_event_sysfs_show(struct device *device, struct device_attribute *attribute, char *page);
 
 #define __ATTR(file, permissions, reader, writer)                                                            \
-    {                                                                                                        \
-        .attr = {__stringify(file), permissions}, .show = reader, .store = writer                            \
-    }
+    {.attr = {__stringify(file), permissions}, .show = reader, .store = writer}
 #define __ATTR_RO(file) __ATTR(file, 0444, file##_show, NULL)
 #define DEVICE_ATTR_RO(file) struct device_attribute dev_attr_##file = __ATTR_RO(file)
 
