@@ -47,6 +47,14 @@ static int32_t read_kind(const GElf_Ehdr *header, struct image *image)
     return 0;
 }
 
+// A segment must lie as it does in the file, and share a page neither with another nor with address 0.
+static bool suits_large_pages(const GElf_Phdr *part, const struct image *image)
+{
+    uint64_t start = round_down(part->p_vaddr, LARGEST_PAGE);
+    return (!part->p_filesz || (part->p_vaddr - part->p_offset) % LARGEST_PAGE == 0) && start >= image->end &&
+           (start || image->relocatable);
+}
+
 static int32_t add_segment(const GElf_Ehdr *header, const GElf_Phdr *part, struct image *image)
 {
     if (image->segment_count == MAX_SEGMENTS)
@@ -58,10 +66,8 @@ static int32_t add_segment(const GElf_Ehdr *header, const GElf_Phdr *part, struc
         (struct segment){part->p_vaddr, part->p_memsz, part->p_offset, part->p_filesz,
                          (part->p_flags & PF_R ? PROT_READ : 0) | (part->p_flags & PF_W ? PROT_WRITE : 0) |
                              (part->p_flags & PF_X ? PROT_EXEC : 0)};
-    while (image->page_size > PAGE_BYTES &&
-           ((part->p_filesz && (part->p_vaddr - part->p_offset) % image->page_size) ||
-            round_down(part->p_vaddr, image->page_size) < image->end))
-        image->page_size /= 2;
+    if (!suits_large_pages(part, image))
+        image->page_size = PAGE_BYTES;
     image->start = smaller(image->start, part->p_vaddr);
     if (part->p_vaddr + part->p_memsz > image->end)
         image->end = part->p_vaddr + part->p_memsz;
