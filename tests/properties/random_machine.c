@@ -72,7 +72,8 @@ static const char *random_modifier(void)
 
 const char *random_power_event(const struct random_machine *machine)
 {
-    static const char *const common[] = {"cycles", "instructions", "branches", "branch-misses"};
+    // Not "branches", for which the POWER6 driver counts another event.
+    static const char *const common[] = {"cycles", "instructions", "branch-loads", "branch-misses"};
     size_t count = 0;
     const struct power_event *events =
         power_events((enum pmu_generation)machine->config.chip.cpu.pmu, &count);
