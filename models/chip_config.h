@@ -21,13 +21,15 @@ enum {
     MAX_WINDOW = 1024,
     MAX_FETCH_BUFFER = 256,
     MAX_WAYS = 128,
-    MAX_MISS_QUEUE = 64
+    MAX_MISS_QUEUE = 128,
+    MAX_HISTORY_TABLES = 6
 };
 
 struct cache_config {
-    uint64_t size;    // a whole number of sets, which need not be a power of two; 0 for no L3
-    uint64_t ways;    // up to MAX_WAYS
-    uint64_t latency; // from a load's issue to its use; [l1i] has no such key
+    uint64_t size;      // a whole number of sets, which need not be a power of two; 0 for no L3
+    uint64_t ways;      // up to MAX_WAYS
+    uint64_t latency;   // from a load's issue to its use; [l1i] has no such key
+    uint64_t bandwidth; // bytes a cycle from the L2 or the L3; 0 for no limit
 };
 
 struct tlb_config {
@@ -57,9 +59,17 @@ struct chip_config {
         uint64_t finish_to_complete; // at least 1
         uint64_t
             mispredict_penalty; // from the branch's issue to the right path's; over fetch_to_dispatch + 1
+        uint64_t fetch_blocks;  // in a cycle, each of up to fetch_width instructions
+        uint64_t group_non_branches;   // the most ops of a group that are not branches
+        uint64_t special_starts_group; // switch: CLASS_CONDITION and CLASS_SPECIAL come first in their group
+        uint64_t address_ops, to_vector_ops; // dispatch slots of these two operations
+        uint64_t store_queue;
+        uint64_t interrupt_retires;      // instructions; 0 for all that complete with the oldest
+        uint64_t interrupt_splits_fused; // switch: it can fall between a compare and its branch
     } core;
     struct {
         uint64_t fixed, multiply, load_store, store, vector, branch, condition;
+        uint64_t shift, select, bit_count, load, float_add, float_multiply, permute, transfer;
     } units;
     struct {
         uint64_t move; // may be 0; the others are at least 1
@@ -67,6 +77,17 @@ struct chip_config {
         uint64_t barrier;
         uint64_t store_forward;                      // from a store's issue to the use of a load of it
         uint64_t divide_repeat, float_divide_repeat; // between the starts of two divisions
+        uint64_t square_root_repeat;
+        // Of an enum operation
+        uint64_t vector_move, shift, double_shift, address, select, bit_count, bit_scan, bit_gather,
+            divide_word;
+        uint64_t float_multiply, float_multiply_add, float_compare, float_convert, quad, matrix;
+        uint64_t divide_single, square_root, square_root_single, quad_divide;
+        uint64_t permute, cross_lane, to_vector, from_vector, crypto, load_fence, store_fence, pause;
+        uint64_t divide_minimum; // with a quotient of 0
+        uint64_t atomic;         // a locked instruction or stcx., which younger accesses wait for
+        uint64_t renamed_forward, forward_stall;           // store_forward's two special cases
+        uint64_t vector_load, indexed_load, line_crossing; // added to a load's
     } latency;
     struct cache_config l1i, l1d, l2, l3;
     struct {
@@ -74,15 +95,27 @@ struct chip_config {
         uint64_t line_size, page_size; // powers of two
         uint64_t miss_queue;           // L1D load misses outstanding, 1 to MAX_MISS_QUEUE
         uint64_t store_allocates;      // switch: a store miss brings the line into the L1D
+        uint64_t bandwidth;            // bytes a cycle; 0 for no limit
+        uint64_t larx_uses_l2;         // switch: larx never hits the L1D
     } memory;
+    struct {
+        uint64_t streams, stream_depth, stream_l1_depth; // the depths are in lines
+        uint64_t stride_depth, longest_stride;
+    } prefetch;
     struct tlb_config ierat, derat; // the first level, which AMD calls the L1 TLBs
     struct tlb_config tlb;          // the second, shared
     struct {
         uint64_t entries;        // of each direction table; a power of two up to 65,536
-        uint64_t history_bits;   // 0 to 16
+        uint64_t history_bits;   // of the longest history, one for each taken branch; 0 to 64
+        uint64_t tables;         // tagged ones, 1 to MAX_HISTORY_TABLES
         uint64_t target_entries; // for indirect branches; a power of two up to 65,536
-        uint64_t link_stack;     // a power of two up to 256
+        uint64_t link_stack;     // up to 256
+        uint64_t target_history; // switch: targets too are predicted from history
+        uint64_t taken_cycles, call_cycles, indirect_cycles; // from a branch's fetch to its target's
     } predictor;
+    struct {
+        uint64_t interval, stall; // both are means; an interval of 0 for no noise
+    } noise;
     struct {
         uint64_t alert_delay;     // from an overflow until SIAR, SDAR and the BHRB hold; POWER only
         uint64_t interrupt_delay; // from the alert, or a valid IBS sample, until the core sees the interrupt

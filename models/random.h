@@ -21,6 +21,8 @@ enum class Chooser : uint64_t {
     ibs_invalid_rip,
     ibs_op_slot,
     ibs_kernel_exit,
+    noise_start,
+    noise_stall,
 };
 
 class Random

@@ -6,8 +6,7 @@
 
 enum signal {
     // When an instruction is fetched.
-    SIGNAL_FETCH,            // it starts a fetch block
-    SIGNAL_FETCH_TOUCHES_L2, // its fetch block tells the L2 that the line is still in use
+    SIGNAL_FETCH, // it starts a fetch block
     SIGNAL_L1I_MISS,
     SIGNAL_INST_FROM_L2,
     SIGNAL_INST_L2_MISS,

@@ -20,6 +20,9 @@ enum {
     // Where the line of a data access that missed the L1, or found it pending, comes from. Neither is the L2.
     DETAIL_LINE_FROM_L3,
     DETAIL_LINE_FROM_MEMORY,
+    DETAIL_PAGE_PENDING, // it waited for a translation that an earlier miss had asked for
+    DETAIL_FORWARDED,    // a load that waited for a store
+    DETAIL_OVERTOOK,     // it took a miss from an older access that issues later
 };
 
 // One instruction's way through the pipeline.

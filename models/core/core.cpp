@@ -7,7 +7,7 @@ namespace pmusim
 
 Core::Core(const sc_core::sc_module_name &name, const Environment &environment, uint64_t quantum)
     : sc_module(name), environment_(environment), quantum_(std::min(quantum, MAX_CYCLES)),
-      pipeline_(environment.config)
+      pipeline_(environment.config, environment.random)
 {
     SC_METHOD(step);
     sensitive << wake_;
@@ -63,9 +63,9 @@ bool Core::run_ahead()
     budget.stop_at(std::min(deadline_, now_.cycle + quantum_));
     budget.cycle = std::max(budget.cycle, now_.cycle + 1);
     const uint64_t before = pipeline_.scheduled();
-    schedule(waiting_, budget);
+    const bool retimed = schedule(waiting_, budget);
     // What was just timed may bring the interrupt forward, though not to before its own fetch.
-    if (budget.watched != 0 && pipeline_.scheduled() != before) {
+    if ((budget.watched != 0 || retimed) && pipeline_.scheduled() != before) {
         const slot &youngest = pipeline_.ring()[(pipeline_.scheduled() - 1) & pipeline_.ring_mask()];
         advance_to(std::min(budget.cycle, youngest.fetch - 1));
         return true;
@@ -88,15 +88,17 @@ void Core::take_interrupt()
         }
         schedule(1, Budget{});
     }
-    advance_to(pipeline_.ring()[completed_ & pipeline_.ring_mask()].complete);
+    advance_to(pipeline_.complete_for_interrupt(completed_));
     const span dropped = span_to(now_);
     environment_.tell(&chip_observer::flushed, &dropped);
     monitor->flushed(completed_);
     pipeline_.flush(completed_, now_.cycle);
+    was_interrupted_ = true;
     pause(true, dropped.end - completed_ + waiting_);
 }
 
-void Core::schedule(uint32_t most, const Budget &budget)
+// Says whether older instructions were timed again.
+bool Core::schedule(uint32_t most, const Budget &budget)
 {
     const uint64_t first = pipeline_.scheduled();
     const uint32_t taken = pipeline_.schedule(records_, most, budget);
@@ -104,6 +106,10 @@ void Core::schedule(uint32_t most, const Budget &budget)
     waiting_ -= taken;
     if (taken != 0)
         monitor->scheduled(pipeline_.ring(), pipeline_.ring_mask(), first, first + taken);
+    if (!pipeline_.retime())
+        return false;
+    monitor->scheduled(pipeline_.ring(), pipeline_.ring_mask(), first + taken, first + taken);
+    return true;
 }
 
 span Core::span_to(moment end)
@@ -159,12 +165,14 @@ void Core::set_privilege(privilege privilege)
 {
     privilege_ = privilege;
     pipeline_.set_address_space(privilege == PRIVILEGE_USER ? space_ : 0);
+    if (privilege == PRIVILEGE_USER && std::exchange(was_interrupted_, false))
+        pipeline_.resume_after_handler(now_.cycle);
 }
 
 void Core::set_address_space(uint16_t space)
 {
     space_ = space;
-    set_privilege(privilege_);
+    pipeline_.set_address_space(privilege_ == PRIVILEGE_USER ? space : 0);
     monitor->address_space_changed(space);
 }
 

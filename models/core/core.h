@@ -38,7 +38,7 @@ private:
     bool synchronise();
     bool run_ahead();
     void take_interrupt();
-    void schedule(uint32_t most, const Budget &budget);
+    bool schedule(uint32_t most, const Budget &budget);
     void advance_to(uint64_t cycle);
     span span_to(moment end);
     void pause(bool interrupted, uint64_t unfinished);
@@ -60,6 +60,7 @@ private:
     uint16_t space_ = 0;
     bool pmu_enabled_ = false;
     bool stepping_ = false;
+    bool was_interrupted_ = false; // and has not been back in the program since
     uint64_t deadline_ = NEVER;
 };
 

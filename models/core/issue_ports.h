@@ -10,13 +10,34 @@ namespace pmusim
 
 enum Port : uint8_t {
     port_fixed,
-    port_multiply,
+    port_multiply, // these four are among the fixed-point units
+    port_shift,
+    port_select,
+    port_bit_count,
     port_load_store,
-    port_store, // a store takes one of these as well
+    port_load,
+    port_store,
     port_vector,
+    port_float_add, // and these among the vector units
+    port_float_multiply,
+    port_permute,
+    port_transfer,
     port_branch,
     port_condition,
-    no_port
+    port_count
+};
+
+// A unit of each of two ports, which may be one port. Zeroes need none.
+struct Ports {
+    static constexpr uint32_t count_bits = 4;
+    static_assert(MAX_WIDTH == (1 << count_bits) - 1 && port_count * count_bits <= 64);
+
+    uint64_t one = 0, other = 0;
+
+    static constexpr Ports of(Port one, Port other)
+    {
+        return {UINT64_C(1) << (one * count_bits), UINT64_C(1) << (other * count_bits)};
+    }
 };
 
 class IssuePorts
@@ -25,43 +46,39 @@ public:
     explicit IssuePorts(const chip_config &config)
     {
         const auto &units = config.units;
-        const std::array<uint64_t, no_port> counts = {units.fixed,    units.multiply, units.load_store,
-                                                      units.store,    units.vector,   units.branch,
-                                                      units.condition};
-        for (uint32_t port = 0; port < no_port; port++)
-            all_free_ |= counts.at(port) << (port * count_bits);
+        const std::array<uint64_t, port_count> counts = {
+            units.fixed,          units.multiply, units.shift,    units.select, units.bit_count,
+            units.load_store,     units.load,     units.store,    units.vector, units.float_add,
+            units.float_multiply, units.permute,  units.transfer, units.branch, units.condition};
+        for (uint32_t port = 0; port < port_count; port++)
+            all_free_ |= counts.at(port) << (port * Ports::count_bits);
     }
 
-    // Takes a unit in the first cycle from `cycle` on that has one free, and returns that cycle.
-    uint64_t reserve(Port port, uint64_t cycle) { return reserve(port, port, cycle); }
-
-    // The same for a unit of each of two ports, which may be one port.
-    uint64_t reserve(Port port, Port other_port, uint64_t cycle)
+    // Takes the units in the first cycle from `cycle` on that has them free, and returns that cycle.
+    __attribute__((always_inline)) uint64_t reserve(Ports ports, uint64_t cycle)
     {
-        const uint64_t other = UINT64_C(1) << (other_port * count_bits);
-        const uint64_t one = UINT64_C(1) << (port * count_bits);
         for (;; cycle++) {
-            uint64_t &entry = cycles_[cycle % cycles_.size()];
-            const uint64_t stamp = (cycle + epoch_) << stamp_shift;
-            const uint64_t free = (entry ^ stamp) >> stamp_shift == 0 ? entry : stamp | all_free_;
-            if ((free & one * MAX_WIDTH) != 0 && (free & other * MAX_WIDTH) != 0) {
-                entry = free - (one | other);
+            Cycle &entry = cycles_[cycle % cycles_.size()];
+            const uint64_t stamp = cycle + epoch_;
+            const uint64_t free = entry.stamp == stamp ? entry.free : all_free_;
+            if ((free & ports.one * MAX_WIDTH) != 0 && (free & ports.other * MAX_WIDTH) != 0) {
+                entry = {stamp, free - (ports.one | ports.other)};
                 return cycle;
             }
         }
     }
 
     // Outdates every stamp, which frees what flushed instructions had reserved.
-    void flush() { epoch_ += UINT64_C(1) << 24; }
+    void flush() { epoch_ += UINT64_C(1) << 32; }
 
 private:
-    static constexpr uint32_t count_bits = 4;
-    static constexpr uint32_t stamp_shift = no_port * count_bits;
-    static_assert(MAX_WIDTH == (1 << count_bits) - 1);
+    struct Cycle {
+        uint64_t stamp, free;
+    };
 
     uint64_t all_free_ = 0;
     uint64_t epoch_ = 1;
-    std::array<uint64_t, 1024> cycles_{}; // a stamp that says which cycle, above the free units of each port
+    std::array<Cycle, 1024> cycles_{};
 };
 
 } // namespace pmusim

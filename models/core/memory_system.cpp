@@ -1,16 +1,21 @@
 #include "models/core/memory_system.h"
 
-#include "models/power/generation.h"
-
 namespace pmusim
 {
 
 namespace
 {
 
+constexpr uint64_t bus_ticks = 16; // in a cycle, since a line need not take a whole number of cycles
+
 Cache make_cache(const chip_config &config, const cache_config &cache)
 {
     return {cache.size / config.memory.line_size, std::max<uint64_t>(cache.ways, 1)};
+}
+
+uint64_t line_ticks(const chip_config &config, uint64_t bandwidth)
+{
+    return bandwidth == 0 ? 0 : (config.memory.line_size * bus_ticks + bandwidth / 2) / bandwidth;
 }
 
 // Indexed by Level.
@@ -24,15 +29,27 @@ constexpr std::array<uint64_t, 3> load_signals = {
     SIGNAL_BIT(SIGNAL_DATA_L2_MISS) | SIGNAL_BIT(SIGNAL_DATA_FROM_L3),
     SIGNAL_BIT(SIGNAL_DATA_L2_MISS) | SIGNAL_BIT(SIGNAL_DATA_FROM_MEMORY),
 };
+constexpr std::array<uint64_t, 3> source_details = {0, SIGNAL_BIT(DETAIL_LINE_FROM_L3),
+                                                    SIGNAL_BIT(DETAIL_LINE_FROM_MEMORY)};
+
+constexpr uint64_t line_signals =
+    load_signals[0] | load_signals[1] | load_signals[2] | source_details[1] | source_details[2] |
+    SIGNAL_BIT(SIGNAL_LOAD_HIT) | SIGNAL_BIT(SIGNAL_LOAD_MISS) | SIGNAL_BIT(SIGNAL_STORE_MISS) |
+    SIGNAL_BIT(SIGNAL_STORE_L2_MISS) | SIGNAL_BIT(DETAIL_LINE_PENDING) | SIGNAL_BIT(DETAIL_PREFETCH_MISS);
+constexpr uint64_t page_signals =
+    SIGNAL_BIT(SIGNAL_DERAT_MISS) | SIGNAL_BIT(SIGNAL_DTLB_MISS) | SIGNAL_BIT(DETAIL_PAGE_PENDING);
 
 } // namespace
 
 MemorySystem::MemorySystem(const chip_config &config)
     : config_(config), line_shift_(__builtin_ctzll(config.memory.line_size)),
-      page_shift_(__builtin_ctzll(config.memory.page_size)), l1i_(make_cache(config, config.l1i)),
-      l1d_(make_cache(config, config.l1d)), l2_(make_cache(config, config.l2)),
-      l3_(make_cache(config, config.l3)), ierat_(config.ierat.entries, config.ierat.ways),
-      derat_(config.derat.entries, config.derat.ways), tlb_(config.tlb.entries, config.tlb.ways),
+      page_shift_(__builtin_ctzll(config.memory.page_size)),
+      line_ticks_{line_ticks(config, config.l2.bandwidth), line_ticks(config, config.l3.bandwidth),
+                  line_ticks(config, config.memory.bandwidth)},
+      l1i_(make_cache(config, config.l1i)), l1d_(make_cache(config, config.l1d)),
+      l2_(make_cache(config, config.l2)), l3_(make_cache(config, config.l3)),
+      ierat_(config.ierat.entries, config.ierat.ways), derat_(config.derat.entries, config.derat.ways),
+      tlb_(config.tlb.entries, config.tlb.ways), streams_(config), strides_(config),
       miss_queue_(config.memory.miss_queue)
 {
 }
@@ -42,53 +59,155 @@ void MemorySystem::preload(uint64_t address, uint64_t size)
     for (uint64_t line = address >> line_shift_; line <= (address + size - 1) >> line_shift_; line++)
         for (Cache *cache : {&l2_, &l3_})
             if (cache->exists() && cache->find(line) == nullptr)
-                cache->fill(cache->victim(line), line, 0);
+                cache->fill(cache->victim(line), line, 0, 0, level_l2);
 }
 
-void MemorySystem::fill(const Request &request, Cache &cache, uint64_t block, uint64_t ready)
+// ---- Requests
+
+Cache::Entry &MemorySystem::fill(const Request &request, Cache &cache, uint64_t block, uint64_t ready,
+                                 Level source)
 {
     Cache::Entry &entry = cache.victim(block);
-    const Cache::Entry before = entry;
-    cache.fill(entry, block, ready);
-    fills_.push_back({request.seq, request.cycle, &entry, before, entry.key});
+    youngest_ = std::max(youngest_, request.seq);
+    fills_.push_back({youngest_, request, &entry, entry, block + 1});
+    cache.fill(entry, block, request.cycle, ready, source);
+    return entry;
 }
 
-MemorySystem::Arrival MemorySystem::bring_line(const Request &request, uint64_t start)
+void MemorySystem::cancel(Fill &fill)
+{
+    Cache::Entry *entry = std::exchange(fill.entry, nullptr);
+    if (entry->key != fill.key)
+        return;
+    const auto queued = std::find(miss_queue_.begin(), miss_queue_.end(), entry->ready);
+    if (queued != miss_queue_.end())
+        *queued = fill.request.cycle;
+    Cache::invalidate(*entry);
+}
+
+// A block that will be asked for only after this request is not there, and the later request is cancelled.
+Cache::Entry *MemorySystem::find_in_time(const Request &request, Cache &cache, uint64_t block)
+{
+    Cache::Entry *entry = cache.find(block);
+    if (entry == nullptr || entry->ready - entry->lead <= request.cycle || request.asker != Asker::data)
+        return entry;
+    const auto later =
+        std::find_if(fills_.rbegin(), fills_.rend(), [&](const Fill &fill) { return fill.entry == entry; });
+    if (later == fills_.rend() || later->request.cycle <= request.cycle ||
+        later->request.asker == Asker::fetch)
+        return entry;
+    overtaken_.push_back(later->request.seq);
+    cancel(*later);
+    return nullptr;
+}
+
+uint64_t MemorySystem::cross_bus(Level level, uint64_t start)
+{
+    const uint64_t ticks = line_ticks_.at(level);
+    return ticks == 0 ? start : buses_.at(level).reserve(start * bus_ticks, ticks) / bus_ticks;
+}
+
+// The arrival is when a load that started at `start` could use the line.
+MemorySystem::Arrival MemorySystem::bring_to_l2(const Request &request, uint64_t start)
 {
     const uint64_t line = line_of(request.address);
-    if (const Cache::Entry *held = l2_.find(line))
-        return {level_l2, std::max(start + config_.l2.latency, held->ready)};
-    Arrival arrival = {level_memory, start + config_.memory.latency};
-    if (l3_.exists()) {
-        if (const Cache::Entry *held = l3_.find(line))
-            arrival = {level_l3, std::max(start + config_.l3.latency, held->ready)};
-        else
-            fill(request, l3_, line, arrival.cycle);
+    if (const Cache::Entry *held = find_in_time(request, l2_, line)) {
+        const uint64_t hit = start + config_.l2.latency;
+        return {level_l2, held->ready > hit ? held->source : level_l2, std::max(hit, held->ready)};
     }
-    fill(request, l2_, line, arrival.cycle);
+    Arrival arrival{};
+    if (const Cache::Entry *held = l3_.exists() ? find_in_time(request, l3_, line) : nullptr) {
+        const uint64_t hit = cross_bus(level_l3, start) + config_.l3.latency;
+        arrival = {level_l3, held->ready > hit ? level_memory : level_l3, std::max(hit, held->ready)};
+    } else {
+        arrival = {level_memory, level_memory, cross_bus(level_memory, start) + config_.memory.latency};
+        if (l3_.exists())
+            fill(request, l3_, line, arrival.cycle, level_memory);
+    }
+    fill(request, l2_, line, arrival.cycle, arrival.source);
     return arrival;
 }
+
+// Of the entries that are free, the one freed last, so that a chain of misses far in the future holds only
+// one.
+uint64_t &MemorySystem::miss_queue_entry(uint64_t start)
+{
+    uint64_t *best = miss_queue_.data();
+    for (uint64_t &free_at : miss_queue_) {
+        const bool better = *best > start ? free_at < *best : free_at <= start && free_at > *best;
+        best = better ? &free_at : best;
+    }
+    return *best;
+}
+
+MemorySystem::Arrival MemorySystem::bring_to_l1(const Request &request, uint64_t start)
+{
+    uint64_t &entry_free = miss_queue_entry(start);
+    const Arrival arrival = bring_to_l2(request, cross_bus(level_l2, std::max(start, entry_free)));
+    entry_free = arrival.cycle;
+    fill(request, l1d_, line_of(request.address), arrival.cycle, arrival.source).prefetched =
+        request.asker == Asker::prefetcher;
+    return arrival;
+}
+
+// Prefetches go by effective address, and need no translation.
+void MemorySystem::train_prefetchers(const Request &request, const slot &slot, uint64_t start, bool missed)
+{
+    if (request.seq == repeated_)
+        return;
+    const bool allocates =
+        config_.memory.store_allocates != 0 || (slot.record->decoded.traits & IS_STORE) == 0;
+    auto fetch = [&](uint64_t address, bool into_l1) {
+        const Request ahead = {request.seq, request.cycle, address, Asker::prefetcher};
+        if (!into_l1)
+            bring_to_l2(ahead, start);
+        else if (allocates && l1d_.find(line_of(address)) == nullptr)
+            bring_to_l1(ahead, start);
+    };
+    const bool streaming =
+        streams_.train(request.address >> line_shift_, missed && allocates,
+                       [&](uint64_t line, bool into_l1) { fetch(line << line_shift_, into_l1); });
+    if (!streaming)
+        strides_.train(slot.record->address, request.address, missed,
+                       [&](uint64_t address) { fetch(address, true); });
+}
+
+// ---- Translation
 
 uint64_t MemorySystem::reload_translation(const Request &request, Cache &erat, uint64_t penalty,
                                           bool &tlb_missed)
 {
     const uint64_t page = page_of(request.address);
     uint64_t ready = request.cycle + penalty;
-    const Cache::Entry *held = tlb_.find(page);
+    const Cache::Entry *held = find_in_time(request, tlb_, page);
     tlb_missed = held == nullptr;
     if (tlb_missed) {
         ready += config_.tlb.miss_penalty;
-        fill(request, tlb_, page, ready);
+        fill(request, tlb_, page, ready, level_l2);
     } else {
         ready = std::max(ready, held->ready);
     }
-    fill(request, erat, page, ready);
+    fill(request, erat, page, ready, level_l2);
     return ready;
 }
 
+uint64_t MemorySystem::translate_data(const Request &request, slot &slot)
+{
+    if (const Cache::Entry *page = find_in_time(request, derat_, page_of(request.address))) {
+        slot.signals |= page->ready > request.cycle ? SIGNAL_BIT(DETAIL_PAGE_PENDING) : 0;
+        return std::max(request.cycle, page->ready);
+    }
+    bool tlb_missed = false;
+    const uint64_t ready = reload_translation(request, derat_, config_.derat.miss_penalty, tlb_missed);
+    slot.signals |= SIGNAL_BIT(SIGNAL_DERAT_MISS) | (tlb_missed ? SIGNAL_BIT(SIGNAL_DTLB_MISS) : 0);
+    return ready;
+}
+
+// ---- Accesses
+
 uint64_t MemorySystem::fetch_slowly(uint64_t seq, slot &slot, uint64_t address)
 {
-    const Request request = {seq, slot.fetch, address};
+    const Request request = {seq, slot.fetch, address, Asker::fetch};
     uint64_t ready = slot.fetch;
     if (ierat_.find(page_of(address)) == nullptr) {
         bool tlb_missed = false;
@@ -97,91 +216,141 @@ uint64_t MemorySystem::fetch_slowly(uint64_t seq, slot &slot, uint64_t address)
     }
     if (const Cache::Entry *line = l1i_.find(line_of(address)))
         return std::max(ready, line->ready);
-    const Arrival arrival = bring_line(request, ready);
-    fill(request, l1i_, line_of(address), arrival.cycle);
+    const Arrival arrival = bring_to_l2(request, ready);
+    fill(request, l1i_, line_of(address), arrival.cycle, arrival.source);
     slot.signals |= SIGNAL_BIT(SIGNAL_L1I_MISS) | fetch_signals.at(arrival.level);
     return arrival.cycle;
 }
 
-uint64_t MemorySystem::translate_data_slowly(uint64_t seq, slot &slot, uint64_t address)
+MemorySystem::Request MemorySystem::begin_access(uint64_t seq, const slot &slot)
 {
-    after_last_data_miss_ = seq + 1;
-    bool tlb_missed = false;
-    const uint64_t ready =
-        reload_translation({seq, slot.issue, address}, derat_, config_.derat.miss_penalty, tlb_missed);
-    slot.signals |= SIGNAL_BIT(SIGNAL_DERAT_MISS) | (tlb_missed ? SIGNAL_BIT(SIGNAL_DTLB_MISS) : 0);
+    after_last_data_miss_ = std::max(after_last_data_miss_, seq + 1);
+    return {seq, slot.issue, slot.record->data_address, Asker::data};
+}
+
+uint64_t MemorySystem::load_line(const Request &request, slot &slot)
+{
+    const uint64_t translated = translate_data(request, slot);
+    const uint64_t hit = translated + config_.l1d.latency;
+    Cache::Entry *line = find_in_time(request, l1d_, line_of(request.address));
+    if (line == nullptr || line->ready > hit)
+        slot.open_misses = static_cast<uint8_t>(std::count_if(
+            miss_queue_.begin(), miss_queue_.end(), [&](uint64_t free_at) { return free_at > translated; }));
+    if (line == nullptr) {
+        const Arrival arrival = bring_to_l1(request, translated);
+        slot.signals |=
+            SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals.at(arrival.level) | source_details.at(arrival.source);
+        train_prefetchers(request, slot, translated, true);
+        return arrival.cycle;
+    }
+    const uint64_t ready = std::max(hit, line->ready);
+    if (ready > hit)
+        slot.signals |= SIGNAL_BIT(DETAIL_LINE_PENDING) | source_details.at(line->source);
+    if (std::exchange(line->prefetched, false))
+        train_prefetchers(request, slot, translated, false);
     return ready;
 }
 
-uint64_t MemorySystem::load_slowly(uint64_t seq, slot &slot, uint64_t address, uint64_t translated)
+uint64_t MemorySystem::load_slowly(uint64_t seq, slot &slot)
 {
-    slot.open_misses = static_cast<uint8_t>(std::count_if(
-        miss_queue_.begin(), miss_queue_.end(), [&](uint64_t free_at) { return free_at > translated; }));
-    if (const Cache::Entry *line = l1d_.find(line_of(address))) {
-        slot.signals |= SIGNAL_BIT(SIGNAL_LOAD_HIT) | SIGNAL_BIT(DETAIL_LINE_PENDING);
-        return line->ready;
+    Request request = begin_access(seq, slot);
+    uint64_t ready = load_line(request, slot);
+    if (crosses_line(*slot.record)) {
+        const uint64_t first_line = slot.signals & line_signals;
+        request.address += slot.record->data_size - 1;
+        ready = std::max(ready, load_line(request, slot)) + config_.latency.line_crossing;
+        // One load is one event, with one source.
+        if ((first_line & SIGNAL_BIT(SIGNAL_LOAD_MISS)) != 0)
+            slot.signals = (slot.signals & ~line_signals) | first_line;
     }
-    after_last_data_miss_ = seq + 1;
-    const Request request = {seq, slot.issue, address};
-    uint64_t &entry_free = *std::min_element(miss_queue_.begin(), miss_queue_.end());
-    const Arrival arrival = bring_line(request, std::max(translated, entry_free));
-    entry_free = arrival.cycle;
-    fill(request, l1d_, line_of(address), arrival.cycle);
-    slot.signals |= SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals.at(arrival.level);
-    return arrival.cycle;
+    slot.signals |= (slot_has(&slot, SIGNAL_LOAD_MISS) ? 0 : SIGNAL_BIT(SIGNAL_LOAD_HIT)) |
+                    (overtaken_.empty() ? 0 : SIGNAL_BIT(DETAIL_OVERTOOK));
+    return ready;
 }
 
-uint64_t MemorySystem::load_and_reserve(uint64_t seq, slot &slot, uint64_t address)
+uint64_t MemorySystem::load_and_reserve(uint64_t seq, slot &slot)
 {
-    const uint64_t ready = load(seq, slot, address);
-    if (!slot_has(&slot, SIGNAL_LOAD_HIT) || config_.cpu.pmu == PMU_AMD_IBS ||
-        !power_generation_of(static_cast<pmu_generation>(config_.cpu.pmu))->larx_uses_l2)
+    const uint64_t ready = load_slowly(seq, slot);
+    if (!slot_has(&slot, SIGNAL_LOAD_HIT) || config_.memory.larx_uses_l2 == 0)
         return ready;
     slot.signals &= ~SIGNAL_BIT(SIGNAL_LOAD_HIT);
-    after_last_data_miss_ = seq + 1;
     slot.signals |= SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals.at(level_l2);
     return std::max(ready, slot.issue + config_.l2.latency);
 }
 
-void MemorySystem::store_slowly(uint64_t seq, slot &slot, uint64_t address, uint64_t translated)
+MemorySystem::Stored MemorySystem::store_line(const Request &request, slot &slot)
 {
-    after_last_data_miss_ = seq + 1;
-    const Request request = {seq, slot.issue, address};
-    const Arrival arrival = bring_line(request, translated);
-    if (config_.memory.store_allocates != 0)
-        fill(request, l1d_, line_of(address), arrival.cycle);
-    slot.signals |=
-        SIGNAL_BIT(SIGNAL_STORE_MISS) | (arrival.level != level_l2 ? SIGNAL_BIT(SIGNAL_STORE_L2_MISS) : 0);
+    const uint64_t translated = translate_data(request, slot);
+    if (Cache::Entry *line = find_in_time(request, l1d_, line_of(request.address))) {
+        const Stored stored = {translated, line->ready};
+        if (line->ready > translated + config_.l1d.latency && !slot_has(&slot, SIGNAL_LOAD_MISS))
+            slot.signals |= SIGNAL_BIT(DETAIL_LINE_PENDING) | source_details.at(line->source);
+        if (std::exchange(line->prefetched, false))
+            train_prefetchers(request, slot, translated, false);
+        return stored;
+    }
+    const Arrival arrival = config_.memory.store_allocates != 0 ? bring_to_l1(request, translated)
+                                                                : bring_to_l2(request, translated);
+    slot.signals |= SIGNAL_BIT(SIGNAL_STORE_MISS) | source_details.at(arrival.source) |
+                    (arrival.level != level_l2 ? SIGNAL_BIT(SIGNAL_STORE_L2_MISS) : 0);
+    train_prefetchers(request, slot, translated, true);
+    return {translated, arrival.cycle};
 }
 
-void MemorySystem::prefetch(uint64_t seq, slot &slot, uint64_t address)
+MemorySystem::Stored MemorySystem::store_slowly(uint64_t seq, slot &slot)
 {
-    // A prefetch moves lines as a load does, but nothing waits for it and it is no demand miss.
-    struct slot unseen = slot;
-    load(seq, unseen, address);
-    if (!slot_has(&unseen, SIGNAL_LOAD_HIT))
-        slot.signals |= SIGNAL_BIT(DETAIL_PREFETCH_MISS);
+    Request request = begin_access(seq, slot);
+    Stored stored = store_line(request, slot);
+    if (crosses_line(*slot.record)) {
+        request.address += slot.record->data_size - 1;
+        const Stored second = store_line(request, slot);
+        stored = {std::max(stored.translated, second.translated), std::max(stored.writable, second.writable)};
+    }
+    slot.signals |= overtaken_.empty() ? 0 : SIGNAL_BIT(DETAIL_OVERTOOK);
+    return stored;
+}
+
+// A prefetch instruction moves its line as a load does, but nothing waits for it and it is no demand miss.
+void MemorySystem::prefetch(uint64_t seq, slot &slot)
+{
+    load_line(begin_access(seq, slot), slot);
+    slot.signals |= (overtaken_.empty() ? 0 : SIGNAL_BIT(DETAIL_OVERTOOK)) |
+                    (slot_has(&slot, SIGNAL_LOAD_MISS) ? SIGNAL_BIT(DETAIL_PREFETCH_MISS) : 0);
+    slot.signals &= ~(SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals[0] | load_signals[1] | load_signals[2]);
+}
+
+// ---- Taking back
+
+void MemorySystem::withdraw(uint64_t seq, slot &slot)
+{
+    for (auto fill = fills_.rbegin(); fill != fills_.rend() && fill->youngest >= seq; ++fill)
+        if (fill->request.seq == seq && fill->request.asker == Asker::data && fill->entry != nullptr)
+            cancel(*fill);
+    slot.signals &= ~(line_signals | page_signals);
+    repeated_ = seq;
 }
 
 void MemorySystem::retire(uint64_t seq)
 {
-    while (!fills_.empty() && fills_.front().seq < seq)
+    while (!fills_.empty() && fills_.front().youngest < seq)
         fills_.pop_front();
 }
 
 void MemorySystem::flush(uint64_t seq, uint64_t cycle)
 {
-    // The pipeline times an access long before it happens. One that the flush forestalls must miss later.
-    for (; !fills_.empty() && fills_.back().seq >= seq; fills_.pop_back()) {
+    // The pipeline times an access long before it happens. One that the flush prevents must miss later.
+    for (; !fills_.empty() && fills_.back().youngest >= seq; fills_.pop_back()) {
         const Fill &last = fills_.back();
-        if (last.cycle > cycle && last.entry->key == last.key)
+        if (last.request.cycle > cycle && last.entry != nullptr && last.entry->key == last.key)
             *last.entry = last.before;
     }
     for (uint64_t &free_at : miss_queue_)
         free_at = std::min(free_at, cycle);
+    for (SharedUnit &bus : buses_)
+        bus.clear();
     after_last_data_miss_ = std::min(after_last_data_miss_, seq);
-    fetch_page_ = NEVER;
-    flush_salt_ += UINT64_C(1) << 45;
+    youngest_ = std::min(youngest_, seq);
+    fetch_page_ = repeated_ = NEVER;
 }
 
 } // namespace pmusim

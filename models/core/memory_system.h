@@ -1,8 +1,10 @@
-// Caches, address translation and store forwarding: how long each fetch and access takes, and why.
+// Caches, address translation and prefetching: how long each fetch and access takes, and why.
 #pragma once
 
 #include "models/chip_config.h"
 #include "models/core/cache.h"
+#include "models/core/prefetcher.h"
+#include "models/core/shared_unit.h"
 #include "models/stream.h"
 
 #include <algorithm>
@@ -35,45 +37,35 @@ public:
         return std::max(slot.fetch, line->ready);
     }
 
-    // The L2 sees no L1 hits, so fetch now and then reminds it of a line in use. IBM gives no rate: one fetch
-    // block in 256 is assumed. The touch can be counted, but changes nothing in the model's L2.
-    static uint64_t touch_signal(uint64_t seq)
-    {
-        constexpr uint64_t scatter = 0x9e3779b97f4a7c15;
-        return static_cast<uint64_t>((seq + 1) * scatter >> 56 == 0) << SIGNAL_FETCH_TOUCHES_L2;
-    }
-
     // A data access happens at slot.issue. A load returns the cycle in which its value can be used.
-    __attribute__((always_inline)) uint64_t load(uint64_t seq, slot &slot, uint64_t address)
+    __attribute__((always_inline)) uint64_t load(uint64_t seq, slot &slot, const record &record)
     {
-        uint64_t ready = translate_data(seq, slot, address) + config_.l1d.latency;
-        const Cache::Entry *line = l1d_.find(line_of(address));
-        if (__builtin_expect(line == nullptr || line->ready > ready, 0))
-            ready = load_slowly(seq, slot, address, ready - config_.l1d.latency);
-        else
-            slot.signals |= SIGNAL_BIT(SIGNAL_LOAD_HIT);
-        const Store &store = store_for(address);
-        return std::max(ready, store.key == store_key(address) ? store.forwarded : 0);
+        if (__builtin_expect(!hits(slot, record), 0))
+            return load_slowly(seq, slot);
+        slot.signals |= SIGNAL_BIT(SIGNAL_LOAD_HIT);
+        return slot.issue + config_.l1d.latency;
     }
 
-    // A larx, whose reservation the L2 holds.
-    uint64_t load_and_reserve(uint64_t seq, slot &slot, uint64_t address);
+    struct Stored {
+        uint64_t translated;
+        uint64_t writable; // only the store queue waits for this
+    };
 
-    // Returns the cycle in which the address is translated. The write itself delays nothing.
-    uint64_t start_store(uint64_t seq, slot &slot, uint64_t address)
+    __attribute__((always_inline)) Stored store(uint64_t seq, slot &slot, const record &record)
     {
-        const uint64_t translated = translate_data(seq, slot, address);
-        if (__builtin_expect(l1d_.find(line_of(address)) == nullptr, 0))
-            store_slowly(seq, slot, address, translated);
-        return translated;
+        return __builtin_expect(hits(slot, record), 1) ? Stored{slot.issue, 0} : store_slowly(seq, slot);
     }
 
-    void finish_store(uint64_t address, uint64_t data_cycle)
-    {
-        store_for(address) = {store_key(address), data_cycle + config_.latency.store_forward};
-    }
+    uint64_t load_and_reserve(uint64_t seq, slot &slot);
+    void prefetch(uint64_t seq, slot &slot);
 
-    void prefetch(uint64_t seq, slot &slot, uint64_t address);
+    // Accesses are timed in program order, but a miss belongs to the first in time. An access that comes
+    // before the request for its line or page takes the miss, and gets DETAIL_OVERTOOK. These are the
+    // instructions that lost one. They, and whatever waited for them, must be timed again.
+    std::vector<uint64_t> &overtaken() { return overtaken_; }
+
+    // Withdraws an instruction's requests and their signals, so that its access can be made again.
+    void withdraw(uint64_t seq, slot &slot);
 
     // No instruction from this one on has missed the data cache or a data translation.
     uint64_t after_last_data_miss() const { return after_last_data_miss_; }
@@ -86,64 +78,81 @@ public:
 private:
     static constexpr uint32_t space_shift = 47; // above every user address
 
-    struct Store {
-        uint64_t key, forwarded;
-    };
-
-    struct Fill {
-        uint64_t seq, cycle;
-        Cache::Entry *entry;
-        Cache::Entry before;
-        uint64_t key;
+    enum class Asker : uint8_t {
+        fetch,
+        data,
+        prefetcher
     };
 
     struct Request {
         uint64_t seq;
         uint64_t cycle; // at which the instruction's events happen
         uint64_t address;
+        Asker asker;
     };
 
-    enum Level {
-        level_l2,
-        level_l3,
-        level_memory
+    struct Fill {
+        uint64_t youngest; // instruction, when it was made
+        Request request;
+        Cache::Entry *entry; // null once withdrawn
+        Cache::Entry before;
+        uint64_t key;
     };
 
     struct Arrival {
-        Level level;
+        Level level;  // that has the line, or has asked for it
+        Level source; // from which it comes
         uint64_t cycle;
     };
 
     uint64_t page_of(uint64_t address) const { return (address ^ space_) >> page_shift_; }
-    uint64_t store_key(uint64_t address) const { return (address >> 3) + flush_salt_; }
-    Store &store_for(uint64_t address) { return stores_[(address >> 3) % stores_.size()]; }
 
-    uint64_t translate_data(uint64_t seq, slot &slot, uint64_t address)
+    bool crosses_line(const record &record) const
     {
-        const Cache::Entry *page = derat_.find(page_of(address));
-        if (__builtin_expect(page == nullptr, 0))
-            return translate_data_slowly(seq, slot, address);
-        return std::max(slot.issue, page->ready);
+        return (record.data_address ^ (record.data_address + record.data_size - 1)) >> line_shift_ != 0;
     }
 
+    // Whether the page and the line are both at hand, and there is nothing more to do.
+    __attribute__((always_inline)) bool hits(const slot &slot, const record &record)
+    {
+        const Cache::Entry *page = derat_.find(page_of(record.data_address));
+        const Cache::Entry *line = l1d_.find(line_of(record.data_address));
+        return page != nullptr && line != nullptr && std::max(page->ready, line->ready) <= slot.issue &&
+               !line->prefetched && !crosses_line(record);
+    }
+
+    Request begin_access(uint64_t seq, const slot &slot);
     uint64_t fetch_slowly(uint64_t seq, slot &slot, uint64_t address);
-    uint64_t translate_data_slowly(uint64_t seq, slot &slot, uint64_t address);
-    uint64_t load_slowly(uint64_t seq, slot &slot, uint64_t address, uint64_t translated);
-    void store_slowly(uint64_t seq, slot &slot, uint64_t address, uint64_t translated);
+    uint64_t load_slowly(uint64_t seq, slot &slot);
+    Stored store_slowly(uint64_t seq, slot &slot);
+    uint64_t load_line(const Request &request, slot &slot);
+    Stored store_line(const Request &request, slot &slot);
+    uint64_t translate_data(const Request &request, slot &slot);
     uint64_t reload_translation(const Request &request, Cache &erat, uint64_t penalty, bool &tlb_missed);
-    Arrival bring_line(const Request &request, uint64_t start);
-    void fill(const Request &request, Cache &cache, uint64_t block, uint64_t ready);
+    Cache::Entry *find_in_time(const Request &request, Cache &cache, uint64_t block);
+    Arrival bring_to_l1(const Request &request, uint64_t start);
+    Arrival bring_to_l2(const Request &request, uint64_t start);
+    uint64_t cross_bus(Level level, uint64_t start);
+    uint64_t &miss_queue_entry(uint64_t start);
+    void train_prefetchers(const Request &request, const slot &slot, uint64_t start, bool missed);
+    Cache::Entry &fill(const Request &request, Cache &cache, uint64_t block, uint64_t ready, Level source);
+    void cancel(Fill &fill);
 
     const chip_config config_;
     const uint32_t line_shift_, page_shift_;
+    const std::array<uint64_t, 3> line_ticks_; // that a line takes on the bus from each level
     uint64_t space_ = 0;
     uint64_t fetch_page_ = NEVER;
     uint64_t after_last_data_miss_ = 0;
-    uint64_t flush_salt_ = 1; // changes every key, so that flushed stores forward nothing
+    uint64_t youngest_ = 0;
+    uint64_t repeated_ = NEVER; // the instruction whose access is being made again
     Cache l1i_, l1d_, l2_, l3_, ierat_, derat_, tlb_;
-    std::array<Store, 256> stores_{};
+    std::array<SharedUnit, 3> buses_;
+    StreamPrefetcher streams_;
+    StridePrefetcher strides_;
     std::vector<uint64_t> miss_queue_; // when each entry is free again
     std::deque<Fill> fills_;           // of instructions in flight
+    std::vector<uint64_t> overtaken_;
 };
 
 } // namespace pmusim

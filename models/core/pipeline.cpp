@@ -24,11 +24,6 @@ uint64_t ring_size(const chip_config &config)
     return UINT64_C(2) << (63 - __builtin_clzll(needed));
 }
 
-uint16_t saturated(uint64_t cycles)
-{
-    return static_cast<uint16_t>(std::min<uint64_t>(cycles, UINT16_MAX));
-}
-
 bool is_barrier(const record &record)
 {
     return record.decoded.instruction_class >= CLASS_BARRIER;
@@ -36,38 +31,29 @@ bool is_barrier(const record &record)
 
 } // namespace
 
-Pipeline::Pipeline(const chip_config &config)
+Pipeline::Pipeline(const chip_config &config, Random random)
     : config_(config), front_capacity_(front_capacity(config)), ring_mask_(ring_size(config) - 1),
       window_limits_groups_(config.core.window < config.core.groups * config.core.dispatch_width),
-      classes_([&] {
-          const auto &latency = config.latency;
-          const uint64_t fixed = SIGNAL_BIT(SIGNAL_FIXED);
-          const uint64_t vector = SIGNAL_BIT(SIGNAL_VECTOR_SCALAR);
-          std::array<ClassTiming, CLASS_COUNT> table{};
-          auto set = [&](instruction_class row, Port port, uint64_t cycles, uint64_t signals) {
-              signals |= SIGNAL_BIT(SIGNAL_DISPATCH) | SIGNAL_BIT(SIGNAL_OP) | SIGNAL_BIT(SIGNAL_INSTRUCTION);
-              table.at(row) = {signals, static_cast<uint32_t>(cycles), port};
-          };
-          set(CLASS_NOP, no_port, 0, 0);
-          set(CLASS_MEMORY, no_port, 0, 0);
-          set(CLASS_MOVE, latency.move == 0 ? no_port : port_fixed, latency.move, fixed);
-          set(CLASS_FIXED, port_fixed, latency.fixed, fixed);
-          set(CLASS_MULTIPLY, port_multiply, latency.multiply, fixed);
-          set(CLASS_DIVIDE, port_multiply, latency.divide, fixed);
-          set(CLASS_FLOAT, port_vector, latency.floating, vector);
-          set(CLASS_FLOAT_DIVIDE, port_vector, latency.float_divide, vector);
-          set(CLASS_VECTOR, port_vector, latency.vector, vector);
-          set(CLASS_VECTOR_COMPLEX, port_vector, latency.vector_complex, vector);
-          set(CLASS_BRANCH, port_branch, 1, SIGNAL_BIT(SIGNAL_BRANCH));
-          set(CLASS_CONDITION, port_condition, latency.condition, 0);
-          set(CLASS_SPECIAL, port_fixed, latency.special, 0);
-          set(CLASS_BARRIER, no_port, latency.barrier, 0);
-          set(CLASS_SYSTEM, no_port, latency.special, 0);
-          return table;
-      }()),
-      ports_(config), memory_(config), predictor_(config), slots_(ring_mask_ + 1),
-      group_complete_(ring_mask_ + 1), branch_undo_(ring_mask_ + 1)
+      timings_(config), noise_(config, random), next_stall_(noise_.next_after(0)), ports_(config),
+      memory_(config), stores_(config), predictor_(config), slots_(ring_mask_ + 1),
+      group_complete_(ring_mask_ + 1), checkpoints_(ring_mask_ + 1)
 {
+}
+
+// Everything from the next instruction on happens later, so a stall costs its length whatever bounds the
+// code.
+STAGE void Pipeline::stall(State &state)
+{
+    const uint64_t length = noise_.stall_at(next_stall_);
+    for (uint64_t &ready : register_ready_)
+        ready += length;
+    register_ready_[NO_SOURCE] = 0;
+    state.next_fetch = std::max(state.next_fetch, state.fetched + 1) + length;
+    state.dispatch += length;
+    state.complete += length;
+    state.fetch_room = state.dispatch_room = 0;
+    state.fusible = false;
+    next_stall_ = noise_.next_after(state.complete);
 }
 
 // A fetch block ends at the fetch width, at the end of a line, or at a taken branch.
@@ -77,8 +63,12 @@ STAGE void Pipeline::fetch(State &state, slot &slot, const record &record, uint6
     slot.fetch = earliest;
     slot.fetch_delay = 0;
     if (state.fetch_room == 0 || line != state.fetch_line) {
-        slot.fetch = earliest = std::max(earliest, state.fetched + 1);
-        slot.signals |= SIGNAL_BIT(SIGNAL_FETCH) | MemorySystem::touch_signal(state.seq);
+        slot.fetch = earliest =
+            std::max(earliest, state.fetched + static_cast<uint64_t>(state.blocks_left == 0));
+        slot.signals |= SIGNAL_BIT(SIGNAL_FETCH);
+        state.blocks_left = (earliest == state.fetched ? state.blocks_left
+                                                       : static_cast<int32_t>(config_.core.fetch_blocks)) -
+                            1;
         state.fetch_room = static_cast<int32_t>(config_.core.fetch_width);
         if (line != state.fetch_line) {
             state.fetch_line = line;
@@ -87,118 +77,161 @@ STAGE void Pipeline::fetch(State &state, slot &slot, const record &record, uint6
                 slot.fetch_delay = saturated(earliest - slot.fetch);
         }
     }
-    state.fetched = earliest;
-    state.next_fetch = earliest + static_cast<uint64_t>(--state.fetch_room == 0);
+    state.next_fetch = state.fetched = earliest;
+    state.fetch_room--;
 }
 
 // Says whether the instruction is the first of its cycle, and so of a group.
 template <bool Grouped>
-STAGE bool Pipeline::dispatch(State &state, slot &slot, const record &record)
+STAGE bool Pipeline::dispatch(State &state, slot &slot, const record &record, const OperationTiming &timing)
 {
     const auto &core = config_.core;
+    const decoded &decoded = record.decoded;
     const auto width = static_cast<int32_t>(core.dispatch_width);
     uint64_t earliest = state.fetched + core.fetch_to_dispatch;
     if (!Grouped || window_limits_groups_) {
-        const struct slot &leaving = slots_[(state.seq - core.window) & ring_mask_];
+        const struct slot &leaving = slot_of(state.seq - core.window);
         earliest = std::max(earliest, (Grouped ? group_complete_[leaving.group] : leaving.complete) + 1);
     }
-    int32_t ops = slot.ops = record.decoded.ops;
-    if (__builtin_expect(is_barrier(record) || (record.decoded.traits & (IS_MICROCODED | IS_REPEAT)) != 0,
-                         0)) {
+    earliest = std::max(earliest, (decoded.traits & IS_STORE) != 0 ? stores_.has_room() : 0);
+    int32_t ops = slot.ops = static_cast<uint8_t>(decoded.ops + timing.extra_ops);
+    if (__builtin_expect(is_barrier(record) || (decoded.traits & (IS_MICROCODED | IS_REPEAT)) != 0, 0)) {
         earliest = std::max(earliest, is_barrier(record) ? state.complete + 1 : 0);
         earliest = std::max(earliest, state.dispatch + 1) + static_cast<uint64_t>((ops - 1) / width);
         ops = width;
-        if ((record.decoded.traits & IS_REPEAT) != 0)
+        if ((decoded.traits & IS_REPEAT) != 0)
             slot.signals &= ~SIGNAL_BIT(SIGNAL_INSTRUCTION);
     }
-    const bool starts_group = earliest > state.dispatch || ops > state.dispatch_room;
+    const int32_t non_branches = decoded.instruction_class == CLASS_BRANCH ? 0 : ops;
+    bool starts_group = earliest > state.dispatch || ops > state.dispatch_room;
+    if (Grouped)
+        starts_group |= non_branches > state.non_branch_room ||
+                        (decoded.instruction_class >= CLASS_CONDITION && core.special_starts_group != 0);
     if (starts_group) {
+        // Without groups, the ops of one instruction may straddle two cycles.
+        const int32_t straddling =
+            Grouped || earliest > state.dispatch ? 0 : std::max(state.dispatch_room, 0);
         state.dispatch = std::max(earliest, state.dispatch + 1);
-        state.dispatch_room = width;
+        state.dispatch_room = width + straddling;
         if (Grouped) {
             state.group++;
             state.branch_room = static_cast<int32_t>(core.group_branches);
+            state.non_branch_room = static_cast<int32_t>(core.group_non_branches);
             state.dispatch =
                 std::max(state.dispatch, group_complete_[(state.group - core.groups) & ring_mask_] + 1);
         }
     }
     state.dispatch_room -= ops;
+    if (Grouped)
+        state.non_branch_room = std::max(state.non_branch_room - non_branches, 0);
     slot.dispatch = state.dispatch;
     slot.group = static_cast<uint16_t>((Grouped ? state.group : state.seq) & ring_mask_);
     return starts_group;
 }
 
-// Returns the cycle from which the rest of the instruction can go on.
-STAGE uint64_t Pipeline::access_memory(uint64_t seq, slot &slot, const record &record, uint64_t &operands)
+STAGE uint64_t Pipeline::load(uint64_t seq, slot &slot, const record &record)
+{
+    const decoded &decoded = record.decoded;
+    uint64_t done = memory_.load(seq, slot, record);
+    uint64_t forwarded = 0;
+    if (stores_.forwards(record, forwarded) && forwarded > done) {
+        done = forwarded;
+        slot.signals |= SIGNAL_BIT(DETAIL_FORWARDED);
+    }
+    return done + load_extra(decoded);
+}
+
+// An atomic instruction, or a prefetch.
+uint64_t Pipeline::access_specially(uint64_t seq, slot &slot, const record &record)
 {
     const uint32_t traits = record.decoded.traits;
     uint64_t done = slot.issue + 1;
-    slot.data_delay = 0;
+    if ((traits & IS_PREFETCH) != 0) {
+        memory_.prefetch(seq, slot);
+        return done;
+    }
     if ((traits & IS_LOAD) != 0) {
-        done = __builtin_expect((traits & IS_ATOMIC) != 0, 0)
-                   ? memory_.load_and_reserve(seq, slot, record.data_address)
-                   : memory_.load(seq, slot, record.data_address);
+        uint64_t forwarded = 0;
+        stores_.forwards(record, forwarded);
+        done = std::max(memory_.load_and_reserve(seq, slot), forwarded);
+        slot.data_delay = saturated(done - slot.issue);
+        slot.signals |= SIGNAL_BIT(SIGNAL_LOAD);
+    }
+    slot.signals |=
+        SIGNAL_BIT(SIGNAL_LOAD_OR_STORE) | SIGNAL_BIT((traits & IS_STORE) != 0 ? SIGNAL_STCX : SIGNAL_LARX);
+    if ((traits & IS_STORE) == 0)
+        return done;
+    const MemorySystem::Stored stored = memory_.store(seq, slot, record);
+    store_writable_ = stored.writable;
+    slot.signals |= SIGNAL_BIT(SIGNAL_STORE);
+    after_atomic_ = std::max({stored.translated + config_.latency.atomic, stored.writable});
+    return std::max(
+        {done, stored.translated + 1, after_atomic_ - std::min(after_atomic_, config_.latency.fixed)});
+}
+
+// Returns the cycle from which the rest of the instruction can go on.
+STAGE uint64_t Pipeline::access_memory(uint64_t seq, slot &slot, const record &record)
+{
+    const uint32_t traits = record.decoded.traits;
+    slot.data_delay = 0;
+    if (__builtin_expect((traits & (IS_ATOMIC | IS_PREFETCH)) != 0, 0))
+        return access_specially(seq, slot, record);
+    uint64_t done = slot.issue + 1;
+    if ((traits & IS_LOAD) != 0) {
+        done = load(seq, slot, record);
         slot.data_delay = saturated(done - slot.issue);
         slot.signals |= SIGNAL_BIT(SIGNAL_LOAD) | SIGNAL_BIT(SIGNAL_LOAD_OR_STORE);
     }
     if ((traits & IS_STORE) != 0) {
-        done = std::max(done, memory_.start_store(seq, slot, record.data_address) + 1);
-        memory_.finish_store(record.data_address, std::max(done - 1, operands));
+        const MemorySystem::Stored stored = memory_.store(seq, slot, record);
+        store_writable_ = stored.writable;
+        done = std::max(done, stored.translated + 1);
         slot.signals |= SIGNAL_BIT(SIGNAL_STORE) | SIGNAL_BIT(SIGNAL_LOAD_OR_STORE);
-    }
-    if (__builtin_expect((traits & (IS_ATOMIC | IS_PREFETCH)) != 0, 0)) {
-        if ((traits & IS_PREFETCH) != 0)
-            memory_.prefetch(seq, slot, record.data_address);
-        else
-            slot.signals |= SIGNAL_BIT((traits & IS_STORE) != 0 ? SIGNAL_STCX : SIGNAL_LARX);
     }
     return done;
 }
 
-// A divider takes a new operation only every so many cycles.
-uint64_t Pipeline::start_division(const record &record, uint64_t ready)
-{
-    const bool integer = record.decoded.instruction_class == CLASS_DIVIDE;
-    uint64_t &free_at = integer ? divider_free_ : float_divider_free_;
-    const uint64_t start = std::max(ready, free_at);
-    free_at = start + (integer ? config_.latency.divide_repeat : config_.latency.float_divide_repeat);
-    return start;
-}
-
 template <bool InOrder>
-STAGE void Pipeline::execute(State &state, slot &slot, const record &record)
+STAGE void Pipeline::execute(State &state, slot &slot, const record &record, const OperationTiming &timing)
 {
     const decoded &decoded = record.decoded;
-    const ClassTiming &timing = classes_[decoded.instruction_class];
     const auto &ready = register_ready_;
     uint64_t start =
         std::max({slot.dispatch + 1, ready[decoded.address_sources[0]], ready[decoded.address_sources[1]]});
-    uint64_t operands =
+    const uint64_t operands =
         std::max({ready[decoded.sources[0]], ready[decoded.sources[1]], ready[decoded.sources[2]]});
     if (InOrder)
         start = std::max({start, operands, state.issue});
     register_ready_[decoded.updated_base] = start + config_.latency.fixed;
     const bool accesses = record.data_size != 0;
+    const bool stores = (decoded.traits & IS_STORE) != 0;
     if (accesses) {
-        const bool stores = (decoded.traits & IS_STORE) != 0;
-        slot.issue = ports_.reserve(port_load_store, stores ? port_store : port_load_store, start);
-        start = access_memory(state.seq, slot, record, operands);
+        slot.issue = ports_.reserve(Ports::of(port_load_store, stores ? port_store : port_load),
+                                    std::max(start, after_atomic_));
+        start = access_memory(state.seq, slot, record);
     }
     start = std::max(start, operands);
-    if (timing.port != no_port) {
-        if (__builtin_expect(decoded.instruction_class == CLASS_DIVIDE ||
-                                 decoded.instruction_class == CLASS_FLOAT_DIVIDE,
-                             0))
-            start = start_division(record, start);
-        start = ports_.reserve(timing.port, start);
+    uint64_t latency = timing.latency;
+    if (timing.ports.one != 0) {
+        if (__builtin_expect(timing.divider != no_divider, 0)) {
+            const OperationTiming division = timings_.of_division(decoded);
+            start = dividers_.at(timing.divider - 1).reserve(start, division.repeat);
+            latency = division.latency;
+        }
+        start = ports_.reserve(timing.ports, start);
     }
     if (!accesses)
         slot.issue = start;
     if (InOrder)
         state.issue = slot.issue;
-    const uint64_t finish = slot.finish = start + timing.latency;
+    const uint64_t finish = slot.finish = start + latency;
     for (const uint8_t target : decoded.targets)
         register_ready_[target] = finish;
+    if (stores && accesses) {
+        stores_.offer(record, data_cycle(slot));
+        stores_.push(std::max({finish + config_.core.finish_to_complete, state.complete, store_writable_}) +
+                     1);
+    }
 }
 
 // A conditional branch rides in the op of the compare before it, if it is fetched in time.
@@ -210,7 +243,7 @@ STAGE bool Pipeline::fuse(State &state, slot &slot, const record &record)
     state.fusible = (record.decoded.traits & IS_FUSIBLE) != 0 && config_.core.fusion != 0;
     if (!fuses)
         return false;
-    const struct slot &compare = slots_[(state.seq - 1) & ring_mask_];
+    const struct slot &compare = slot_of(state.seq - 1);
     slot.signals = (slot.signals & ~SIGNAL_BIT(SIGNAL_OP)) | SIGNAL_BIT(DETAIL_FUSED);
     slot.dispatch = compare.dispatch;
     slot.issue = compare.issue;
@@ -224,14 +257,21 @@ STAGE bool Pipeline::fuse(State &state, slot &slot, const record &record)
 STAGE void Pipeline::resolve_branch(State &state, slot &slot, const record &record)
 {
     const auto &core = config_.core;
-    slot.signals |=
-        uint64_t{record.taken} << SIGNAL_TAKEN_BRANCH |
-        ((record.decoded.traits & IS_CONDITIONAL) != 0 ? SIGNAL_BIT(SIGNAL_CONDITIONAL_BRANCH) : 0);
+    const uint32_t traits = record.decoded.traits;
+    slot.signals |= uint64_t{record.taken} << SIGNAL_TAKEN_BRANCH |
+                    ((traits & IS_CONDITIONAL) != 0 ? SIGNAL_BIT(SIGNAL_CONDITIONAL_BRANCH) : 0);
     if (record.taken != 0) {
+        const auto &predictor = config_.predictor;
+        const uint64_t cycles = (traits & (IS_INDIRECT | IS_RETURN)) == IS_INDIRECT
+                                    ? predictor.indirect_cycles
+                                : (traits & (IS_CALL | IS_RETURN)) != 0 ? predictor.call_cycles
+                                                                        : predictor.taken_cycles;
         state.fetch_room = 0;
-        state.next_fetch = state.fetched + 1;
+        // A branch that costs one cycle may share it with another block.
+        state.next_fetch = state.fetched + (cycles > 1 ? cycles : 0);
     }
-    if (predictor_.mispredicts(record, branch_undo_[state.seq & ring_mask_])) {
+    checkpoints_[state.seq & ring_mask_] = predictor_.checkpoint();
+    if (predictor_.mispredicts(record)) {
         slot.signals |= SIGNAL_BIT(SIGNAL_MISPREDICT);
         state.fetch_room = 0;
         // The right path then issues mispredict_penalty cycles after the branch did.
@@ -278,20 +318,23 @@ uint32_t Pipeline::schedule_as(const record *records, uint32_t count, const Budg
     State state = state_;
     const uint64_t first = state.seq;
     const uint64_t last_cycle = budget.cycle;
-    const uint64_t watched = budget.watched;
+    const uint64_t watched = budget.watched | SIGNAL_BIT(DETAIL_OVERTOOK);
     uint64_t events = 0;
     for (const record *next = records, *end = records + count; next < end; next++) {
+        if (__builtin_expect(state.complete >= next_stall_, 0))
+            stall(state);
         const uint64_t earliest = earliest_fetch(state);
         if (earliest > last_cycle)
             break;
         const record &record = *next;
-        slot &slot = slots_[state.seq & ring_mask_];
+        slot &slot = slot_of(state.seq);
         slot.record = next;
-        slot.signals = classes_[record.decoded.instruction_class].signals;
+        slot.signals = OperationTimings::signals_of(record.decoded);
         fetch(state, slot, record, earliest);
         if (Grouped || !fuse(state, slot, record)) {
-            const bool starts_group = dispatch<Grouped>(state, slot, record);
-            execute<InOrder>(state, slot, record);
+            const OperationTiming &timing = timings_.of(record.decoded);
+            const bool starts_group = dispatch<Grouped>(state, slot, record, timing);
+            execute<InOrder>(state, slot, record, timing);
             complete<Grouped>(state, slot, starts_group);
         }
         if (record.decoded.instruction_class == CLASS_BRANCH) {
@@ -299,11 +342,15 @@ uint32_t Pipeline::schedule_as(const record *records, uint32_t count, const Budg
             if (Grouped && --state.branch_room == 0)
                 state.dispatch_room = 0;
         } else if (__builtin_expect(is_barrier(record), 0)) {
-            state.fetch_room = 0;
-            state.next_fetch = state.complete + 1;
+            state.dispatch = state.complete;
+            if (record.decoded.instruction_class == CLASS_SYSTEM) {
+                state.fetch_room = 0;
+                state.next_fetch = state.complete + 1;
+            }
         }
         state.seq++;
-        if ((slot.signals & watched) != 0 && (events += std::max<uint8_t>(slot.ops, 1)) >= budget.events)
+        if (__builtin_expect((slot.signals & watched) != 0, 0) &&
+            (slot_has(&slot, DETAIL_OVERTOOK) || (events += std::max<uint8_t>(slot.ops, 1)) >= budget.events))
             break;
     }
     state_ = state;
@@ -323,28 +370,48 @@ uint32_t Pipeline::schedule(const record *records, uint32_t count, const Budget 
                     : schedule_as<false, false>(records, count, budget);
 }
 
+uint64_t Pipeline::complete_for_interrupt(uint64_t oldest)
+{
+    const auto &core = config_.core;
+    const uint64_t cycle = slot_of(oldest).complete;
+    uint64_t seq = core.interrupt_retires == 0 ? state_.seq : oldest + core.interrupt_retires;
+    if (seq < state_.seq && core.interrupt_splits_fused == 0 && slot_has(&slot_of(seq), DETAIL_FUSED))
+        seq++;
+    for (; seq < state_.seq && slot_of(seq).complete == cycle; seq++)
+        slot_of(seq).complete++;
+    return cycle;
+}
+
 void Pipeline::hold_fetch_until(uint64_t cycle)
 {
     state_.next_fetch = std::max(state_.next_fetch, cycle);
     state_.fetch_room = 0;
     state_.dispatch_room = 0;
     state_.fusible = false;
+    if (next_stall_ < cycle)
+        next_stall_ = noise_.next_after(cycle);
 }
 
 void Pipeline::flush(uint64_t seq, uint64_t cycle)
 {
-    for (uint64_t younger = state_.seq; younger-- > seq;) {
-        const slot &slot = slots_[younger & ring_mask_];
-        if (slot_has(&slot, SIGNAL_BRANCH))
-            predictor_.forget(*slot.record, branch_undo_[younger & ring_mask_]);
+    for (uint64_t dropped = seq; dropped < state_.seq; dropped++) {
+        if (slot_has(&slot_of(dropped), SIGNAL_BRANCH)) {
+            predictor_.restore(checkpoints_[dropped & ring_mask_]);
+            break;
+        }
     }
     memory_.flush(seq, cycle);
+    stores_.flush();
     ports_.flush();
     register_ready_.fill(0);
-    divider_free_ = float_divider_free_ = 0;
+    for (SharedUnit &divider : dividers_)
+        divider.clear();
+    after_atomic_ = 0;
+    next_stall_ = noise_.next_after(cycle);
     state_ = State{};
     state_.seq = seq;
-    state_.group = slots_[(seq - 1) & ring_mask_].group;
+    state_.group = slot_of(seq - 1).group;
+    group_complete_[state_.group] = cycle;
     state_.fetched = state_.dispatch = state_.complete = cycle;
     state_.next_fetch = cycle + 1;
 }

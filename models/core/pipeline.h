@@ -2,9 +2,11 @@
 #pragma once
 
 #include "models/core/budget.h"
-#include "models/core/issue_ports.h"
 #include "models/core/memory_system.h"
+#include "models/core/noise.h"
+#include "models/core/operation_timing.h"
 #include "models/core/predictor.h"
+#include "models/core/store_queue.h"
 
 namespace pmusim
 {
@@ -12,10 +14,14 @@ namespace pmusim
 class Pipeline
 {
 public:
-    explicit Pipeline(const chip_config &config);
+    Pipeline(const chip_config &config, Random random);
 
-    // Returns how many of the records it took.
+    // Returns how many of the records it took. Call retime() before the next call.
     uint32_t schedule(const record *records, uint32_t count, const Budget &budget);
+
+    // If the youngest instruction took a miss from an older one, brings forward what waited for that miss,
+    // and returns true. Nothing that changes is before the youngest one's issue.
+    bool retime();
 
     // No instruction still to come is fetched before this, so everything before it is known.
     uint64_t next_fetch() const { return earliest_fetch(state_); }
@@ -26,19 +32,17 @@ public:
     slot *ring() { return slots_.data(); }
     uint64_t ring_mask() const { return ring_mask_; }
 
+    // Lets no more complete with `oldest` than an interrupt allows, and returns the cycle in which they do.
+    uint64_t complete_for_interrupt(uint64_t oldest);
+
     void hold_fetch_until(uint64_t cycle);
+    void resume_after_handler(uint64_t cycle) { hold_fetch_until(cycle + 1 + noise_.stall_at(cycle)); }
     void retire(uint64_t seq) { memory_.retire(seq); }
     void flush(uint64_t seq, uint64_t cycle);
     void set_address_space(uint16_t space) { memory_.set_address_space(space); }
     void preload(uint64_t address, uint64_t size) { memory_.preload(address, size); }
 
 private:
-    struct ClassTiming {
-        uint64_t signals;
-        uint32_t latency;
-        Port port;
-    };
-
     // Copied into a local for the length of a step, so that the compiler can keep it in registers.
     struct State {
         uint64_t seq = 0;
@@ -49,45 +53,82 @@ private:
         uint64_t issue = 0; // of the youngest instruction
         uint64_t complete = 0;
         uint32_t group = 0;
-        int32_t fetch_room = 0, dispatch_room = 0, branch_room = 0, complete_room = 0;
+        int32_t fetch_room = 0, blocks_left = 0;
+        int32_t dispatch_room = 0, branch_room = 0, non_branch_room = 0, complete_room = 0;
         bool fusible = false;
     };
 
+    struct Retiming;
+
     template <bool Grouped, bool InOrder>
     uint32_t schedule_as(const record *records, uint32_t count, const Budget &budget);
+
+    slot &slot_of(uint64_t seq) { return slots_[seq & ring_mask_]; }
+
+    static uint16_t saturated(uint64_t cycles)
+    {
+        return static_cast<uint16_t>(std::min<uint64_t>(cycles, UINT16_MAX));
+    }
+
+    uint64_t load_extra(const decoded &decoded) const
+    {
+        const bool vector =
+            decoded.operation == OPERATION_VECTOR_ACCESS ||
+            (decoded.instruction_class >= CLASS_FLOAT && decoded.instruction_class <= CLASS_VECTOR_COMPLEX);
+        return (vector ? config_.latency.vector_load : 0) +
+               (decoded.address_sources[1] != NO_SOURCE ? config_.latency.indexed_load : 0);
+    }
+
+    // When a store has its data. One that waited for none finishes a cycle after its issue.
+    static uint64_t data_cycle(const slot &store)
+    {
+        return store.finish - static_cast<uint64_t>(store.finish == store.issue + 1);
+    }
 
     uint64_t earliest_fetch(const State &state) const
     {
         return std::max(state.next_fetch, slots_[(state.seq - front_capacity_) & ring_mask_].dispatch);
     }
 
+    void stall(State &state);
     void fetch(State &state, slot &slot, const record &record, uint64_t earliest);
     template <bool Grouped>
-    bool dispatch(State &state, slot &slot, const record &record);
+    bool dispatch(State &state, slot &slot, const record &record, const OperationTiming &timing);
     template <bool InOrder>
-    void execute(State &state, slot &slot, const record &record);
-    uint64_t access_memory(uint64_t seq, slot &slot, const record &record, uint64_t &operands);
-    uint64_t start_division(const record &record, uint64_t ready);
+    void execute(State &state, slot &slot, const record &record, const OperationTiming &timing);
+    uint64_t load(uint64_t seq, slot &slot, const record &record);
+    uint64_t access_memory(uint64_t seq, slot &slot, const record &record);
+    uint64_t access_specially(uint64_t seq, slot &slot, const record &record);
     bool fuse(State &state, slot &slot, const record &record);
     void resolve_branch(State &state, slot &slot, const record &record);
     template <bool Grouped>
     void complete(State &state, slot &slot, bool starts_group);
     void settle_groups(uint64_t first);
 
+    // retiming.cpp
+    uint64_t access_again(uint64_t seq, slot &slot);
+    void execute_again(Retiming &retiming, uint64_t seq);
+    void complete_again(uint64_t first);
+
     const chip_config config_;
     const uint64_t front_capacity_; // instructions fetched and not yet dispatched
     const uint64_t ring_mask_;
     const bool window_limits_groups_; // or else the number of groups always does so first
-    const std::array<ClassTiming, CLASS_COUNT> classes_;
+    const OperationTimings timings_;
+    const Noise noise_;
     State state_;
-    uint64_t divider_free_ = 0, float_divider_free_ = 0;
+    uint64_t next_stall_;
+    uint64_t after_atomic_ = 0;   // no access issues before this
+    uint64_t store_writable_ = 0; // when the youngest store has its line
     std::array<uint64_t, 256> register_ready_{};
+    std::array<SharedUnit, 2> dividers_;
     IssuePorts ports_;
     MemorySystem memory_;
+    StoreQueue stores_;
     Predictor predictor_;
     std::vector<slot> slots_;
     std::vector<uint64_t> group_complete_;
-    std::vector<Predictor::Undo> branch_undo_;
+    std::vector<Predictor::Checkpoint> checkpoints_;
 };
 
 } // namespace pmusim

@@ -1,5 +1,5 @@
-// Branch prediction: a local and a global table with a selector between them, a cache of indirect targets,
-// and a link stack. Direct targets are always known.
+// Branch prediction. Directions and indirect targets come from tagged tables of ever longer history, after
+// Seznec's TAGE, and returns from a link stack. Direct targets are always known.
 #pragma once
 
 #include "isa/record.h"
@@ -11,144 +11,127 @@
 namespace pmusim
 {
 
-class Predictor
+// What training has overwritten lately, so that flushed branches can be forgotten.
+class TrainingLog
 {
 public:
-    // What one branch overwrote, so that a flushed branch can be forgotten.
-    struct Undo {
-        uint64_t link, target;
-        uint32_t history;
-        uint8_t link_top, local, global, selector;
+    void write(uint32_t &entry, uint32_t value)
+    {
+        if (entry == value)
+            return;
+        changes_[end_++ % changes_.size()] = {&entry, entry};
+        entry = value;
+    }
+
+    uint32_t end() const { return end_; }
+    void undo_from(uint32_t position);
+
+private:
+    struct Change {
+        uint32_t *entry;
+        uint32_t before;
     };
 
-    explicit Predictor(const chip_config &config)
-        : direction_mask_(config.predictor.entries - 1),
-          history_mask_((1U << config.predictor.history_bits) - 1),
-          link_mask_(config.predictor.link_stack - 1), target_mask_(config.predictor.target_entries - 1),
-          address_shift_(config.cpu.pmu == PMU_AMD_IBS ? 0 : 2), local_(config.predictor.entries),
-          global_(config.predictor.entries, Counter::weak_no), targets_(config.predictor.target_entries)
-    {
-    }
+    // Room for what all branches in flight can change.
+    std::vector<Change> changes_ = std::vector<Change>(1 << 15);
+    uint32_t end_ = 0;
+};
+
+// Predicts a 16-bit outcome, be it a direction or a target's hash, from an address and the path that led to
+// it.
+class OutcomeTables
+{
+public:
+    OutcomeTables(const chip_config &config, uint64_t entries, bool uses_history);
 
     // Predicts, learns the outcome, and says whether the prediction was wrong.
-    __attribute__((always_inline)) bool mispredicts(const record &branch, Undo &undo)
+    __attribute__((always_inline)) bool mispredicts(uint64_t address, uint64_t history, uint32_t outcome,
+                                                    TrainingLog &log)
     {
-        const uint32_t traits = branch.decoded.traits;
-        undo.history = history_;
-        undo.link_top = static_cast<uint8_t>(link_top_);
-        bool wrong = false;
-        if (branch.taken != 0 && (traits & (IS_INDIRECT | IS_RETURN | IS_CALL)) != 0)
-            wrong = misses_target(branch, undo);
-        if ((traits & IS_CONDITIONAL) != 0)
-            wrong |= misses_direction(branch, undo);
-        return wrong;
-    }
-
-    // Call for the youngest branch first.
-    void forget(const record &branch, const Undo &undo)
-    {
-        history_ = undo.history;
-        if ((branch.decoded.traits & IS_CONDITIONAL) != 0) {
-            local_entry(branch) = {Counter{undo.local}, Counter{undo.selector}};
-            global_entry(branch) = Counter{undo.global};
-        }
-        if (pushes_link(branch))
-            links_[link_top_] = undo.link;
-        if (uses_target_cache(branch))
-            target_entry(branch) = undo.target;
-        link_top_ = undo.link_top;
+        uint32_t &base = entries_[(address * address_scatter >> 32) & mask_];
+        // A branch that has always gone one way needs no history, and takes no room from those that do.
+        if ((base & (varies | outcome_mask)) == outcome)
+            return false;
+        return mispredicts_by_history(base, address, history, outcome, log);
     }
 
 private:
-    // An enum, since the compiler must assume that a store of a plain byte changes anything at all.
-    enum class Counter : uint8_t {
-        strong_no,
-        weak_no,
-        weak_yes,
-        strong_yes
+    static constexpr uint64_t address_scatter = 0x9e3779b97f4a7c15;
+    static constexpr uint32_t outcome_mask = 0xffff;
+    static constexpr uint32_t confidence_step = 1 << 16;
+    static constexpr uint32_t confidence_mask = 3 << 16;
+    static constexpr uint32_t useful = 1 << 18; // in a tagged table
+    static constexpr uint32_t varies = 1 << 18; // in the base table
+    static constexpr uint32_t tag_mask = ~0U << 19;
+
+    static uint32_t trained(uint32_t entry, uint32_t outcome, uint32_t most_confidence);
+    bool mispredicts_by_history(uint32_t &base, uint64_t address, uint64_t history, uint32_t outcome,
+                                TrainingLog &log);
+
+    const uint64_t mask_;
+    const uint32_t tables_;
+    std::array<uint64_t, MAX_HISTORY_TABLES> history_masks_{}; // the longest first
+    std::vector<uint32_t> entries_;                            // the base table, and then the tagged ones
+    uint32_t trust_in_new_ = 0;                                // whether an untried entry beats the next best
+};
+
+class Predictor
+{
+public:
+    struct Checkpoint {
+        uint64_t history;
+        uint32_t link_top, log_end;
     };
 
-    struct Local {
-        Counter taken = Counter::weak_no;
-        Counter prefers_global = Counter::weak_no;
-    };
-
-    static bool says_yes(Counter counter) { return counter >= Counter::weak_yes; }
-
-    static Counter trained(Counter counter, bool yes)
+    explicit Predictor(const chip_config &config)
+        : last_link_(static_cast<uint32_t>(config.predictor.link_stack - 1)),
+          directions_(config, config.predictor.entries, true),
+          targets_(config, config.predictor.target_entries, config.predictor.target_history != 0)
     {
-        static constexpr std::array<uint8_t, 8> next = {0, 1, 0, 2, 1, 3, 2, 3};
-        return Counter{next[static_cast<uint32_t>(counter) * 2 + static_cast<uint32_t>(yes)]};
     }
 
-    // A call to the next instruction only reads the program counter.
-    static bool pushes_link(const record &branch)
+    Checkpoint checkpoint() const { return {history_, link_top_, log_.end()}; }
+
+    void restore(const Checkpoint &checkpoint)
     {
-        return branch.taken != 0 && (branch.decoded.traits & IS_CALL) != 0 &&
-               branch.next != branch.address + branch.decoded.length;
+        history_ = checkpoint.history;
+        link_top_ = checkpoint.link_top;
+        log_.undo_from(checkpoint.log_end);
     }
 
-    static bool uses_target_cache(const record &branch)
+    // Predicts, learns the outcome, and says whether the prediction was wrong.
+    __attribute__((always_inline)) bool mispredicts(const record &branch)
     {
-        return branch.taken != 0 && (branch.decoded.traits & (IS_INDIRECT | IS_RETURN)) == IS_INDIRECT;
-    }
-
-    uint64_t index_of(const record &branch) const { return branch.address >> address_shift_; }
-    Local &local_entry(const record &branch) { return local_[index_of(branch) & direction_mask_]; }
-    Counter &global_entry(const record &branch)
-    {
-        return global_[(index_of(branch) ^ history_) & direction_mask_];
-    }
-    uint64_t &target_entry(const record &branch)
-    {
-        return targets_[(index_of(branch) ^ history_) & target_mask_];
-    }
-
-    bool misses_direction(const record &branch, Undo &undo)
-    {
-        const bool taken = branch.taken != 0;
-        Local &local = local_entry(branch);
-        Counter &global = global_entry(branch);
-        undo.local = static_cast<uint8_t>(local.taken);
-        undo.selector = static_cast<uint8_t>(local.prefers_global);
-        undo.global = static_cast<uint8_t>(global);
-        const bool local_right = says_yes(local.taken) == taken;
-        const bool global_right = says_yes(global) == taken;
-        const bool right = says_yes(local.prefers_global) ? global_right : local_right;
-        if (local_right != global_right)
-            local.prefers_global = trained(local.prefers_global, global_right);
-        local.taken = trained(local.taken, taken);
-        global = trained(global, taken);
-        history_ = (history_ << 1 | branch.taken) & history_mask_;
-        return !right;
-    }
-
-    bool misses_target(const record &branch, Undo &undo)
-    {
-        uint64_t predicted = branch.next;
-        if ((branch.decoded.traits & IS_RETURN) != 0) {
-            predicted = links_[link_top_];
-            link_top_ = (link_top_ - 1) & link_mask_;
-        } else if (uses_target_cache(branch)) {
-            uint64_t &target = target_entry(branch);
-            undo.target = predicted = target;
-            target = branch.next;
+        const uint32_t traits = branch.decoded.traits;
+        bool wrong = (traits & IS_CONDITIONAL) != 0 &&
+                     directions_.mispredicts(branch.address, history_, branch.taken, log_);
+        if (branch.taken == 0)
+            return wrong;
+        const uint64_t path = (branch.address * 3 + branch.next) * 0xbf58476d1ce4e5b9;
+        if ((traits & IS_RETURN) != 0) {
+            wrong |= links_[link_top_] != static_cast<uint32_t>(branch.next);
+            link_top_ = link_top_ == 0 ? last_link_ : link_top_ - 1;
+        } else if ((traits & IS_INDIRECT) != 0) {
+            wrong |=
+                targets_.mispredicts(branch.address, history_, static_cast<uint32_t>(path >> 48) | 1, log_);
         }
-        if (pushes_link(branch)) {
-            link_top_ = (link_top_ + 1) & link_mask_;
-            undo.link = links_[link_top_];
-            links_[link_top_] = branch.address + branch.decoded.length;
+        // A call to the next instruction only reads the program counter.
+        const uint64_t link = branch.address + branch.decoded.length;
+        if ((traits & IS_CALL) != 0 && branch.next != link) {
+            link_top_ = link_top_ == last_link_ ? 0 : link_top_ + 1;
+            log_.write(links_[link_top_], static_cast<uint32_t>(link));
         }
-        return predicted != branch.next;
+        history_ = history_ << 1 ^ path >> 58;
+        return wrong;
     }
 
-    const uint32_t direction_mask_, history_mask_, link_mask_, target_mask_, address_shift_;
-    uint32_t history_ = 0;
+private:
+    const uint32_t last_link_;
     uint32_t link_top_ = 0;
-    std::vector<Local> local_;
-    std::vector<Counter> global_;
-    std::vector<uint64_t> targets_;
-    std::array<uint64_t, 256> links_{};
+    uint64_t history_ = 0; // each taken branch shifts it by one bit
+    OutcomeTables directions_, targets_;
+    std::array<uint32_t, 256> links_{};
+    TrainingLog log_;
 };
 
 } // namespace pmusim

@@ -72,13 +72,29 @@ static int32_t apply_default(struct config *config, const struct parameter *para
     if (!parameter->default_text)
         return fail("%s: %s is missing; add it, or start from a bundled CPU with 'base = NAME' in [cpu]", cpu,
                     parameter->name);
-    if (value_parse(parameter, parameter->default_text, &value) < 0)
+    bool amd = parameter->amd_default_text && !config_is_power(config);
+    if (value_parse(parameter, amd ? parameter->amd_default_text : parameter->default_text, &value) < 0)
         return -1;
     parameter_store(config, parameter, value,
                     (struct config_origin){.place = format_text("%s", cpu),
                                            .layer = LAYER_DEFAULT,
                                            .source = format_text("the default")});
     return 0;
+}
+
+// Whoever sets latency.divide on top of a base means every division, whatever the base says of some.
+static void inherit(struct config *config, const struct parameter *parameter)
+{
+    const struct parameter *general = parameter_find(parameter->refines);
+    const struct config_origin *from = parameter_origin(config, general);
+    const struct config_origin *own = parameter_origin(config, parameter);
+    if (own->place && own->layer <= from->layer)
+        return;
+    parameter_store(config, parameter, parameter_value(config, general),
+                    (struct config_origin){.place = format_text("%s", from->place),
+                                           .layer = from->layer,
+                                           .source = format_text("as %s", general->name),
+                                           .inherited = true});
 }
 
 // Leaves exactly the parameters of the chosen PMU with a value. cpu.pmu is the first row, so it is known to
@@ -91,7 +107,9 @@ static int32_t complete(struct config *config, const char *cpu)
          parameter++) {
         const struct config_origin *origin = parameter_origin(config, parameter);
         if (parameter_applies(config, parameter)) {
-            if (!origin->place && apply_default(config, parameter, cpu) < 0)
+            if (parameter->refines)
+                inherit(config, parameter);
+            else if (!origin->place && apply_default(config, parameter, cpu) < 0)
                 return -1;
         } else if (origin->place && origin->layer <= pmu->layer) {
             return fail("%s: %s does not apply when cpu.pmu is %s; leave it out", origin->place,
@@ -131,12 +149,13 @@ bool config_parameter_at(const struct config *config, size_t index, struct confi
         if (!parameter_applies(config, row) || index-- > 0)
             continue;
         const struct config_origin *origin = parameter_origin(config, row);
-        *parameter = (struct config_parameter){.name = row->name,
-                                               .value = parameter_value(config, row),
-                                               .meaning = row->meaning,
-                                               .provenance = origin->provenance,
-                                               .source = origin->source,
-                                               .overridden = origin->layer == LAYER_SETTING};
+        *parameter =
+            (struct config_parameter){.name = row->name,
+                                      .value = parameter_value(config, row),
+                                      .meaning = row->meaning,
+                                      .provenance = origin->provenance,
+                                      .source = origin->source,
+                                      .overridden = origin->layer == LAYER_SETTING && !origin->inherited};
         value_format(row, parameter->value, parameter->text);
         return true;
     }

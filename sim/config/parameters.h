@@ -21,7 +21,10 @@ struct parameter {
     enum value_kind kind;
     uint64_t minimum, maximum;
     bool power_of_two;
-    const char *default_text; // NULL if a file must give the key
+    // With none of these, a file must give the key.
+    const char *default_text;
+    const char *amd_default_text; // where that differs
+    const char *refines; // an earlier row, which stands in unless this key is given with it or after it
 };
 
 // Where a value came from. A config has one for each row of the table.
@@ -30,6 +33,7 @@ struct config_origin {
     uint32_t layer; // an earlier layer wins
     enum provenance provenance;
     char *source;
+    bool inherited; // from the key that it refines
 };
 
 enum {

@@ -7,7 +7,8 @@ struct record records[LENGTH];
 
 void make_chip_with(const char *cpu, const char *const *settings)
 {
-    const char *all[16] = {"pmu.register_access=5", "pmu.interrupt_delay=30", "latency.fixed=2"};
+    const char *all[16] = {"pmu.register_access=5", "pmu.interrupt_delay=30", "latency.fixed=2",
+                           "noise.interval=0"};
     size_t count = 0;
     while (all[count])
         count++;

@@ -1,0 +1,127 @@
+#include "models/core/operation_timing.h"
+
+#include <algorithm>
+
+namespace pmusim
+{
+
+const std::array<uint64_t, CLASS_COUNT> OperationTimings::signals = []() noexcept {
+    std::array<uint64_t, CLASS_COUNT> table{};
+    table.fill(SIGNAL_BIT(SIGNAL_DISPATCH) | SIGNAL_BIT(SIGNAL_OP) | SIGNAL_BIT(SIGNAL_INSTRUCTION));
+    for (const auto row : {CLASS_MOVE, CLASS_FIXED, CLASS_MULTIPLY, CLASS_DIVIDE})
+        table[row] |= SIGNAL_BIT(SIGNAL_FIXED);
+    for (const auto row : {CLASS_FLOAT, CLASS_FLOAT_DIVIDE, CLASS_VECTOR, CLASS_VECTOR_COMPLEX})
+        table[row] |= SIGNAL_BIT(SIGNAL_VECTOR_SCALAR);
+    table[CLASS_BRANCH] |= SIGNAL_BIT(SIGNAL_BRANCH);
+    return table;
+}();
+
+namespace
+{
+
+OperationTiming pipelined(Ports ports, uint64_t latency)
+{
+    // An operation that takes no time is done by the renamer.
+    return {latency == 0 ? Ports{} : ports, static_cast<uint32_t>(latency), 0, no_divider, 0};
+}
+
+// The repeat rate is given for the operation whose latency is `of`, and goes with the latency.
+OperationTiming dividing(Divider divider, uint64_t latency, uint64_t repeat, uint64_t of)
+{
+    const Ports ports =
+        divider == fixed_divider ? Ports::of(port_fixed, port_multiply) : Ports::of(port_vector, port_vector);
+    const uint64_t scaled = std::clamp<uint64_t>((repeat * latency + of / 2) / of, 1, UINT16_MAX);
+    return {ports, static_cast<uint32_t>(latency), static_cast<uint16_t>(scaled), divider, 0};
+}
+
+} // namespace
+
+OperationTimings::OperationTimings(const chip_config &config)
+    : shortest_division_(config.latency.divide_minimum)
+{
+    const auto &latency = config.latency;
+    auto row = [&](operation operation) -> OperationTiming & { return rows_.at(CLASS_COUNT + operation); };
+    auto alone = [](Port port, uint64_t cycles) { return pipelined(Ports::of(port, port), cycles); };
+    auto fixed = [](Port port, uint64_t cycles) { return pipelined(Ports::of(port_fixed, port), cycles); };
+    auto vector = [](Port port, uint64_t cycles) { return pipelined(Ports::of(port_vector, port), cycles); };
+    auto divide = [&](uint64_t cycles) {
+        return dividing(fixed_divider, cycles, latency.divide_repeat, latency.divide);
+    };
+    auto float_divide = [&](uint64_t cycles) {
+        return dividing(float_divider, cycles, latency.float_divide_repeat, latency.float_divide);
+    };
+    auto square_root = [&](uint64_t cycles) {
+        return dividing(float_divider, cycles, latency.square_root_repeat, latency.square_root);
+    };
+    // A barrier's latency is from one to the next, so the way from dispatch to completion is part of it.
+    auto barrier = [&](uint64_t cycles) {
+        return pipelined({}, cycles - std::min(cycles, config.core.finish_to_complete + 2));
+    };
+
+    rows_[CLASS_MOVE] = fixed(port_fixed, latency.move);
+    row(OPERATION_VECTOR_MOVE) = vector(port_vector, latency.vector_move);
+
+    rows_[CLASS_FIXED] = fixed(port_fixed, latency.fixed);
+    row(OPERATION_SHIFT) = fixed(port_shift, latency.shift);
+    row(OPERATION_DOUBLE_SHIFT) = fixed(port_shift, latency.double_shift);
+    row(OPERATION_ADDRESS) = fixed(port_fixed, latency.address);
+    row(OPERATION_ADDRESS).extra_ops = static_cast<uint8_t>(config.core.address_ops - 1);
+    row(OPERATION_SELECT) = fixed(port_select, latency.select);
+    row(OPERATION_BIT_COUNT) = fixed(port_bit_count, latency.bit_count);
+    row(OPERATION_BIT_SCAN) = fixed(port_bit_count, latency.bit_scan);
+
+    rows_[CLASS_MULTIPLY] = fixed(port_multiply, latency.multiply);
+    row(OPERATION_BIT_GATHER) = fixed(port_multiply, latency.bit_gather);
+
+    rows_[CLASS_DIVIDE] = divide(latency.divide);
+    row(OPERATION_DIVIDE_WORD) = divide(latency.divide_word);
+
+    rows_[CLASS_FLOAT] = vector(port_float_add, latency.floating);
+    row(OPERATION_FLOAT_MULTIPLY) = vector(port_float_multiply, latency.float_multiply);
+    row(OPERATION_FLOAT_MULTIPLY_ADD) = vector(port_float_multiply, latency.float_multiply_add);
+    row(OPERATION_FLOAT_COMPARE) = vector(port_float_add, latency.float_compare);
+    row(OPERATION_FLOAT_CONVERT) = vector(port_float_add, latency.float_convert);
+    row(OPERATION_QUAD) = vector(port_transfer, latency.quad);
+    row(OPERATION_MATRIX) = vector(port_float_multiply, latency.matrix);
+
+    rows_[CLASS_FLOAT_DIVIDE] = float_divide(latency.float_divide);
+    row(OPERATION_DIVIDE_SINGLE) = float_divide(latency.divide_single);
+    row(OPERATION_SQUARE_ROOT) = square_root(latency.square_root);
+    row(OPERATION_SQUARE_ROOT_SINGLE) = square_root(latency.square_root_single);
+    row(OPERATION_QUAD_DIVIDE) = float_divide(latency.quad_divide);
+
+    rows_[CLASS_VECTOR] = vector(port_vector, latency.vector);
+    row(OPERATION_PERMUTE) = vector(port_permute, latency.permute);
+    row(OPERATION_CROSS_LANE) = vector(port_permute, latency.cross_lane);
+    row(OPERATION_TO_VECTOR) = alone(port_transfer, latency.to_vector);
+    row(OPERATION_TO_VECTOR).extra_ops = static_cast<uint8_t>(config.core.to_vector_ops - 1);
+    row(OPERATION_FROM_VECTOR) = alone(port_transfer, latency.from_vector);
+
+    rows_[CLASS_VECTOR_COMPLEX] = vector(port_float_multiply, latency.vector_complex);
+    row(OPERATION_CRYPTO) = vector(port_float_multiply, latency.crypto);
+
+    rows_[CLASS_BRANCH] = alone(port_branch, 1);
+    rows_[CLASS_CONDITION] = alone(port_condition, latency.condition);
+    rows_[CLASS_SPECIAL] = fixed(port_fixed, latency.special);
+
+    rows_[CLASS_BARRIER] = barrier(latency.barrier);
+    row(OPERATION_LOAD_FENCE) = barrier(latency.load_fence);
+    row(OPERATION_STORE_FENCE) = barrier(latency.store_fence);
+    row(OPERATION_PAUSE) = barrier(latency.pause);
+    rows_[CLASS_SYSTEM] = pipelined({}, latency.special);
+}
+
+// A divider makes a few bits of the quotient in each cycle, and stops when it has them all.
+OperationTiming OperationTimings::of_division(const decoded &decoded) const
+{
+    const OperationTiming &longest = of(decoded);
+    if (longest.divider != fixed_divider || longest.latency <= shortest_division_)
+        return longest;
+    const uint64_t width = decoded.operation == OPERATION_DIVIDE_WORD ? 32 : 64;
+    const uint64_t bits = std::min<uint64_t>(decoded.quotient_bits, width);
+    const uint64_t latency =
+        shortest_division_ + ((longest.latency - shortest_division_) * bits + width / 2) / width;
+    return dividing(fixed_divider, latency, longest.repeat, longest.latency);
+}
+
+} // namespace pmusim

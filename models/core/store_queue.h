@@ -1,0 +1,101 @@
+// Stores between dispatch and the cache: they hand their data to loads, and when too many wait, dispatch
+// does.
+#pragma once
+
+#include "isa/record.h"
+#include "models/chip_config.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+namespace pmusim
+{
+
+class StoreQueue
+{
+public:
+    explicit StoreQueue(const chip_config &config)
+        : forward_(config.latency.store_forward), renamed_(config.latency.renamed_forward),
+          stall_(config.latency.forward_stall), written_(config.core.store_queue)
+    {
+    }
+
+    // The cycle from which the next store has an entry.
+    uint64_t has_room() const { return written_[next_]; }
+
+    // Stores leave in order, each when it has completed and its line is there.
+    void push(uint64_t leaves)
+    {
+        last_written_ = written_[next_] = std::max(last_written_, leaves);
+        next_ = next_ + 1 == written_.size() ? 0 : next_ + 1;
+    }
+
+    void offer(const record &store, uint64_t data_cycle)
+    {
+        const Store entry = {0, data_cycle, store.data_address, store.data_size, name_of(store)};
+        const uint64_t last =
+            std::min(store.data_address + store.data_size - 1, store.data_address + 63) >> 3;
+        for (uint64_t word = store.data_address >> 3; word <= last; word++) {
+            stores_[word % stores_.size()] = entry;
+            stores_[word % stores_.size()].key = word + salt_;
+        }
+    }
+
+    // Whether a recent store wrote some of the load's bytes. If so, `ready` is when the load can have them.
+    __attribute__((always_inline)) bool forwards(const record &load, uint64_t &ready) const
+    {
+        const uint64_t word = load.data_address >> 3;
+        const Store &store = stores_[word % stores_.size()];
+        if (store.key != word + salt_)
+            return false;
+        const uint64_t offset = load.data_address - store.address;
+        if (offset + load.data_size - 1 >= uint64_t{store.size} + load.data_size - 1)
+            return false;
+        const bool covered = offset < store.size && offset + load.data_size <= store.size;
+        const bool renamed = offset == 0 && load.data_size == store.size && store.name == name_of(load) &&
+                             store.name != no_name;
+        ready = store.data_cycle + (renamed ? renamed_ : covered ? forward_ : stall_);
+        return true;
+    }
+
+    // The store, if it is still the latest to its address, has its data sooner than it was offered.
+    void hasten(const record &store, uint64_t offered, uint64_t data_cycle)
+    {
+        const Store &latest = stores_[(store.data_address >> 3) % stores_.size()];
+        if (latest.address == store.data_address && latest.data_cycle == offered)
+            offer(store, data_cycle);
+    }
+
+    void flush()
+    {
+        salt_ += UINT64_C(1) << 45;
+        std::fill(written_.begin(), written_.end(), 0);
+        last_written_ = 0;
+    }
+
+private:
+    struct Store {
+        uint64_t key, data_cycle, address;
+        uint32_t size, name;
+    };
+
+    static constexpr uint32_t no_name = UINT32_MAX;
+
+    // A renamer pairs a load with a store of a general register by the registers that form their addresses.
+    static uint32_t name_of(const record &access)
+    {
+        const decoded &decoded = access.decoded;
+        const bool general = access.data_size - 4U <= 4 && decoded.operation != OPERATION_VECTOR_ACCESS &&
+                             decoded.instruction_class < CLASS_FLOAT;
+        return general ? decoded.address_sources[0] | decoded.address_sources[1] << 8 : no_name;
+    }
+
+    const uint64_t forward_, renamed_, stall_;
+    std::array<Store, 256> stores_{}; // the latest to each doubleword
+    uint64_t salt_ = 1;               // changes every key, so that flushed stores forward nothing
+    std::vector<uint64_t> written_;
+    uint64_t next_ = 0, last_written_ = 0;
+};
+
+} // namespace pmusim
