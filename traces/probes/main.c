@@ -61,7 +61,7 @@ static void check_groups(void)
 {
     for (const char *group = options.only; group;
          group = strchr(group, ',') ? strchr(group, ',') + 1 : NULL) {
-        bool known = in_group("skid", group);
+        bool known = in_group("skid/chain", group) || in_group("skid/mixed", group);
         for (size_t i = 0; i < probe_count; i++)
             known |= in_group(probes[i].name, group);
         if (!known)
@@ -140,8 +140,7 @@ int main(int argc, char **argv)
         return 0;
     }
     measure_all();
-    if (is_wanted("skid"))
-        measure_skid();
+    measure_skid();
     print_report();
     if (fflush(stdout) || ferror(stdout))
         die("cannot write the report: %m");

@@ -250,7 +250,7 @@ static void measure_in_rounds(void)
     double start = seconds_now(), allowed = (double)options.seconds, spent = 0;
     bool shown = isatty(STDERR_FILENO);
     for (uint32_t round = 0; spent < allowed * OVERTIME && run_round(round, spent >= allowed); round++) {
-        if (round == ROUNDS_PER_SLOW_ROUND || round == 0)
+        if (round % ROUNDS_PER_SLOW_ROUND == 0)
             refine_sweeps(false);
         find_low_end();
         spent = seconds_now() - start;

@@ -208,21 +208,24 @@ static void add_queues(void)
 
 // ---- Streams. Each run goes on from where the last stopped, round the probe's size.
 
-static uint64_t stream_offset;
+// The stream through memory starts beyond the others, so that it is cold at once.
+static uint64_t stream_offsets[] = {0, 4 * MIB};
 
 static inline __attribute__((always_inline)) void stream(const struct probe *probe, uint64_t accesses,
                                                          uint64_t (*access)(uint8_t *at, uint64_t stride))
 {
     uint64_t stride = probe->stride;
-    stream_offset = stream_offset % probe->size / stride * stride;
+    uint64_t *saved = &stream_offsets[probe->size == options.largest];
+    uint64_t offset = *saved % probe->size / stride * stride;
     while (accesses) {
-        uint64_t room = (probe->size - stream_offset) / stride;
+        uint64_t room = (probe->size - offset) / stride;
         uint64_t some = accesses < room ? accesses : room;
-        for (uint8_t *at = plain_area + stream_offset, *end = at + some * stride; at < end;)
+        for (uint8_t *at = plain_area + offset, *end = at + some * stride; at < end;)
             at += access(at, stride);
-        stream_offset = (stream_offset + some * stride) % probe->size;
+        offset = (offset + some * stride) % probe->size;
         accesses -= some;
     }
+    *saved = offset;
 }
 
 static uint64_t load_word(uint8_t *at, uint64_t stride)

@@ -167,7 +167,10 @@ static void measure_loop(const struct kernel *kernel, size_t registers)
 
 void measure_skid(void)
 {
-    const struct kernel *chain = find_kernel("skid/chain");
+    static const char *const loops[] = {"skid/chain", "skid/mixed"};
+    if (!is_wanted(loops[0]) && !is_wanted(loops[1]))
+        return;
+    const struct kernel *chain = find_kernel(loops[0]);
     int32_t unused[COUNT_OF(register_bits)];
     size_t registers = COUNT_OF(register_bits);
     while (registers && !try_once(chain, 0, registers, unused))
@@ -180,6 +183,7 @@ void measure_skid(void)
     if (registers < COUNT_OF(register_bits))
         snprintf(skid_remark, REMARK_SIZE,
                  "samples cannot hold SIAR, which needs the extended registers of POWER9 or later");
-    measure_loop(chain, registers);
-    measure_loop(find_kernel("skid/mixed"), registers);
+    for (size_t i = 0; i < COUNT_OF(loops); i++)
+        if (is_wanted(loops[i]))
+            measure_loop(find_kernel(loops[i]), registers);
 }

@@ -91,16 +91,14 @@ static int32_t map_event(struct open_file *file, struct task *task, struct mappi
         return -EINVAL;
     if (mapping->offset)
         return refuse_mapping(task, "the AUX area", EINVAL);
-    if (task->system->abi->big_endian)
-        return refuse_mapping(task, "a big-endian ring", ENODEV);
     if (data_size / PAGE_BYTES > MAX_RING_PAGES)
         return -EPERM;
     if (own_ring(event->output))
         return event->output == event
                    ? (event->ring->size == data_size ? 0 : -EINVAL)
                    : refuse_mapping(task, "mapping a ring through an event that borrows it", EINVAL);
-    event->ring =
-        ring_create(page_size, data_size, &event->perf->attr, mapping->protection & PROT_WRITE, &file->host);
+    event->ring = ring_create(page_size, data_size, &event->perf->attr, mapping->protection & PROT_WRITE,
+                              task->system->abi->big_endian, &file->host);
     guest_update_user_page(event);
     return event->ring ? 0 : -ENOMEM;
 }

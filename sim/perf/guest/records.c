@@ -57,9 +57,9 @@ static bool output(struct guest_event *event, int32_t size)
         event->original->perf->lost++;
         return false;
     }
-    bool wakes = ring->lost && ring_write(ring, &report);
+    bool wakes = ring->lost && ring_write(ring, &report, &event->perf->attr);
     ring->lost = 0;
-    wakes |= ring_write(ring, &event->guest->record);
+    wakes |= ring_write(ring, &event->guest->record, &event->perf->attr);
     wakes |= is_wakeup_sample(event, ring);
     if (wakes)
         make_readable(event);
@@ -110,7 +110,8 @@ void guest_update_user_page(struct guest_event *event)
     struct perf_event *perf = event->perf;
     if (!event->ring)
         return;
-    struct perf_event_mmap_page *page = event->ring->page;
+    const struct ring *ring = event->ring;
+    struct perf_event_mmap_page *page = ring->page;
     uint64_t index =
         perf->hardware ? driver_event_get(core->driver, perf->hardware, DRIVER_FIELD_USER_INDEX) : 0;
     uint64_t count = perf->hardware ? driver_event_get(core->driver, perf->hardware, DRIVER_FIELD_COUNT)
@@ -118,11 +119,13 @@ void guest_update_user_page(struct guest_event *event)
     if (index)
         count -= driver_event_get(core->driver, perf->hardware, DRIVER_FIELD_PREVIOUS);
     perf_update_times(core, perf);
-    page->lock += 2;
-    page->index = (uint32_t)index;
-    page->offset = (int64_t)(count + event->departed.count);
-    page->time_enabled = perf_cycles_to_ns(core, perf->enabled_cycles + event->departed.enabled_cycles);
-    page->time_running = perf_cycles_to_ns(core, perf->running_cycles + event->departed.running_cycles);
+    page->lock = ring_half(ring, ring_half(ring, page->lock) + 2);
+    page->index = ring_half(ring, (uint32_t)index);
+    page->offset = (int64_t)ring_word(ring, count + event->departed.count);
+    page->time_enabled =
+        ring_word(ring, perf_cycles_to_ns(core, perf->enabled_cycles + event->departed.enabled_cycles));
+    page->time_running =
+        ring_word(ring, perf_cycles_to_ns(core, perf->running_cycles + event->departed.running_cycles));
 }
 
 static void on_settled(void *context, struct perf_event *perf)

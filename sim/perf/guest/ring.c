@@ -23,23 +23,25 @@ static void *map_memory(uint64_t size, int32_t *file)
 }
 
 struct ring *ring_create(uint64_t page_size, uint64_t data_size, const struct perf_event_attr *attr,
-                         bool writable, int32_t *file)
+                         bool writable, bool big_endian, int32_t *file)
 {
     struct perf_event_mmap_page *page = map_memory(page_size + data_size, file);
     if (!page)
         return NULL;
-    page->cap_bit0_is_deprecated = 1;
-    page->size = offsetof(struct perf_event_mmap_page, __reserved);
-    page->data_offset = page_size;
-    page->data_size = data_size;
     uint64_t watermark = attr->watermark ? smaller(attr->wakeup_watermark, data_size) : 0;
     struct ring *ring = allocate(1, sizeof *ring);
     *ring = (struct ring){.page = page,
                           .page_size = page_size,
                           .size = data_size,
                           .overwrites = !writable,
+                          .big_endian = big_endian,
                           .backward = attr->write_backward,
                           .watermark = watermark ? watermark : data_size / 2};
+    // cap_bit0_is_deprecated is the second of the word's bit fields.
+    page->capabilities = ring_word(ring, UINT64_C(1) << (big_endian ? 62 : 1));
+    page->size = ring_half(ring, offsetof(struct perf_event_mmap_page, __reserved));
+    page->data_offset = ring_word(ring, page_size);
+    page->data_size = ring_word(ring, data_size);
     return ring;
 }
 
@@ -55,20 +57,25 @@ bool ring_has_room(const struct ring *ring, uint64_t size)
 {
     if (ring->paused || size >= ring->size)
         return false;
-    uint64_t tail = ring->page->data_tail;
+    uint64_t tail = ring_word(ring, ring->page->data_tail);
     uint64_t unused = (ring->backward ? ring->head - tail : tail - ring->head) - 1;
     return ring->overwrites || unused % ring->size >= size;
 }
 
-bool ring_write(struct ring *ring, const union perf_record *record)
+bool ring_write(struct ring *ring, const union perf_record *record, const struct perf_event_attr *attr)
 {
+    static uint64_t swapped[PERF_RECORD_CAPACITY / sizeof(uint64_t)];
+    if (ring->big_endian)
+        record_to_big_endian(record, attr, swapped);
+    const uint8_t *bytes = ring->big_endian ? (const uint8_t *)swapped : record->bytes;
     uint8_t *data = (uint8_t *)ring->page + ring->page_size;
     uint64_t size = record->header.size;
     uint64_t start = (ring->backward ? ring->head - size : ring->head) % ring->size;
     uint64_t before_wrap = smaller(size, ring->size - start);
-    memcpy(data + start, record->bytes, before_wrap);
-    memcpy(data, record->bytes + before_wrap, size - before_wrap);
-    ring->page->data_head = ring->head = ring->backward ? ring->head - size : ring->head + size;
+    memcpy(data + start, bytes, before_wrap);
+    memcpy(data, bytes + before_wrap, size - before_wrap);
+    ring->head = ring->backward ? ring->head - size : ring->head + size;
+    ring->page->data_head = ring_word(ring, ring->head);
     ring->bytes_since_wakeup += size;
     if (ring->bytes_since_wakeup <= ring->watermark)
         return false;

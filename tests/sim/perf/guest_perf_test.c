@@ -41,11 +41,12 @@ TEST_EACH(a_program_samples_itself_with_ibs, COUNT_OF(amd_cpus))
              amd_cpus[_i]);
 }
 
-TEST(a_big_endian_program_has_everything_but_a_ring)
+TEST(a_big_endian_program_reads_its_ring_in_its_own_order)
 {
-    const char *run = "pmusim run -- " GUESTS "software-powerpc64";
-    shell_ok("%s a_group_is_read_at_once && %s children_inherit_and_exec_enables", run, run);
-    assert_contains(shell("%s a_full_ring_reports_its_losses", run).err, "a big-endian ring is not modelled");
+    shell_ok("for case in a_group_is_read_at_once children_inherit_and_exec_enables "
+             "a_full_ring_reports_its_losses "
+             "a_clock_samples_the_running_code tasks_and_mappings_are_recorded; do "
+             "pmusim run --set core.frequency=2G -- " GUESTS "software-powerpc64 $case || exit; done");
 }
 
 // The program spins for 100 us, which at any likely clock rate is well over ten periods.

@@ -115,7 +115,12 @@ __attribute__((noipa, unused)) static void spin(uint64_t rounds)
 
 static inline bool is_in_spin(uint64_t address)
 {
+#if _CALL_ELF == 1
+    return address - *(const uint64_t *)(void *)spin <
+           SPIN_BYTES; // a function's address is that of its descriptor
+#else
     return address - (uint64_t)spin < SPIN_BYTES;
+#endif
 }
 
 static inline uint64_t clock_ns(clockid_t clock)
@@ -143,6 +148,13 @@ struct record {
     struct perf_event_header header;
     uint64_t words[255];
 };
+
+static inline uint32_t first_half(const uint64_t *word)
+{
+    uint32_t half;
+    memcpy(&half, word, sizeof half);
+    return half;
+}
 
 static inline bool take_record(volatile struct perf_event_mmap_page *ring, struct record *record)
 {

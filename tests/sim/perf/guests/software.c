@@ -111,7 +111,7 @@ CASE(a_clock_samples_the_running_code)
     for (uint64_t last = 0; take_record(ring, &record); last = record.words[2], samples++) {
         EQUAL(record.header.type, PERF_RECORD_SAMPLE);
         in_spin += is_in_spin(record.words[0]);
-        EQUAL((uint32_t)record.words[1], getpid());
+        EQUAL(first_half(&record.words[1]), getpid());
         BETWEEN(last ? record.words[2] - last : PERIOD_NS, PERIOD_NS - 500, PERIOD_NS + 500);
         EQUAL(record.words[3], PERIOD_NS);
         EQUAL(record.words[6], record.words[0]);
@@ -121,7 +121,7 @@ CASE(a_clock_samples_the_running_code)
     CHECK(samples > 10);
 }
 
-// A sample is 8 + 7 * 8 bytes, so 63 fit in a page, which always keeps a byte free.
+// A sample is 8 + 7 * 8 bytes, and the last does not fit in a page, which always keeps a byte free.
 CASE(a_full_ring_reports_its_losses)
 {
     uint64_t type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
@@ -129,12 +129,12 @@ CASE(a_full_ring_reports_its_losses)
     int32_t event = open_own(SOFTWARE(TASK_CLOCK, .sample_period = PERIOD_NS, .sample_type = type,
                                       .read_format = PERF_FORMAT_LOST));
     struct perf_event_mmap_page *ring = map_ring(event, 1);
-    spin_for(70 * PERIOD_NS);
+    spin_for((PAGE / 64 + 6) * PERIOD_NS);
     disable(event);
     uint64_t reading[2];
     EQUAL(read(event, reading, sizeof reading), sizeof reading);
     BETWEEN(reading[1], 6, 8);
-    EQUAL(ring->data_head, 63 * 64);
+    EQUAL(ring->data_head, PAGE - 64);
     ring->data_tail = ring->data_head;
     enable(event);
     spin_for(3 * PERIOD_NS);
@@ -242,7 +242,7 @@ CASE(tasks_and_mappings_are_recorded)
         if (expected[index] == PERF_RECORD_SWITCH)
             EQUAL(record.header.misc, index == 1 ? PERF_RECORD_MISC_SWITCH_OUT : 0);
         else
-            EQUAL((uint32_t)record.words[0], child);
+            EQUAL(first_half(&record.words[0]), child);
         CHECK(expected[index] != PERF_RECORD_COMM || strcmp((char *)&record.words[1], "renamed") == 0);
         CHECK(expected[index] != PERF_RECORD_MMAP || record.words[2] == 3 * PAGE);
     }
