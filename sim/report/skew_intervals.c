@@ -56,9 +56,20 @@ static void find_share_intervals(const struct source_batches *batches, const str
     intervals->impossible_share = interval_of_share(chains, batches->count, summary->impossible_share);
 }
 
+static struct interval interval_of_mean(const struct tally *whole, bool absolute, double by_batches,
+                                        double by_outliers)
+{
+    struct skew_figures means = skew_figures(whole);
+    double mean = absolute ? means.mean_absolute : means.mean;
+    struct interval independent = mean_interval(whole, absolute);
+    double reach = fmax(by_batches, independent.high - mean);
+    return widened(independent, mean, sqrt(reach * reach + by_outliers * by_outliers),
+                   (struct interval){absolute ? 0 : -INFINITY, INFINITY});
+}
+
 // `parts` are the batches' histograms.
 static struct skew_intervals intervals_of_means(const struct tally *whole, const struct tally *parts,
-                                                size_t count)
+                                                size_t count, double rare_skew)
 {
     struct batch_sum plain[MAX_BATCHES];
     struct batch_sum absolute[MAX_BATCHES];
@@ -68,13 +79,9 @@ static struct skew_intervals intervals_of_means(const struct tally *whole, const
         plain[index] = (struct batch_sum){means.mean * samples, samples};
         absolute[index] = (struct batch_sum){means.mean_absolute * samples, samples};
     }
-    struct skew_figures means = skew_figures(whole);
-    return (struct skew_intervals){
-        widened(mean_interval(whole, false), means.mean, batch_reach(plain, count),
-                (struct interval){-INFINITY, INFINITY}),
-        widened(mean_interval(whole, true), means.mean_absolute, batch_reach(absolute, count),
-                (struct interval){0, INFINITY}),
-    };
+    double outliers = outlier_reach(whole, rare_skew);
+    return (struct skew_intervals){interval_of_mean(whole, false, batch_reach(plain, count), outliers),
+                                   interval_of_mean(whole, true, batch_reach(absolute, count), outliers)};
 }
 
 static void find_mean_intervals(const struct source_batches *batches, struct source_summary *summary)
@@ -87,8 +94,10 @@ static void find_mean_intervals(const struct source_batches *batches, struct sou
     }
     const struct skew_source *source = summary->source;
     double samples = (double)source->samples;
-    summary->intervals.instructions = intervals_of_means(&source->instructions, instructions, batches->count);
-    summary->intervals.cycles = intervals_of_means(&source->cycles, cycles, batches->count);
+    summary->intervals.instructions =
+        intervals_of_means(&source->instructions, instructions, batches->count, batches->skew->rare_skew);
+    summary->intervals.cycles =
+        intervals_of_means(&source->cycles, cycles, batches->count, batches->skew->rare_skew);
     summary->effective_instruction_samples =
         classes_effective_samples(instructions, NULL, batches->count, samples);
     summary->effective_cycle_samples = classes_effective_samples(cycles, NULL, batches->count, samples);

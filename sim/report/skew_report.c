@@ -61,7 +61,10 @@ int32_t skew_report_attach(struct skew_report *report, struct session *session)
     }
     if (!report->event)
         return fail("skew needs an event that samples");
-    report->skew = (struct skew){.truth = &session->machine.truth, .event = &report->event->truth};
+    const struct chip_config *chip = &session->config.chip;
+    report->skew = (struct skew){.truth = &session->machine.truth,
+                                 .event = &report->event->truth,
+                                 .rare_skew = chip->noise.interval ? 2 * (double)chip->noise.stall : 0};
     session_follow_control_flow(session, true);
     session_add_sink(session, &report->sink);
     return 0;

@@ -151,6 +151,14 @@ double batch_reach(const struct batch_sum *batches, size_t count)
     return reach_of(squares, used);
 }
 
+double outlier_reach(const struct tally *histogram, double distance)
+{
+    double mean = skew_figures(histogram).mean;
+    TALLY_FOR_EACH (entry, histogram)
+        distance = fmax(distance, fabs((double)(int64_t)entry->key - mean));
+    return z * sqrt(2) * distance / (double)tally_total(histogram);
+}
+
 double jackknife_reach(const double *figures, size_t count)
 {
     struct batch_sum batches[MAX_BATCHES];

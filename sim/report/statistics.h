@@ -33,7 +33,12 @@ struct batch_sum {
 // Half the width of the interval of the mean of all the values, by batch means; 0 without two batches.
 double batch_reach(const struct batch_sum *batches, size_t count);
 
-// The same for any figure, from its values with each batch left out in turn. A NAN among them is passed over.
+// What is added to that, in quadrature, for values so rare that a run may have few of them or none: two
+// made-up ones, as far from the mean as the furthest in the histogram and at least `distance`.
+double outlier_reach(const struct tally *histogram, double distance);
+
+// The same as batch_reach() for any figure, from its values with each batch left out in turn. A NAN among
+// them is passed over.
 double jackknife_reach(const double *figures, size_t count);
 
 // How many independent samples would give a share as steady; at most as many as there are.

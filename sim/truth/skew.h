@@ -33,10 +33,11 @@ struct skew_batch {
     size_t exact_size;
 };
 
-// Zero it, and set the first two.
+// Zero it, and set the first three.
 struct skew {
     struct truth *truth;
     const struct truth_event *event;
+    double rare_skew; // how far the model's noise can move the odd sample, whether or not it has in this run
     uint64_t samples;
     uint64_t unexplained; // samples without an overflow, or naming neither SIAR nor NIP
     struct skew_source sources[SOURCE_COUNT];

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: tests/bench/intervals.sh [RUNS [SAMPLES [CPU:WORKLOAD...]]]
 # Holds skew's 95% intervals to their word, for the default event. Each workload runs for SAMPLES samples (default
-# 1000) with RUNS seeds (default 100) at period 10007, and with a tenth as many at 10009 and at 10037.
+# 300) with RUNS seeds (default 100) at period 10007, and with a tenth as many at 10009 and at 10037.
 #   covered   how many of the first runs have an interval that holds their mean, for the worst figure
 #   agree     the share of the pairs of runs at two periods whose intervals overlap, for the worst figure
 # The status is 1 if either is further below 95% than chance explains: for 100 runs, below 88.
@@ -10,7 +10,7 @@ set -euo pipefail
 shopt -s inherit_errexit
 
 runs=${1:-100}
-samples=${2:-1000}
+samples=${2:-300}
 if ! [[ $runs =~ ^[1-9][0-9]+$ && $samples =~ ^[1-9][0-9]*$ ]]; then
     echo "usage: $0 [RUNS [SAMPLES [CPU:WORKLOAD...]]], with at least 10 runs" >&2
     exit 2

@@ -14,6 +14,17 @@ TEST(batch_means_and_the_jackknife_are_as_worked_by_hand)
     assert_near(jackknife_reach((const double[]){11.0 / 3, 10.0 / 3, NAN, 3, 2}, 5), 3.43695, 1e-4);
 }
 
+// The furthest of 98 at 0 and 2 at 50 is 49 from their mean: 1.96 sqrt(2) 49 / 100.
+TEST(a_mean_allows_for_two_more_outliers)
+{
+    struct tally skews = {0};
+    tally_add(&skews, 0, 0, 98);
+    tally_add(&skews, 50, 0, 2);
+    assert_near(outlier_reach(&skews, 10), 1.35819, 1e-4);
+    assert_near(outlier_reach(&skews, 100), 2.77181, 1e-4);
+    tally_free(&skews);
+}
+
 // Two files without symbols stand for two functions.
 enum {
     FIRST = 0x1000,
@@ -123,4 +134,9 @@ TEST(resonance_is_reported_in_text_json_and_page)
     const char *warning = json_string_value(json_at(report, "resonance.warning"));
     assert_contains(read_file("page.html"), warning);
     assert_contains(shell("pmusim skew --cpu power9 -e L1-dcache-loads:u -c 40 -- ./loop").err, warning);
+}
+
+TEST_EACH(seeds_and_near_periods_agree_within_the_intervals, 2)
+{
+    shell_ok("\"$SOURCE\"/tests/bench/intervals.sh 20 300 %s >&2", _i ? "zen3:calls-x86" : "power9:calls");
 }

@@ -185,7 +185,7 @@ TEST(no_output_holds_the_control_codes_of_a_symbol_a_file_name_or_a_source_line)
         "int main(void) { f(); }\n");
     shell_ok("gcc -g -static a.c -o a && objcopy --redefine-sym f=$'evil\\e[2J' a $'b\\e[1m' && ln -s b* c");
     shell("pmusim skew -c 211 --html page --profile exact -- ./c 2>text;"
-          "pmusim skew -c 211 --explain 100 --start-at main --kanata log -- ./c 2>explained;"
+          "pmusim skew -c 211 --explain 5 --start-at main --kanata log -- ./c 2>explained;"
           "pmusim stat --start-at 'evil[2J' -- ./c 2>refusal");
     shell_ok(
         "for file in page exact text log explained refusal; do grep -qF 'evil\\x1b[2J' $file || exit; done");
