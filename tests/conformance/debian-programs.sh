@@ -5,7 +5,8 @@
 set -euo pipefail
 
 programs=(busybox bzip2 gzip lua5.4 perl-base sqlite3 xz-utils)
-libraries=(libbz2-1.0 libc6 libcrypt1 libgcc-s1 liblzma5 libreadline8 libsqlite3-0 libtinfo6 zlib1g)
+libraries=(libbz2-1.0 libc6 libcrypt1 libgcc-s1 liblzma5 libsqlite3-0 libtinfo6 zlib1g)
+libraries+=('?name(^libreadline8(t64)?$)') # renamed in Debian 13
 
 # A link to an absolute path would lead out of the sysroot.
 make_links_relative() {
@@ -16,7 +17,7 @@ make_links_relative() {
 }
 
 unpack() {
-    local architecture=$1 work=$2 package
+    local architecture=$1 work=$2 package name
     local apt=(apt-get -qq -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture"
         -o "Dir::State=$work" -o "Dir::State::status=$work/status" -o "Dir::Cache=$work/cache"
         -o Acquire::Languages=none -o "APT::Sandbox::User=$(id -un)")
@@ -26,6 +27,10 @@ unpack() {
     (cd "$work" && "${apt[@]}" download "${programs[@]}" "${libraries[@]}")
     for package in "$work"/*.deb; do
         dpkg-deb --extract "$package" "$work/root"
+    done
+    # Debian 13's packages leave these links to base-files.
+    for name in bin lib lib64; do
+        [[ -e $work/root/$name ]] || ln -s "usr/$name" "$work/root/$name"
     done
     make_links_relative "$work/root"
 }

@@ -373,3 +373,14 @@ TEST_EACH(random_bytes_never_crash_the_host, 3)
     }
     ck_assert_uint_gt(executed, SIZE / 16);
 }
+
+// Left to itself, Unicorn would look for these bytes in its own memory.
+TEST(load_and_store_multiple_reach_our_memory_and_are_rewound)
+{
+    run(ISA_POWER_BIG, "li 30,1; li 31,2; stmw 30,0(3); lmw 29,0(3); sc");
+    ck_assert_uint_eq(doubleword_at(DATA), 0x0200000001000000);
+    ck_assert_uint_eq(executor_get(executor, 29), 1);
+    ck_assert_uint_eq(executor_get(executor, 30), 2);
+    executor_rewind(executor, 3);
+    ck_assert_uint_eq(doubleword_at(DATA), 0);
+}

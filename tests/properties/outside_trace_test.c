@@ -22,7 +22,7 @@ static struct trace trace_random_program(void)
     build_random_program(&power_language, STEADY_PROGRAM);
     uint64_t end = find_symbol("program", "report").address;
     const char *log =
-        run_seeded("qemu-ppc64le -singlestep -d exec,nochain -D log program >hash && cut -d/ -f2 log");
+        run_seeded(QEMU_STEPWISE "qemu-ppc64le -d exec,nochain -D log program >hash && cut -d/ -f2 log");
     struct trace trace = {keep(malloc(strlen(log))), 0};
     char *rest = (char *)log;
     while ((trace.addresses[trace.length] = strtoull(strsep(&rest, "\n"), NULL, 16)) != end)

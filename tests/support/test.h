@@ -10,6 +10,9 @@
 
 #define COUNT_OF(array) ((int32_t)(sizeof(array) / sizeof((array)[0])))
 
+// Goes before a command of qemu-user, to make each instruction a block. QEMU 8.1 renamed the setting.
+#define QEMU_STEPWISE "QEMU_SINGLESTEP=1 QEMU_ONE_INSN_PER_TB=1 "
+
 void test_register(const char *file, const TTest *const *test, int32_t repeats);
 
 // Runs once for each _i below `repeats`. Every run has a process and an empty working folder of its own.

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #define WORKLOADS BUILD_DIR "/traces/workloads/"
-// With these options qemu-user logs one line for each instruction that it executes.
-#define EACH_INSTRUCTION " -singlestep -d exec,nochain -D log "
+// With these options and QEMU_STEPWISE, qemu-user logs one line for each instruction that it executes.
+#define EACH_INSTRUCTION " -d exec,nochain -D log "
 
 static const char *const programs[] = {
     "branch-forms",     "calls",
@@ -45,13 +45,14 @@ TEST_EACH(a_workload_holds_no_path_of_the_machine_that_built_it, COUNT_OF(progra
 
 TEST(count_loop_executes_the_count_worked_out_in_its_source)
 {
-    ck_assert_int_eq(
-        strtol(shell_ok("qemu-ppc64le" EACH_INSTRUCTION WORKLOADS "count-loop 250 && wc -l <log"), NULL, 10),
-        4 * 250 + 20 + 8 * 3);
-    ck_assert_int_eq(
-        strtol(shell_ok("qemu-x86_64" EACH_INSTRUCTION WORKLOADS "count-loop-x86 250 && wc -l <log"), NULL,
-               10),
-        4 * 250 + 16 + 9 * 3);
+    ck_assert_int_eq(strtol(shell_ok(QEMU_STEPWISE "qemu-ppc64le" EACH_INSTRUCTION WORKLOADS
+                                                   "count-loop 250 && wc -l <log"),
+                            NULL, 10),
+                     4 * 250 + 20 + 8 * 3);
+    ck_assert_int_eq(strtol(shell_ok(QEMU_STEPWISE "qemu-x86_64" EACH_INSTRUCTION WORKLOADS
+                                                   "count-loop-x86 250 && wc -l <log"),
+                            NULL, 10),
+                     4 * 250 + 16 + 9 * 3);
 }
 
 TEST(sprintf_rand_prints_the_same_on_both_isas)
@@ -68,8 +69,8 @@ TEST_EACH(pointer_chase_visits_every_line_before_it_repeats_one, 2)
         int32_t line_size;
     } chases[] = {{"pointer-chase", "GPR00.*", 128}, {"pointer-chase-x86", "RDI=[0-9a-f]*", 64}};
     const char *program = chases[_i].program;
-    shell_ok("load=$(readelf -sW " WORKLOADS "%s | awk '$NF == \"chase_load\" {print $2}') &&"
-             "%s -singlestep -d cpu,nochain -dfilter 0x$load+1 -D log " WORKLOADS "%s %d 150 &&"
+    shell_ok("load=$(readelf -sW " WORKLOADS "%s | awk '$NF == \"chase_load\" {print $2}') &&" QEMU_STEPWISE
+             "%s -d cpu,nochain -dfilter 0x$load+1 -D log " WORKLOADS "%s %d 150 &&"
              "grep -o '%s' log | awk '{print $NF}' >lines",
              program, emulator_of(program), program, 100 * chases[_i].line_size, chases[_i].pointer);
     ck_assert_str_eq(shell_ok("wc -l <lines; head -100 lines | sort -u | wc -l; sort -u lines | wc -l"),

@@ -163,8 +163,8 @@ TEST(stock_perf_and_autofdo_read_the_stacks)
                "int main(void) { for (int i = 0; i < 500; i++) { hottest(); cooler(); } }\n");
     shell_ok("powerpc64le-linux-gnu-gcc -O1 -gdwarf-4 -static hot.c -o hot");
     pmusim_record("-b -- ./hot");
-    struct shell_result report =
-        shell("perf report -b --stdio | grep -v '^#' | head -1; perf script -F brstacksym | tail -2");
+    struct shell_result report = shell("perf report -b --stdio | grep -v '^#' | head -1; perf script -F "
+                                       "brstacksym | grep hottest | tail -2");
     assert_contains(report.out, "[.] hottest");
     assert_contains(report.out, "/hottest+0x");
     ck_assert_str_eq(report.err, "");

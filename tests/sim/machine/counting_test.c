@@ -33,9 +33,10 @@ TEST_EACH(user_instructions_are_counted_exactly, COUNT_OF(power_cpus))
 
 TEST(the_count_is_what_qemu_executes)
 {
-    uint64_t executed = strtoull(
-        shell_ok("qemu-ppc64le -singlestep -d exec,nochain $WORKLOADS/branch-forms 20 2>&1 | grep -c ^Trace"),
-        NULL, 10);
+    uint64_t executed =
+        strtoull(shell_ok(QEMU_STEPWISE
+                          "qemu-ppc64le -d exec,nochain $WORKLOADS/branch-forms 20 2>&1 | grep -c ^Trace"),
+                 NULL, 10);
     ck_assert_uint_eq(
         count_at(pmusim_json("stat", "-e instructions:u -- $WORKLOADS/branch-forms 20"), "counts.0.value"),
         executed);

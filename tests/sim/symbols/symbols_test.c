@@ -29,6 +29,7 @@ static const char *name_at(const struct symbols *symbols, uint64_t address)
 }
 
 // Writes a perf.data with a sample at the start of each function that readelf lists, and our names for them.
+// Where a function starts with a label, releases of perf disagree on its name.
 static void sample_each_function(const char *path, uint64_t base)
 {
     static union perf_record record;
@@ -43,7 +44,10 @@ static void sample_each_function(const char *path, uint64_t base)
                                    .path = path};
     perf_encode_mapping(&record, &event.attr, &origin, &mapping);
     perf_data_write(writer, &record);
-    char *list = shell_ok("readelf -sW %s | awk '$4 == \"FUNC\" && $3 {print $2}' | sort -u", path);
+    char *list =
+        shell_ok("readelf -sW %s | awk '$4 == \"FUNC\" && $3 {functions[$2]} $4 == \"NOTYPE\" {labels[$2]}"
+                 "END {for (at in functions) if (!(at in labels)) print at}' | sort",
+                 path);
     for (uint64_t address = 0; (address = strtoull(list, &list, 16));) {
         perf_encode_sample(&record, &event.attr,
                            &(struct perf_sample){PERF_RECORD_MISC_USER, origin, .ip = address});
