@@ -1,6 +1,8 @@
 sim_sources = files('error.c', 'nearest.c', 'printable.c', 'resources.c', 'tally.c')
 sim_deps = [isa_dep, models_dep, traces_dep, dependency('jansson'), cc.find_library('m')]
 
+subdir('calibrate')
+
 subdir('check')
 
 subdir('cli')

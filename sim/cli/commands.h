@@ -11,6 +11,7 @@ int32_t command_skew(int32_t argc, char **argv);
 int32_t command_check(int32_t argc, char **argv);
 int32_t command_fixture(int32_t argc, char **argv);
 int32_t command_sweep(int32_t argc, char **argv);
+int32_t command_calibrate(int32_t argc, char **argv);
 int32_t command_list(int32_t argc, char **argv);
 
 // ---- For commands that run a program

@@ -18,6 +18,7 @@ static const struct command {
     {"check", command_check, "Judge a driver or a branch filter against the truth"},
     {"fixture", command_fixture, "Make and verify perf.data files that never drift"},
     {"sweep", command_sweep, "Measure skew at many points, and tabulate and plot it"},
+    {"calibrate", command_calibrate, "Fit a config to a real machine"},
     {"list", command_list, "List what can be chosen"},
     {0},
 };
@@ -28,7 +29,7 @@ static int32_t print_help(void)
          "Runs a POWER or x86-64 Linux program on a simulated core, whose PMU the real Linux driver "
          "programs.\n");
     for (const struct command *command = commands; command->name; command++)
-        printf("  %-8s %s\n", command->name, command->summary);
+        printf("  %-10s %s\n", command->name, command->summary);
     puts("\n`pmusim COMMAND --help` gives a command's options.");
     return 0;
 }

@@ -25,7 +25,8 @@ static const double STEP = 1.12;    // between two sizes, beyond which those bet
 static const double OVERTIME = 1.5;
 // The quantile that is a probe's figure. No-ops do not show all that other cores do: they fill the shared
 // cache, and draw power, for which a chip throttles its busiest loops. Both only ever slow a probe.
-static const double UNDISTURBED = 0.1;
+static const double UNDISTURBED = 0.03;
+static const double UNDISTURBED_DIFFERENCE = 0.1; // a disturbed base makes a difference too small
 
 struct clock core_clock;
 struct quietness quietness;
@@ -176,10 +177,10 @@ struct figure summarize(const struct probe *probe)
     size_t count = quiet ? quiet : probe->sample_count;
     for (size_t i = 0; !quiet && i < count; i++)
         values[i] = probe->samples[i].cycles;
+    double share = probe->base ? UNDISTURBED_DIFFERENCE : UNDISTURBED;
     size_t half = count / 2;
-    double gap =
-        half ? quantile(values, half, UNDISTURBED) - quantile(values + half, count - half, UNDISTURBED) : NAN;
-    double value = quantile(values, count, UNDISTURBED);
+    double gap = half ? quantile(values, half, share) - quantile(values + half, count - half, share) : NAN;
+    double value = quantile(values, count, share);
     return (struct figure){.value = value,
                            .spread = fabs(gap / value),
                            .samples = quiet,
