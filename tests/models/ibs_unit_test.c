@@ -113,3 +113,49 @@ TEST_EACH(zen5_gives_the_page_size_even_on_a_tlb_miss, 3)
     ck_assert(sample_op(0));
     ck_assert_uint_eq(peek(MSR_IBS_OP_DATA3) & (0x7c | 1 << 19), 0xc | _i << 4);
 }
+
+#define MISS (DATA3_CACHE_MISS | DATA3_L2_MISS)
+#define JOINS (MISS | DATA3_NO_NEW_REQUEST)
+
+// No cache has held the line. An earlier access to it, if any, is the instruction before.
+static const struct {
+    uint16_t earlier, traits;
+    uint64_t data3, source;
+    bool has_latency;
+} cold_accesses[] = {
+    {0, IS_LOAD, MISS, SOURCE_DRAM, true},
+    {0, IS_PREFETCH, MISS, SOURCE_DRAM, false},
+    {0, IS_STORE, MISS, 0, false},
+    {0, IS_LOAD | IS_STORE, MISS, SOURCE_DRAM, true},
+    {IS_LOAD, IS_LOAD, JOINS, SOURCE_DRAM, true},
+    {IS_PREFETCH, IS_LOAD, JOINS, SOURCE_DRAM, true},
+    {IS_LOAD, IS_PREFETCH, JOINS, SOURCE_DRAM, false},
+    {IS_LOAD, IS_STORE, JOINS, 0, false},
+};
+
+TEST_EACH(an_access_to_a_line_in_memory_says_so, COUNT_OF(cold_accesses))
+{
+    make_chip("zen4", NULL);
+    if (cold_accesses[_i].earlier)
+        make_access(TAGGED - 1, cold_accesses[_i].earlier, DATA + 8);
+    make_access(TAGGED, cold_accesses[_i].traits, DATA);
+    ck_assert(sample_op(0));
+    uint64_t data3 = peek(MSR_IBS_OP_DATA3);
+    ck_assert_uint_eq(data3 & JOINS, cold_accesses[_i].data3);
+    ck_assert_uint_eq(peek(MSR_IBS_OP_DATA2), cold_accesses[_i].source);
+    ck_assert_int_eq(field_get(data3, DATA3_MISS_LATENCY) != 0, cold_accesses[_i].has_latency);
+    ck_assert(cold_accesses[_i].earlier || data3 & DATA3_L1_TLB_MISS);
+}
+
+TEST_EACH(a_prefetch_from_the_l3_says_so_and_is_no_l3_miss, 2)
+{
+    // Neither the L1 nor the L2 can hold two lines that are 64K apart.
+    make_chip("zen4", "l1d.size=4K", "l1d.ways=1", "l2.size=64K", "l2.ways=1");
+    make_access(0, IS_LOAD, DATA + 0x800);
+    make_access(1, IS_LOAD, DATA + 0x10800);
+    chip_run(chip, records, 2, true);
+    records[0] = records[1] = records[2];
+    make_access(TAGGED, IS_PREFETCH, DATA + 0x800);
+    ck_assert_int_eq(sample_op(_i ? OP_L3_MISS_ONLY : 0), !_i);
+    ck_assert_uint_eq(peek(MSR_IBS_OP_DATA2), _i ? 0 : SOURCE_L3 | DATA2_OWNED);
+}
