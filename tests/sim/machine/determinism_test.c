@@ -6,7 +6,7 @@ static const char *const jobs[] = {
     "--cpu power6 -g -c 499 -- $WORKLOADS/system-calls 100",
     "--cpu power7 -e L1-dcache-load-misses -c 7 -d --set errata.one_in=3 -- $WORKLOADS/memory-mix 500",
     "--cpu power8 -c 100 -b -I -- $WORKLOADS/sprintf-rand 10",
-    "--cpu power8 -e mem_access -c 2 -d -W -- $WORKLOADS/memory-mix 1000",
+    "--cpu power8 -e mem_access -c 2 -d -W --set pmu.mark_interval=4 -- $WORKLOADS/memory-mix 1000",
     "--cpu power9 -e stalled-cycles-backend,branch-misses/period=3/ -c 503 -- $WORKLOADS/system-calls 200",
     "--cpu power9 --set core.frequency=2M -F 500 -- $WORKLOADS/calls 2000",
     "--cpu power9 --set pmu.alert_delay=0 --set pmu.interrupt_delay=0 -c 503 -- $WORKLOADS/calls 2000",
