@@ -29,8 +29,8 @@ static const struct power_generation generations[] = {
                                      .sdar_valid = BIT(27)}},
     [PMU_POWER8] = {ISA207, .branch_filters = 2, .latency_mantissa = {19, 7}, .threshold = {32, 10}},
     [PMU_POWER9] = {ISA207, .branch_filters = 2, .latency_mantissa = {19, 7}, .threshold = {45, 10}},
-    [PMU_POWER10] = {ISA207, .has_isa31 = true, .larx_uses_l2 = true, .branch_filters = 4,
-                     .latency_mantissa = {19, 8}, .threshold = {45, 11}},
+    [PMU_POWER10] = {ISA207, .has_isa31 = true, .branch_filters = 4, .latency_mantissa = {19, 8},
+                     .threshold = {45, 11}},
 };
 
 const struct power_generation *power_generation_of(enum pmu_generation generation)

@@ -28,7 +28,6 @@ struct power_generation {
     bool has_slot_field;     // a marked SIAR names the group, and MMCRA the place in it
     bool has_isa207;         // SIER, MMCR2, FC56, sampling modes and the BHRB
     bool has_isa31;          // MMCR3, SIER2, SIER3; the BHRB can be turned off and holds user addresses only
-    bool larx_uses_l2;       // never hits the L1; inferred from Linux's mmcr3_src_test, which counts on it
     uint32_t branch_filters; // how many values of MMCRA's filter field mean something
     enum sdar_rule sdar_rule;
     struct sampled_bits sampled;

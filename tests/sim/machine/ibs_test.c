@@ -99,7 +99,7 @@ TEST_EACH(perf_mem_report_shows_the_level_and_latency_of_a_pointer_chase,
 {
     int32_t level = _i % COUNT_OF(levels);
     pmusim_record("--cpu %s --set l2.size=512K --set l3.size=2M --set l2.latency=12 --set l3.latency=46 "
-                  "--set memory.latency=300 "
+                  "--set memory.latency=300 --set prefetch.streams=0 --set prefetch.stride_depth=0 "
                   "-e ibs_op/cnt_ctl=1/ -c 1024 -d -W --start-at chase --warmup 400000 -- "
                   "$WORKLOADS/pointer-chase-x86 %u 250000",
                   amd_cpus[_i / COUNT_OF(levels)], levels[level].bytes);
@@ -207,12 +207,18 @@ TEST_EACH(erratum_1293_spoils_the_source_of_a_load_that_joins_a_miss, 2)
     struct recording recording = pmusim_record(
         "--set errata.ibs_1293=%d -e ibs_op/cnt_ctl=1/ -c 1024 -R -d -- $WORKLOADS/memory-mix-x86 40000", _i);
     size_t spoilt = 0;
+    size_t joined = 0;
     FOR_EACH_SAMPLE (each, recording) {
         if (!bit(raw(each, DATA3), 16))
             continue;
-        spoilt += raw(each, DATA2) != 0;
-        ck_assert(each->sample.data_source >> PERF_MEM_LVL_SHIFT & PERF_MEM_LVL_LFB);
+        // The L2, the L3 in the owned state, and memory.
+        spoilt += raw(each, DATA2) != 0 && raw(each, DATA2) != 0x22 && raw(each, DATA2) != 3;
+        bool fill_buffer = each->sample.data_source >> PERF_MEM_LVL_SHIFT & PERF_MEM_LVL_LFB;
+        if (bit(raw(each, DATA3), 0))
+            ck_assert_int_eq(fill_buffer, _i);
+        joined++;
     }
+    ck_assert_uint_gt(joined, 10);
     ck_assert(_i ? spoilt > 10 : spoilt == 0);
 }
 
@@ -231,9 +237,31 @@ TEST(l3missonly_keeps_only_loads_from_memory)
         "--cpu zen4 -e ibs_op/cnt_ctl=1,l3missonly=1/ -c 256 -R -- $WORKLOADS/memory-mix-x86 20000");
     uint64_t load_far = find_symbol("$WORKLOADS/memory-mix-x86", "load_far").address;
     ck_assert_uint_gt(recording.count, 30);
+    // Any other load has joined a miss.
     FOR_EACH_SAMPLE (each, recording)
-        ck_assert(each->sample.ip == load_far && (raw(each, DATA2) & 7) == 3);
+        ck_assert((each->sample.ip == load_far || bit(raw(each, DATA3), 16)) && (raw(each, DATA2) & 7) == 3);
     assert_refused("l3missonly", "record --cpu zen3 -e ibs_op/l3missonly=1/ -- $WORKLOADS/calls-x86 1");
+}
+
+TEST(perf_mem_report_shows_memory_as_the_source_of_a_prefetch)
+{
+    assemble_x86("cold",
+                 ".lcomm area, 1 << 20\nmov $area, %esi\nmov $1 << 14, %ebx\n"
+                 "1: prefetcht0 (%rsi)\nadd $64, %rsi\n.rept 5\nimul %rax, %rax\n.endr\ndec %ebx\njnz 1b");
+    pmusim_record("--cpu zen5 -e ibs_op/cnt_ctl=1/ -c 2048 -d -W -- ./cold");
+    ck_assert_str_eq(shell_ok("perf mem report --stdio --sort mem 2>&1 | grep -v -e '^#' -e N/A | "
+                              "grep -o 'RAM\\|L[123F]' | uniq"),
+                     "RAM\n");
+}
+
+TEST(zen5s_capabilities_reach_the_decoder)
+{
+    const char *decoded =
+        shell_ok("pmusim record --cpu zen5 --set memory.page_size=2M -e ibs_op/cnt_ctl=1/ -c 512 "
+                 "--decode -- $WORKLOADS/memory-mix-x86 500 2>&1");
+    assert_contains(decoded, "LdLatEn=0");
+    assert_contains(decoded, "DcPageSize=2097152");
+    ck_assert(!strstr(decoded, "TlbHit"));
 }
 
 TEST(a_period_longer_than_the_hardwares_comes_in_parts)
