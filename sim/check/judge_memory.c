@@ -24,6 +24,12 @@ static bool happened(const struct sampled_instruction *instruction, uint32_t sig
     return instruction->signals & SIGNAL_BIT(signal);
 }
 
+// Erratum 1293. The driver goes by the model number, even if the erratum is switched off.
+static bool distrusts_source(const struct chip_config *chip)
+{
+    return chip->errata.ibs_1293 || (chip->cpu.family == 0x19 && chip->cpu.model <= 0xf);
+}
+
 static const struct source *true_source(const struct trial *trial, const struct sampled_instruction *access)
 {
     if (happened(access, SIGNAL_DATA_FROM_L2))
@@ -40,7 +46,7 @@ static const struct source *true_source(const struct trial *trial, const struct 
         return &IN_L1;
     const struct source *unnamed = pending ? &IN_FLIGHT : &UNKNOWN;
     uint32_t traits = access->record.decoded.traits;
-    if (trial->session->config.chip.errata.ibs_1293 && (pending || traits & IS_PREFETCH))
+    if (distrusts_source(&trial->session->config.chip) && (pending || traits & IS_PREFETCH))
         return unnamed;
     bool in_memory = happened(access, DETAIL_LINE_FROM_MEMORY);
     if (!in_memory && !happened(access, DETAIL_LINE_FROM_L3) && !happened(access, SIGNAL_STORE_L2_MISS))

@@ -205,7 +205,7 @@ TEST_EACH(erratum_1238_spoils_the_cache_miss_bit, 2)
 TEST_EACH(erratum_1293_spoils_the_source_of_a_load_that_joins_a_miss, 2)
 {
     struct recording recording = pmusim_record(
-        "--set errata.ibs_1293=%d -e ibs_op/cnt_ctl=1/ -c 1024 -R -d -- $WORKLOADS/memory-mix-x86 40000", _i);
+        "--cpu %s -e ibs_op/cnt_ctl=1/ -c 1024 -R -d -- $WORKLOADS/memory-mix-x86 40000", amd_cpus[_i]);
     size_t spoilt = 0;
     size_t joined = 0;
     FOR_EACH_SAMPLE (each, recording) {
@@ -237,9 +237,12 @@ TEST(l3missonly_keeps_only_loads_from_memory)
         "--cpu zen4 -e ibs_op/cnt_ctl=1,l3missonly=1/ -c 256 -R -- $WORKLOADS/memory-mix-x86 20000");
     uint64_t load_far = find_symbol("$WORKLOADS/memory-mix-x86", "load_far").address;
     ck_assert_uint_gt(recording.count, 30);
-    // Any other load has joined a miss.
-    FOR_EACH_SAMPLE (each, recording)
-        ck_assert((each->sample.ip == load_far || bit(raw(each, DATA3), 16)) && (raw(each, DATA2) & 7) == 3);
+    uint64_t same_line = find_symbol("$WORKLOADS/memory-mix-x86", "load_same_line").address;
+    uint64_t prefetch_far = find_symbol("$WORKLOADS/memory-mix-x86", "prefetch_far").address;
+    FOR_EACH_SAMPLE (each, recording) {
+        uint64_t ip = each->sample.ip;
+        ck_assert((ip == load_far || ip == same_line || ip == prefetch_far) && (raw(each, DATA2) & 7) == 3);
+    }
     assert_refused("l3missonly", "record --cpu zen3 -e ibs_op/l3missonly=1/ -- $WORKLOADS/calls-x86 1");
 }
 
