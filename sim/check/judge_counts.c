@@ -127,7 +127,10 @@ void judge_period(struct trial *trial)
                    TEXT("a sample of %s without an overflow", event->name));
     if (!period || !truth->trigger.known || is_throttling(trial))
         return;
-    if (events > periods * period + late || events + late < periods * (period - random_start(event)))
+    // The period may end at any op of the trigger, and truth counts them all.
+    uint64_t ops = event->truth.choice.signal == SIGNAL_OP ? truth->instruction.record.decoded.ops : 0;
+    if (events > periods * period + late + (ops ? ops - 1 : 0) ||
+        events + late < periods * (period - random_start(event)))
         trial_fail(trial, "period", truth->trigger.address,
                    TEXT("%" PRIu64 " events of %s since the last sample", periods * period, event->name),
                    TEXT("%" PRIu64, events));
