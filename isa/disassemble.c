@@ -1,3 +1,4 @@
+#include "isa/x86/disassemble.h"
 #include "isa/power/decoder.h"
 
 #include <capstone/capstone.h>
@@ -11,8 +12,7 @@ static uint32_t disassemble_with_capstone(enum isa isa, uint64_t address, const 
     csh capstone;
     cs_insn *instruction;
     uint32_t length = 0;
-    if (cs_open(isa == ISA_X86_64 ? CS_ARCH_X86 : CS_ARCH_PPC,
-                CS_MODE_64 | (isa == ISA_POWER_BIG ? CS_MODE_BIG_ENDIAN : 0), &capstone))
+    if (cs_open(CS_ARCH_PPC, CS_MODE_64 | (isa == ISA_POWER_BIG ? CS_MODE_BIG_ENDIAN : 0), &capstone))
         return 0;
     if (cs_disasm(capstone, bytes, size, address, 1, &instruction)) {
         snprintf(text, text_size, "%s%s%s", instruction->mnemonic, instruction->op_str[0] ? " " : "",
@@ -27,9 +27,11 @@ static uint32_t disassemble_with_capstone(enum isa isa, uint64_t address, const 
 uint32_t disassemble(enum isa isa, uint64_t address, const uint8_t *bytes, size_t size, char *text,
                      size_t text_size)
 {
+    if (isa == ISA_X86_64)
+        return x86_disassemble(address, bytes, size, text, text_size);
     uint32_t length = disassemble_with_capstone(isa, address, bytes, size, text, text_size);
     uint32_t word;
-    if (length || isa == ISA_X86_64 || size < sizeof(word))
+    if (length || size < sizeof(word))
         return length;
     // Capstone 4 lacks much of POWER8 and all that came later, for which a name is better than nothing.
     memcpy(&word, bytes, sizeof(word));

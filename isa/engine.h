@@ -135,12 +135,16 @@ struct architecture {
     // Takes back the registers that instructions have left in the host's. It is called before a checkpoint,
     // before translating and when a run ends.
     void (*recall)(struct executor *executor);
+    // Raises the signal for an address that no page can have, and otherwise returns.
+    void (*check_address)(struct executor *executor, uint64_t address);
     // Gives an instruction that trapped the effects that it has all the same.
     void (*fault_taken_back)(struct executor *executor);
 };
 
 extern const struct architecture power_architecture;
 extern const struct architecture x86_architecture;
+
+void x86_set_processor(struct executor *executor, const struct x86_processor *processor);
 
 struct executor {
     // The run under way.
@@ -166,12 +170,10 @@ struct executor {
     enum isa isa;
     const struct architecture *architecture;
     struct uc_struct *unicorn;
-    void *cpu;               // Unicorn's own registers
-    void *position_variable; // the translator's name for *position
-    void *decoder;
+    void *cpu;                             // Unicorn's own registers
+    void *position_variable;               // the translator's name for *position
     void *own_state;                       // the architecture's
     const struct instruction *translating; // while Unicorn reads it
-    uint32_t x86_signature;
     uint64_t pc;
     uint64_t breakpoint;
     struct code_space code_space;

@@ -148,7 +148,7 @@ static int32_t start_unicorn(struct executor *executor)
     return architecture->start(executor);
 }
 
-int32_t executor_open(enum isa isa, uint32_t x86_signature, struct executor **opened)
+int32_t executor_open(enum isa isa, const struct x86_processor *processor, struct executor **opened)
 {
     // Most of it is tables that stay untouched.
     struct executor *executor =
@@ -157,7 +157,6 @@ int32_t executor_open(enum isa isa, uint32_t x86_signature, struct executor **op
         return -ENOMEM;
     executor->isa = isa;
     executor->architecture = isa == ISA_X86_64 ? &x86_architecture : &power_architecture;
-    executor->x86_signature = x86_signature;
     executor->memory.code_changed = on_code_changed;
     int32_t error = history_open(executor);
     if (!error)
@@ -166,6 +165,8 @@ int32_t executor_open(enum isa isa, uint32_t x86_signature, struct executor **op
         executor_close(executor);
         return error;
     }
+    if (isa == ISA_X86_64)
+        x86_set_processor(executor, processor);
     *opened = executor;
     return 0;
 }

@@ -4,6 +4,7 @@
 
 #include "isa/memory.h"
 #include "isa/record.h"
+#include "isa/x86/processor.h"
 
 enum isa {
     ISA_POWER_LITTLE,
@@ -15,6 +16,7 @@ enum {
     MAX_BATCH = 2048,
     MAX_STRETCH = 64,       // the most instructions that are started together
     MAX_UNCOMMITTED = 2048, // the most records that executor_commit may be asked to keep
+    X86_XSAVE_SIZE = 832,
 };
 
 enum stop {
@@ -42,8 +44,9 @@ enum system_operation {
     SYSTEM_WRITE_SPR,
     SYSTEM_READ_BHRB, // mfbhrbe; `number` is the entry
     SYSTEM_CLEAR_BHRB,
-    SYSTEM_READ_TSC,  // rdtsc
-    SYSTEM_READ_TSCP, // rdtscp
+    SYSTEM_READ_TSC,    // rdtsc
+    SYSTEM_READ_TSCP,   // rdtscp
+    SYSTEM_READ_RANDOM, // rdrand, rdseed; `number` is the bytes wanted
 };
 
 struct batch {
@@ -83,8 +86,8 @@ enum guest_register {
 struct executor;
 struct executor_context; // all the registers of one thread
 
-// `x86_signature` is what CPUID leaf 1 gives in EAX.
-int32_t executor_open(enum isa isa, uint32_t x86_signature, struct executor **opened);
+// `processor` is what CPUID describes, and may be NULL for POWER.
+int32_t executor_open(enum isa isa, const struct x86_processor *processor, struct executor **opened);
 void executor_close(struct executor *executor);
 struct memory *executor_memory(struct executor *executor);
 
@@ -115,9 +118,10 @@ void executor_set(struct executor *executor, uint32_t guest_register, uint64_t v
 void executor_get_vsr(struct executor *executor, uint32_t index, uint64_t halves[2]);
 void executor_set_vsr(struct executor *executor, uint32_t index, const uint64_t halves[2]);
 
-// x86's floating-point and SSE state, laid out as by fxsave.
-void executor_get_fxsave(struct executor *executor, uint8_t area[512]);
-void executor_set_fxsave(struct executor *executor, const uint8_t area[512]);
+// x86's x87, SSE and AVX state, laid out as by xsave64. NULL sets the initial state. An area for which xrstor
+// would fault changes nothing, and gives false.
+void executor_get_xsave(struct executor *executor, uint8_t bytes[X86_XSAVE_SIZE]);
+bool executor_set_xsave(struct executor *executor, const uint8_t *bytes);
 
 // A context can be loaded into any executor of the same ISA. Loading one drops a larx reservation.
 struct executor_context *executor_context_create(struct executor *executor);

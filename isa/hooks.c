@@ -32,6 +32,8 @@ void raise_memory_fault(struct executor *executor, enum reach reach, uint64_t ad
         executor->batch->fault.address = address;
         abandon_instruction(executor, STOP_PAGE_FAULT);
     }
+    if (executor->architecture->check_address)
+        executor->architecture->check_address(executor, address);
     if (reach == PAST_END_OF_FILE)
         raise_signal(executor, SIGBUS, BUS_ADRERR, address);
     raise_signal(executor, SIGSEGV, reach == NOT_MAPPED ? SEGV_MAPERR : SEGV_ACCERR, address);

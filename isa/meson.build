@@ -1,4 +1,4 @@
-isa_deps = [dependency('capstone'), dependency('threads'), cc.find_library('m')]
+isa_deps = [dependency('capstone'), dependency('threads'), cc.find_library('m'), cc.find_library('Zydis')]
 
 subdir('unicorn')
 
@@ -15,11 +15,23 @@ power_sources = files(
 )
 
 x86_sources = files(
+  'x86/actions.c',
   'x86/decoder.c',
-  'x86/emulation.c',
+  'x86/disassemble.c',
+  'x86/estimates.c',
+  'x86/fpu.c',
+  'x86/general.c',
   'x86/mnemonics.c',
+  'x86/native.c',
+  'x86/processor.c',
+  'x86/records.c',
+  'x86/sha.c',
+  'x86/software.c',
+  'x86/stubs.c',
   'x86/x86.c',
   'x86/x87.c',
+  'x86/x87_functions.c',
+  'x86/xsave.c',
 )
 
 # Each is compiled against the headers of its own target in Unicorn.

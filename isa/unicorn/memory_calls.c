@@ -2,6 +2,10 @@
 // and knows neither POWER's kernel addresses nor every store.
 #include "isa/unicorn/internals.h"
 
+#ifdef TARGET_X86_64
+#include "isa/x86/cpu.h"
+#endif
+
 #include "isa/access.h"
 
 #include <endian.h>
@@ -77,12 +81,18 @@ WRAPPER(void, tlb_reset_dirty_by_vaddr, UNUSED CPUState *cpu, UNUSED target_ulon
 {
 }
 
+#ifdef TARGET_X86_64
+#define FETCH_CODE x86_fetch
+#else
+#define FETCH_CODE fetch_code
+#endif
+
 // Bytes that cannot be fetched are 0. The decoder has seen to it that they are never run.
 #define FETCH(name, type, size, convert)                                                                     \
     WRAPPER(type, name, UNUSED CPUArchState *cpu, target_ulong address)                                      \
     {                                                                                                        \
         type value = 0;                                                                                      \
-        fetch_code(running_executor, address, (uint8_t *)&value, size);                                      \
+        FETCH_CODE(running_executor, address, (uint8_t *)&value, size);                                      \
         return convert(value);                                                                               \
     }
 

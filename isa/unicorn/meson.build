@@ -93,7 +93,7 @@ foreach name, part : {
 endforeach
 
 unicorn_wrappers = []
-foreach target, own_sources : {'ppc64': [], 'x86_64': ['nan_rules.c']}
+foreach target, own_sources : {'ppc64': [], 'x86_64': []}
   unicorn_wrappers += static_library('wrappers-' + target,
     'direct_access.c',
     'jumps.c',

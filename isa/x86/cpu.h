@@ -1,4 +1,4 @@
-// The x86-64 registers, which are Unicorn's.
+// The general registers of x86-64, which are Unicorn's.
 #pragma once
 
 #include "isa/unicorn/internals.h"
@@ -11,6 +11,14 @@ enum {
     RBX,
     RSP,
     RBP,
+    RSI,
+    RDI,
+};
+
+// Linux's.
+enum {
+    USER_CODE_SELECTOR = 0x33,
+    USER_STACK_SELECTOR = 0x2b,
 };
 
 static inline CPUX86State *x86_cpu(const struct executor *executor)
@@ -30,3 +38,11 @@ static inline void set_arithmetic_flags(CPUX86State *cpu, uint32_t flags)
     cpu->cc_src = flags;
     cpu->cc_op = CC_OP_EFLAGS;
 }
+
+static inline bool x86_is_canonical(uint64_t address)
+{
+    return (address + (1ULL << 47)) >> 48 == 0;
+}
+
+// Copies bytes of the instruction being translated, as the decoder has edited them for Unicorn.
+void x86_fetch(const struct executor *executor, uint64_t address, uint8_t *bytes, size_t size);

@@ -1,451 +1,453 @@
-#include "isa/x86/decoder.h"
-#include "isa/x86/cpu.h"
+#include "isa/x86/execute.h"
 
-#include <capstone/capstone.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdio.h>
+#include <sys/platform/x86.h>
 
 enum {
+    PREFIX_DS = 0x3e,
+    PREFIX_REX = 0x40,
+    PREFIX_FS = 0x64,
+    PREFIX_GS = 0x65,
+    PREFIX_OPERAND_SIZE = 0x66,
+    PREFIX_ADDRESS_SIZE = 0x67,
     PREFIX_LOCK = 0xf0,
     PREFIX_REPNE = 0xf2,
     PREFIX_REP = 0xf3,
-    PREFIX_EVEX = 0x62,
-    PREFIX_VEX3 = 0xc4,
-    PREFIX_VEX2 = 0xc5,
-    PREFIX_REX = 0x40,
-    FIRST_STRING_OPCODE = 0xa4,
-    LAST_STRING_OPCODE = 0xaf,
-    OPCODE_HINT = 0x0f1e,
-    REGISTER_MODRM = 0xc0,
+    REX_R = 4,
+    MODRM_REG = 7 << 3,
+    OPCODE_PREFETCH = 0x0d,
+    ANY_HOST = x86_cpu_SSE2,
+    REASON_SIZE = 120,
 };
 
-struct decoder {
-    csh capstone;
-    cs_insn *decoded;
-    const struct mnemonic *mnemonics[2][X86_INS_ENDING]; // found so far, without and with a vector operand
-    uint8_t operations[2][X86_INS_ENDING];
+// Every extension with vector or VEX instructions that is simulated, and every other that runs in a stub.
+static const struct extension {
+    ZydisISAExt name;
+    uint32_t host_feature; // glibc's number for what the stubs need
+    const char *host_name;
+    uint32_t since; // the generation of Zen
+} extensions[] = {
+    {ZYDIS_ISA_EXT_SSE2, ANY_HOST, "SSE2", 0},
+    {ZYDIS_ISA_EXT_SSE, ANY_HOST, "SSE2", 0},
+    {ZYDIS_ISA_EXT_AVX, x86_cpu_AVX, "AVX", 0},
+    {ZYDIS_ISA_EXT_AVX2, x86_cpu_AVX2, "AVX2", 0},
+    {ZYDIS_ISA_EXT_FMA, x86_cpu_FMA, "FMA", 0},
+    {ZYDIS_ISA_EXT_BMI1, x86_cpu_BMI1, "BMI1", 0},
+    {ZYDIS_ISA_EXT_BMI2, x86_cpu_BMI2, "BMI2", 0},
+    {ZYDIS_ISA_EXT_X87, ANY_HOST, "SSE2", 0},
+    {ZYDIS_ISA_EXT_MMX, ANY_HOST, "SSE2", 0},
+    {ZYDIS_ISA_EXT_SSE3, x86_cpu_SSE3, "SSE3", 0},
+    {ZYDIS_ISA_EXT_SSSE3, x86_cpu_SSSE3, "SSSE3", 0},
+    {ZYDIS_ISA_EXT_SSE4, x86_cpu_SSE4_2, "SSE4.2", 0},
+    {ZYDIS_ISA_EXT_LZCNT, x86_cpu_LZCNT, "LZCNT", 0},
+    {ZYDIS_ISA_EXT_MOVBE, x86_cpu_MOVBE, "MOVBE", 0},
+    {ZYDIS_ISA_EXT_F16C, x86_cpu_F16C, "F16C", 0},
+    {ZYDIS_ISA_EXT_ADOX_ADCX, x86_cpu_ADX, "ADX", 0},
+    {ZYDIS_ISA_EXT_AES, x86_cpu_AES, "AES", 0},
+    {ZYDIS_ISA_EXT_AVXAES, x86_cpu_AES, "AES", 0},
+    {ZYDIS_ISA_EXT_VAES, x86_cpu_AES, "AES", 3},
+    {ZYDIS_ISA_EXT_PCLMULQDQ, x86_cpu_PCLMULQDQ, "PCLMULQDQ", 0},
+    {ZYDIS_ISA_EXT_VPCLMULQDQ, x86_cpu_PCLMULQDQ, "PCLMULQDQ", 3},
+    {ZYDIS_ISA_EXT_AVX2GATHER, ANY_HOST, "SSE2", 0},
+    {ZYDIS_ISA_EXT_SHA, ANY_HOST, "SSE2", 0},
+    {ZYDIS_ISA_EXT_SSE4A, ANY_HOST, "SSE2", 0},
+    {0},
 };
 
-struct prefixes {
-    size_t length;
-    bool lock;
-    bool repeat;
-};
-
-int32_t x86_decoder_open(struct executor *executor)
+// A Zen takes the instructions of these extensions for the no-ops whose encodings they borrow.
+void x86_decoder_init(ZydisDecoder *decoder)
 {
-    struct decoder *decoder = calloc(1, sizeof(*decoder));
-    executor->decoder = decoder;
-    if (!decoder || cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->capstone))
-        return -ENOMEM;
-    cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_ON);
-    decoder->decoded = cs_malloc(decoder->capstone);
-    return decoder->decoded ? 0 : -ENOMEM;
+    ZydisDecoderInit(decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderEnableMode(decoder, ZYDIS_DECODER_MODE_MPX, false);
+    ZydisDecoderEnableMode(decoder, ZYDIS_DECODER_MODE_CET, false);
+    ZydisDecoderEnableMode(decoder, ZYDIS_DECODER_MODE_CLDEMOTE, false);
+    ZydisDecoderEnableMode(decoder, ZYDIS_DECODER_MODE_AMD_BRANCHES, true);
 }
 
-void x86_decoder_close(struct executor *executor)
+ZyanStatus x86_read_encoding(const ZydisDecoder *decoder, const uint8_t *bytes, size_t size,
+                             struct x86_encoding *encoding)
 {
-    struct decoder *decoder = executor->decoder;
-    if (decoder && decoder->decoded)
-        cs_free(decoder->decoded, 1);
-    if (decoder)
-        cs_close(&decoder->capstone);
-    free(decoder);
-}
-
-static struct prefixes read_prefixes(const uint8_t *bytes, size_t size)
-{
-    static const uint8_t legacy[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf0, 0xf2, 0xf3};
-    struct prefixes prefixes = {0};
-    for (; prefixes.length < size; prefixes.length++) {
-        uint8_t byte = bytes[prefixes.length];
-        if (byte >> 4 != PREFIX_REX >> 4 && !memchr(legacy, byte, sizeof(legacy)))
-            break;
-        prefixes.lock |= byte == PREFIX_LOCK;
-        prefixes.repeat |= byte == PREFIX_REP || byte == PREFIX_REPNE;
-    }
-    return prefixes;
-}
-
-static bool is_vex(uint8_t opcode)
-{
-    return opcode == PREFIX_EVEX || opcode == PREFIX_VEX3 || opcode == PREFIX_VEX2;
-}
-
-// NO_SOURCE for those that records leave out, such as rip.
-static uint8_t register_number(x86_reg name)
-{
-    static const uint8_t old[8][5] = {
-        {X86_REG_RAX, X86_REG_EAX, X86_REG_AX, X86_REG_AL, X86_REG_AH},
-        {X86_REG_RCX, X86_REG_ECX, X86_REG_CX, X86_REG_CL, X86_REG_CH},
-        {X86_REG_RDX, X86_REG_EDX, X86_REG_DX, X86_REG_DL, X86_REG_DH},
-        {X86_REG_RBX, X86_REG_EBX, X86_REG_BX, X86_REG_BL, X86_REG_BH},
-        {X86_REG_RSP, X86_REG_ESP, X86_REG_SP, X86_REG_SPL},
-        {X86_REG_RBP, X86_REG_EBP, X86_REG_BP, X86_REG_BPL},
-        {X86_REG_RSI, X86_REG_ESI, X86_REG_SI, X86_REG_SIL},
-        {X86_REG_RDI, X86_REG_EDI, X86_REG_DI, X86_REG_DIL},
-    };
-    static const x86_reg new[] = {X86_REG_R8, X86_REG_R8D, X86_REG_R8W, X86_REG_R8B};
-    for (uint32_t index = 0; name != X86_REG_INVALID && index < 8; index++)
-        if (memchr(old[index], name, sizeof(old[index])))
-            return X86_GPR + index;
-    for (uint32_t width = 0; width < 4; width++)
-        if (name - new[width] < 8)
-            return X86_GPR + 8 + name - new[width];
-    if (name >= X86_REG_XMM0 && name <= X86_REG_XMM15)
-        return X86_XMM + name - X86_REG_XMM0;
-    if ((name >= X86_REG_MM0 && name <= X86_REG_MM7) || (name >= X86_REG_ST0 && name <= X86_REG_ST7))
-        return X86_X87;
-    return name == X86_REG_EFLAGS ? X86_FLAGS : NO_SOURCE;
-}
-
-static bool put(uint8_t *slots, size_t count, uint8_t empty, uint8_t number)
-{
-    for (size_t index = 0; number != NO_SOURCE && index < count; index++) {
-        if (slots[index] == empty || slots[index] == number) {
-            slots[index] = number;
-            return true;
+    const ZydisDecodedInstruction *decoded = &encoding->decoded;
+    ZyanStatus status = ZydisDecoderDecodeFull(decoder, bytes, size, &encoding->decoded, encoding->operands);
+    if (ZYAN_FAILED(status) || !(decoded->attributes & ZYDIS_ATTRIB_HAS_SIB) || decoded->raw.modrm.mod ||
+        decoded->raw.sib.base != RBP)
+        return status;
+    // This form has no base. With 32-bit addresses and REX.B, Zydis 4.0 gives it r13d for its displacement.
+    for (ZydisDecodedOperand *operand = encoding->operands;
+         operand < encoding->operands + decoded->operand_count_visible; operand++) {
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+            operand->mem.base = ZYDIS_REGISTER_NONE;
+            operand->mem.disp.has_displacement = true;
+            operand->mem.disp.value = decoded->raw.disp.value;
         }
     }
-    return false;
+    return status;
 }
 
-static void add_address_source(struct decoded *decoded, uint8_t number)
+static bool has_register(const struct x86_encoding *encoding, ZydisRegisterClass class)
 {
-    put(decoded->address_sources, sizeof(decoded->address_sources), NO_SOURCE, number);
-}
-
-static void add_source(struct decoded *decoded, uint8_t number)
-{
-    if (!put(decoded->sources, sizeof(decoded->sources), NO_SOURCE, number))
-        add_address_source(decoded, number);
-}
-
-static void add_target(struct decoded *decoded, uint8_t number)
-{
-    put(decoded->targets, sizeof(decoded->targets), NO_TARGET, number);
-}
-
-static bool has_vector_operand(const cs_x86 *detail)
-{
-    for (uint32_t index = 0; index < detail->op_count; index++) {
-        x86_reg name = detail->operands[index].type == X86_OP_REG ? detail->operands[index].reg : 0;
-        if ((name >= X86_REG_XMM0 && name <= X86_REG_XMM15) || (name >= X86_REG_MM0 && name <= X86_REG_MM7))
+    for (uint32_t index = 0; index < encoding->decoded.operand_count_visible; index++)
+        if (register_class(&encoding->operands[index]) == class)
             return true;
-    }
     return false;
 }
 
-static void read_memory_operand(const cs_insn *found, const x86_op_mem *memory,
+// A conversion from memory to a general register counts too.
+static bool is_vector(const struct x86_encoding *encoding)
+{
+    return (encoding->decoded.meta.category == ZYDIS_CATEGORY_CONVERT &&
+            encoding->decoded.operand_count_visible) ||
+           has_register(encoding, ZYDIS_REGCLASS_XMM) || has_register(encoding, ZYDIS_REGCLASS_YMM) ||
+           has_register(encoding, ZYDIS_REGCLASS_MMX);
+}
+
+static const struct mnemonic *find_mnemonic(struct x86_state *state, const struct x86_encoding *encoding)
+{
+    bool vector = is_vector(encoding);
+    const struct mnemonic **found = &state->mnemonics[vector][encoding->decoded.mnemonic];
+    if (!*found) {
+        const char *name = ZydisMnemonicGetString(encoding->decoded.mnemonic);
+        *found = x86_find_mnemonic(name + (vector && name[0] == 'v'), vector);
+    }
+    return *found;
+}
+
+static bool has_prefix(const ZydisDecodedInstruction *decoded, uint8_t prefix)
+{
+    for (uint32_t index = 0; index < decoded->raw.prefix_count; index++)
+        if (decoded->raw.prefixes[index].value == prefix)
+            return true;
+    return false;
+}
+
+// Far branches, 16-bit branches and environments, and loads of segment registers.
+static bool is_from_another_mode(const struct x86_encoding *encoding, const struct mnemonic *mnemonic)
+{
+    const ZydisDecodedInstruction *decoded = &encoding->decoded;
+    bool needs_long_operands = mnemonic->instruction_class == CLASS_BRANCH || mnemonic->execute == x87_save ||
+                               mnemonic->execute == x87_restore ||
+                               decoded->mnemonic == ZYDIS_MNEMONIC_ENTER ||
+                               decoded->mnemonic == ZYDIS_MNEMONIC_BSWAP;
+    return decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
+           (needs_long_operands && has_prefix(decoded, PREFIX_OPERAND_SIZE) && !decoded->raw.rex.W) ||
+           (register_class(&encoding->operands[0]) == ZYDIS_REGCLASS_SEGMENT &&
+            decoded->mnemonic != ZYDIS_MNEMONIC_PUSH);
+}
+
+// No assembler writes these, and makers, or Unicorn 2.1, read them each in their own way.
+static bool is_odd_encoding(const ZydisDecodedInstruction *decoded)
+{
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_PAUSE:
+        return (decoded->attributes & ZYDIS_ATTRIB_HAS_REX) && decoded->raw.rex.B;
+    case ZYDIS_MNEMONIC_LOOPE:
+    case ZYDIS_MNEMONIC_LOOPNE:
+        return has_prefix(decoded, PREFIX_REP) || has_prefix(decoded, PREFIX_REPNE);
+    case ZYDIS_MNEMONIC_CLZERO:
+        return has_prefix(decoded, PREFIX_FS) || has_prefix(decoded, PREFIX_GS);
+    case ZYDIS_MNEMONIC_RET:
+        return decoded->raw.imm[0].value.u > INT16_MAX;
+    default:
+        return false;
+    }
+}
+
+// If so, writes the reason and the way out.
+static bool is_refused(const struct x86_state *state, const struct x86_encoding *encoding,
+                       const struct mnemonic *mnemonic, char reason[REASON_SIZE])
+{
+    const ZydisDecodedInstruction *decoded = &encoding->decoded;
+    bool vex = decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;
+    bool stub = mnemonic->uses & X86_STUB;
+    if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX || has_register(encoding, ZYDIS_REGCLASS_MASK))
+        return snprintf(reason, REASON_SIZE, "AVX-512 is not simulated; compile with -mno-avx512f");
+    if (is_from_another_mode(encoding, mnemonic))
+        return snprintf(reason, REASON_SIZE,
+                        "segments and 16-bit code are not simulated; leave it out of assembly code");
+    if (is_odd_encoding(decoded))
+        return snprintf(reason, REASON_SIZE,
+                        "this odd encoding is not simulated; leave it out of assembly code");
+    if (mnemonic->action != X86_REFUSE && !vex && !stub && !is_vector(encoding))
+        return false;
+    const struct extension *extension = extensions;
+    while (extension->name && extension->name != decoded->meta.isa_ext)
+        extension++;
+    if (mnemonic->action == X86_REFUSE || !extension->name)
+        return snprintf(
+            reason, REASON_SIZE,
+            "not simulated; compile with -march=znver3 or older, and leave it out of assembly code");
+    if (extension->since > x86_generation(&state->processor))
+        return snprintf(reason, REASON_SIZE,
+                        "this CPU lacks its 256-bit form; use --cpu zen%u, or compile with -march=znver2",
+                        extension->since);
+    bool lacks_avx = vex && is_vector(encoding) && !x86_cpu_active(x86_cpu_AVX);
+    if (stub && (lacks_avx || !x86_cpu_active(extension->host_feature)))
+        return snprintf(reason, REASON_SIZE, "the host's processor lacks %s; use a newer host",
+                        lacks_avx ? "AVX" : extension->host_name);
+    return false;
+}
+
+static void *find_register(struct executor *executor, ZydisRegister name)
+{
+    uint8_t number = x86_register_number(name);
+    if (number == NO_SOURCE || number >= X86_FLAGS)
+        return NULL;
+    if (number >= X86_XMM)
+        return &x86_state(executor)->fpu.ymm[number - X86_XMM];
+    return (uint8_t *)&x86_cpu(executor)->regs[number - X86_GPR] +
+           (name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH);
+}
+
+static const uint64_t zero;
+
+static const uint64_t *find_segment(struct executor *executor, ZydisRegister name)
+{
+    if (name != ZYDIS_REGISTER_FS && name != ZYDIS_REGISTER_GS)
+        return &zero;
+    return &x86_cpu(executor)->segs[name == ZYDIS_REGISTER_FS ? R_FS : R_GS].base;
+}
+
+static uint8_t alignment_mask(const ZydisDecodedInstruction *decoded, uint32_t size)
+{
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_MOVUPS:
+    case ZYDIS_MNEMONIC_MOVUPD:
+    case ZYDIS_MNEMONIC_MOVDQU:
+    case ZYDIS_MNEMONIC_LDDQU:
+    case ZYDIS_MNEMONIC_PCMPESTRI:
+    case ZYDIS_MNEMONIC_PCMPESTRM:
+    case ZYDIS_MNEMONIC_PCMPISTRI:
+    case ZYDIS_MNEMONIC_PCMPISTRM:
+        return 0;
+    default:
+        if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX)
+            return decoded->meta.exception_class == ZYDIS_EXCEPTION_CLASS_AVX1 ? size - 1 : 0;
+        // Unlike Intel's processors, a Zen takes the operands of SHA from anywhere.
+        return size == 16 && decoded->meta.isa_ext != ZYDIS_ISA_EXT_SHA ? size - 1 : 0;
+    }
+}
+
+static void bind_memory(struct executor *executor, const struct x86_encoding *encoding,
+                        const ZydisDecodedOperand *operand, struct x86_instruction *instruction)
+{
+    const struct record *record = &instruction->common.record;
+    const ZydisDecodedOperandMem *memory = &operand->mem;
+    bool relative = memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP;
+    instruction->address = (struct x86_address){
+        .base = (const uint64_t *)find_register(executor, memory->base) ?: &zero,
+        .index = (const uint64_t *)find_register(executor, memory->index) ?: &zero,
+        .segment = find_segment(executor, memory->segment),
+        .displacement = memory->disp.value + (relative ? record->address + record->decoded.length : 0),
+    };
+    instruction->scale_bits = __builtin_ctz(memory->scale ?: 1);
+    instruction->memory_size = operand->size / 8;
+    instruction->alignment_mask = alignment_mask(&encoding->decoded, operand->size / 8);
+    instruction->always_aligned =
+        encoding->decoded.meta.exception_class == ZYDIS_EXCEPTION_CLASS_SSE1 || instruction->vex;
+    instruction->uses |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? X86_LOADS : 0) |
+                         (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? X86_STORES : 0);
+    instruction->common.touches |= READS_REGISTERS;
+    if (operand->size == 256 || ZydisRegisterGetClass(memory->index) == ZYDIS_REGCLASS_YMM)
+        instruction->vector_size = sizeof(union vector);
+}
+
+static void bind_register(struct executor *executor, const ZydisDecodedOperand *operand,
+                          struct x86_instruction *instruction)
+{
+    if (operand->id < X86_MAX_OPERANDS)
+        instruction->operands[operand->id] = find_register(executor, operand->reg.value);
+    if (is_general_register(operand))
+        instruction->common.touches |=
+            operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? WRITES_REGISTERS : READS_REGISTERS;
+    if (register_class(operand) == ZYDIS_REGCLASS_MMX)
+        instruction->uses |= X86_MMX;
+    if (register_class(operand) == ZYDIS_REGCLASS_YMM)
+        instruction->vector_size = sizeof(union vector);
+}
+
+// Flags that the manuals leave undefined are cleared, so that no host shows through.
+static void bind_flags(const ZydisAccessedFlags *flags, struct x86_instruction *instruction)
+{
+    instruction->defined_flags = ARITHMETIC_FLAGS & ~flags->undefined;
+    if (flags->tested & ARITHMETIC_FLAGS)
+        instruction->uses |= X86_READS_FLAGS;
+    if (flags->modified & ARITHMETIC_FLAGS)
+        instruction->uses |= X86_WRITES_FLAGS;
+    if (instruction->uses & (X86_READS_FLAGS | X86_WRITES_FLAGS))
+        instruction->common.touches |= USES_FLAGS;
+}
+
+static void bind_operands(struct executor *executor, const struct x86_encoding *encoding,
+                          struct x86_instruction *instruction)
+{
+    const ZydisDecodedInstruction *decoded = &encoding->decoded;
+    instruction->mnemonic = decoded->mnemonic;
+    instruction->opcode = decoded->opcode << 8 | decoded->raw.modrm.mod << 6 | decoded->raw.modrm.reg << 3 |
+                          decoded->raw.modrm.rm;
+    instruction->short_address = decoded->address_width == 32;
+    instruction->operand_size = decoded->operand_width / 8;
+    instruction->vector_size = sizeof(union vector) / 2;
+    instruction->vex = decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;
+    instruction->immediates[0] = decoded->raw.imm[0].value.u;
+    instruction->immediates[1] = decoded->raw.imm[1].value.u;
+    for (const ZydisDecodedOperand *operand = encoding->operands;
+         operand < encoding->operands + decoded->operand_count; operand++) {
+        if (operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM)
+            instruction->rm = operand->id;
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            bind_memory(executor, encoding, operand, instruction);
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+            bind_register(executor, operand, instruction);
+    }
+    if (decoded->cpu_flags)
+        bind_flags(decoded->cpu_flags, instruction);
+}
+
+// Those that have an effect, in the order that Unicorn 2.1 needs. Returns how many there are.
+static size_t effective_prefixes(const ZydisDecodedInstructionRaw *raw, uint8_t effective[6])
+{
+    uint8_t segment = 0, repeat = 0, operand_size = 0, address_size = 0, lock = 0, rex = 0;
+    for (uint32_t index = 0; index < raw->prefix_count; index++) {
+        uint8_t prefix = raw->prefixes[index].value;
+        segment = prefix == PREFIX_FS || prefix == PREFIX_GS ? prefix : segment;
+        repeat = prefix == PREFIX_REP || prefix == PREFIX_REPNE ? prefix : repeat;
+        operand_size = prefix == PREFIX_OPERAND_SIZE ? prefix : operand_size;
+        address_size = prefix == PREFIX_ADDRESS_SIZE ? prefix : address_size;
+        lock = prefix == PREFIX_LOCK ? prefix : lock;
+        rex = (prefix & 0xf0) == PREFIX_REX ? prefix : 0;
+    }
+    const uint8_t prefixes[] = {segment, repeat, operand_size, address_size, lock, rex};
+    size_t count = 0;
+    for (size_t index = 0; index < sizeof(prefixes); index++)
+        if (prefixes[index])
+            effective[count++] = prefixes[index];
+    return count;
+}
+
+// Unicorn 2.1 obeys prefixes that later ones cancel, takes ah in lahf and sahf for spl after a REX, objects
+// to REX.R in a mov of an immediate, lacks the second encoding of test, and forgets the count of shld and
+// shrd when it works out an address from the next instruction's.
+static void edit_for_unicorn(const struct x86_encoding *encoding, const uint8_t *bytes, uint8_t *edited)
+{
+    const ZydisDecodedInstruction *decoded = &encoding->decoded;
+    uint8_t prefixes[6];
+    size_t count = effective_prefixes(&decoded->raw, prefixes);
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_LAHF || decoded->mnemonic == ZYDIS_MNEMONIC_SAHF)
+        count = 0;
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_MOV && decoded->raw.imm[0].size &&
+        (decoded->attributes & ZYDIS_ATTRIB_HAS_REX))
+        prefixes[count - 1] &= ~REX_R;
+    memcpy(edited, bytes, decoded->length);
+    memset(edited, PREFIX_DS, decoded->raw.prefix_count);
+    memcpy(edited + decoded->raw.prefix_count - count, prefixes, count);
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_TEST && decoded->raw.imm[0].size &&
+        (decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM))
+        edited[decoded->raw.modrm.offset] &= ~MODRM_REG;
+    if ((decoded->mnemonic == ZYDIS_MNEMONIC_SHLD || decoded->mnemonic == ZYDIS_MNEMONIC_SHRD) &&
+        (decoded->attributes & ZYDIS_ATTRIB_IS_RELATIVE) && decoded->raw.imm[0].size) {
+        uint32_t displacement = decoded->raw.disp.value + 1;
+        memcpy(edited + decoded->raw.disp.offset, &displacement, sizeof(displacement));
+    }
+}
+
+// What the mnemonic alone does not settle.
+static void catch_special_forms(struct executor *executor, const struct x86_encoding *encoding,
                                 struct x86_instruction *instruction)
 {
-    bool relative = memory->base == X86_REG_RIP || memory->base == X86_REG_EIP;
-    instruction->segment = memory->segment == X86_REG_FS ? R_FS : memory->segment == X86_REG_GS ? R_GS : 0;
-    instruction->base = register_number(memory->base);
-    instruction->index = register_number(memory->index);
-    instruction->scale = memory->scale;
-    instruction->displacement = (int64_t)(memory->disp + (relative ? found->address + found->size : 0));
-    struct decoded *decoded = &instruction->common.record.decoded;
-    if (decoded->instruction_class == CLASS_NOP)
+    const ZydisDecodedInstruction *decoded = &encoding->decoded;
+    struct instruction *common = &instruction->common;
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_CMPXCHG && decoded->operand_width == 32)
+        common->execute = x86_compare_and_exchange;
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_NEG && (decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK))
+        common->execute = x86_negate;
+    if (common->record.decoded.operation == OPERATION_BIT_SCAN && decoded->operand_width == 32)
+        common->execute = x86_scan_bits;
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_NOP && decoded->opcode == OPCODE_PREFETCH &&
+        decoded->raw.modrm.mod == 3)
+        common->action = X86_ILLEGAL;
+    if (common->execute == x86_move_base)
+        common->touches |= WRITES_REGISTERS;
+    // Unicorn 2.1 forgets to store the flags' operation when loope or loopne finds that the count is over.
+    if (!common->execute)
+        common->touches =
+            decoded->mnemonic == ZYDIS_MNEMONIC_LOOPE || decoded->mnemonic == ZYDIS_MNEMONIC_LOOPNE
+                ? USES_FLAGS
+                : 0;
+    if (common->execute == x86_gather)
+        common->access_rule = ACCESS_FIRST;
+    if (common->execute == x86_zero_line)
+        instruction->address = (struct x86_address){&x86_cpu(executor)->regs[RAX], &zero, &zero, 0};
+    if (decoded->meta.category == ZYDIS_CATEGORY_STRINGOP &&
+        (decoded->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)))
+        common->action = X86_REPEAT;
+    if ((common->record.decoded.traits & IS_CONDITIONAL) && !decoded->raw.imm[0].value.u)
+        common->action = X86_BRANCH_TO_NEXT;
+    if (has_register(encoding, ZYDIS_REGCLASS_CONTROL) || has_register(encoding, ZYDIS_REGCLASS_DEBUG))
+        common->action = X86_PRIVILEGED;
+}
+
+static void choose_execution(struct executor *executor, const struct x86_encoding *encoding,
+                             struct x86_instruction *instruction)
+{
+    struct instruction *common = &instruction->common;
+    const struct mnemonic *mnemonic = find_mnemonic(x86_state(executor), encoding);
+    char reason[REASON_SIZE];
+    common->action = X86_REFUSE;
+    if (is_refused(x86_state(executor), encoding, mnemonic, reason))
         return;
-    add_address_source(decoded, instruction->base);
-    add_address_source(decoded, instruction->index);
-}
-
-// Capstone 4 is often wrong about whether memory is read or written, so the mnemonic's row decides.
-static uint16_t memory_traits(enum first_operand first_operand, bool first)
-{
-    static const uint16_t traits[] = {[UPDATES] = IS_LOAD | IS_STORE, [READS] = IS_LOAD, [WRITES] = IS_STORE};
-    if (first_operand == IGNORES)
-        return 0;
-    return first ? traits[first_operand] : IS_LOAD;
-}
-
-static void read_register_operand(const cs_x86_op *operand, bool first, struct x86_instruction *instruction)
-{
-    struct decoded *decoded = &instruction->common.record.decoded;
-    uint8_t number = register_number(operand->reg);
-    // Segment, control and debug registers are Unicorn's own. Reading a selector does no harm.
-    if (number == NO_SOURCE && (first || operand->reg >= X86_REG_CR0))
-        instruction->common.action = X86_REFUSE;
-    if (decoded->instruction_class == CLASS_NOP)
-        return;
-    bool written = operand->access & CS_AC_WRITE;
-    if (first && instruction->mnemonic->first_operand == WRITES)
-        written = true;
-    if (decoded->traits & IS_FUSIBLE)
-        written = false;
-    // A write to part of a register keeps the rest.
-    if (!written || (operand->access & CS_AC_READ) || operand->size < sizeof(uint32_t))
-        add_source(decoded, number);
-    if (written)
-        add_target(decoded, number);
-}
-
-static void read_operands(const cs_insn *found, struct x86_instruction *instruction)
-{
-    const cs_x86 *detail = &found->detail->x86;
-    struct decoded *decoded = &instruction->common.record.decoded;
-    instruction->short_address = detail->addr_size == sizeof(uint32_t);
-    for (uint32_t index = 0; index < detail->op_count; index++) {
-        const cs_x86_op *operand = &detail->operands[index];
-        if (index < 2)
-            instruction->operands[index] = (struct x86_operand){
-                operand->type == X86_OP_REG ? register_number(operand->reg) : NO_SOURCE, operand->size};
-        if (operand->type == X86_OP_REG)
-            read_register_operand(operand, index == 0, instruction);
-        if (operand->type == X86_OP_IMM)
-            instruction->immediate = operand->imm;
-        if (operand->type != X86_OP_MEM)
-            continue;
-        read_memory_operand(found, &operand->mem, instruction);
-        // With two places in memory, the record is for the one that the instruction names, or for its source.
-        if (decoded->traits & (IS_LOAD | IS_STORE))
-            instruction->common.access_rule = found->id == X86_INS_POP ? ACCESS_LAST : ACCESS_FIRST;
-        decoded->traits |= memory_traits(instruction->mnemonic->first_operand, index == 0);
+    instruction->uses = mnemonic->uses;
+    bind_operands(executor, encoding, instruction);
+    x86_describe(encoding, mnemonic, instruction);
+    if (mnemonic->uses & X86_STUB) {
+        instruction->stub = x86_make_stub(encoding, instruction);
+        if (!instruction->stub)
+            return;
     }
-}
-
-static bool uses_stack(const struct mnemonic *mnemonic)
-{
-    return (mnemonic->traits & (IS_LOAD | IS_STORE)) &&
-           (mnemonic->instruction_class == CLASS_BRANCH || mnemonic->first_operand != IGNORES);
-}
-
-static void read_implicit_registers(const cs_insn *found, struct x86_instruction *instruction)
-{
-    struct decoded *decoded = &instruction->common.record.decoded;
-    uint8_t stack = uses_stack(instruction->mnemonic) ? X86_GPR + RSP : NO_SOURCE;
-    if (stack) {
-        add_address_source(decoded, stack);
-        decoded->updated_base = stack;
-    }
-    if (found->id == X86_INS_LEAVE)
-        add_address_source(decoded, X86_GPR + RBP);
-    for (uint32_t index = 0; index < found->detail->regs_read_count; index++)
-        if (register_number(found->detail->regs_read[index]) != stack)
-            add_source(decoded, register_number(found->detail->regs_read[index]));
-    for (uint32_t index = 0; index < found->detail->regs_write_count; index++)
-        if (register_number(found->detail->regs_write[index]) != stack)
-            add_target(decoded, register_number(found->detail->regs_write[index]));
-    if (decoded->traits & IS_FUSIBLE)
-        add_target(decoded, X86_FLAGS);
-    if (found->mnemonic[0] == 'f') {
-        add_source(decoded, X86_X87);
-        add_target(decoded, X86_X87);
-    }
-}
-
-static void decode_branch(const cs_insn *found, struct instruction *instruction)
-{
-    struct record *record = &instruction->record;
-    const cs_x86 *detail = &found->detail->x86;
-    if (detail->op_count && detail->operands[0].type != X86_OP_IMM)
-        record->decoded.traits |= IS_INDIRECT;
-    record->taken = !(record->decoded.traits & IS_CONDITIONAL);
-    if (!record->taken && (uint64_t)detail->operands[0].imm == found->address + found->size)
-        instruction->action = X86_BRANCH_TO_NEXT;
-}
-
-static bool is_one_of(const cs_insn *found, const x86_insn *names)
-{
-    for (; *names; names++)
-        if (found->id == *names)
-            return true;
-    return false;
-}
-
-// A copy may be a bare load or store, or one that the renamer can do; a register less itself depends on
-// nothing.
-static void refine_class(const cs_insn *found, struct x86_instruction *instruction)
-{
-    static const x86_insn copies[] = {X86_INS_MOV,    X86_INS_MOVAPS, X86_INS_MOVAPD, X86_INS_MOVUPS,
-                                      X86_INS_MOVUPD, X86_INS_MOVDQA, X86_INS_MOVDQU, 0};
-    static const x86_insn zeroing[] = {X86_INS_XOR,   X86_INS_SUB,   X86_INS_PXOR,
-                                       X86_INS_XORPS, X86_INS_XORPD, 0};
-    struct decoded *decoded = &instruction->common.record.decoded;
-    const struct x86_operand *operands = instruction->operands;
-    bool whole_registers = operands[0].number && operands[1].number && operands[0].size >= sizeof(uint32_t);
-    if (!strncmp(found->mnemonic, "mov", 3) && (decoded->traits & (IS_LOAD | IS_STORE)))
-        decoded->instruction_class = CLASS_MEMORY;
-    if (whole_registers && is_one_of(found, copies))
-        decoded->instruction_class = CLASS_MOVE;
-    if (whole_registers && operands[0].number == operands[1].number && operands[0].number != X86_X87 &&
-        is_one_of(found, zeroing)) {
-        memset(decoded->sources, NO_SOURCE, sizeof(decoded->sources));
-        decoded->instruction_class = CLASS_MOVE;
-        decoded->operation = OPERATION_ZERO;
-    }
-    if (found->id == X86_INS_XCHG && (decoded->traits & IS_STORE))
-        decoded->traits |= IS_ATOMIC;
-}
-
-static bool is_vector(struct x86_operand operand)
-{
-    return operand.number >= X86_XMM;
-}
-
-// What depends on the operands as well as on the mnemonic.
-static void refine_operation(const cs_insn *found, struct x86_instruction *instruction)
-{
-    struct decoded *decoded = &instruction->common.record.decoded;
-    const struct x86_operand *operands = instruction->operands;
-    bool accesses = decoded->traits & (IS_LOAD | IS_STORE);
-    bool vector = is_vector(operands[0]) || is_vector(operands[1]);
-    if (decoded->instruction_class == CLASS_MEMORY && vector)
-        decoded->operation = OPERATION_VECTOR_ACCESS;
-    if (decoded->instruction_class == CLASS_MOVE && vector && !decoded->operation)
-        decoded->operation = OPERATION_VECTOR_MOVE;
-    if ((found->id == X86_INS_MOVD || found->id == X86_INS_MOVQ) && !accesses &&
-        is_vector(operands[0]) != is_vector(operands[1]))
-        decoded->operation = is_vector(operands[0]) ? OPERATION_TO_VECTOR : OPERATION_FROM_VECTOR;
-    if (found->id == X86_INS_LEA && instruction->index &&
-        (instruction->scale > 1 || (instruction->base && instruction->displacement)))
-        decoded->operation = OPERATION_ADDRESS;
-    if (decoded->instruction_class == CLASS_DIVIDE) {
-        const cs_x86_op *divisor = &found->detail->x86.operands[0];
-        instruction->is_signed = found->id == X86_INS_IDIV;
-        instruction->high_byte =
-            divisor->type == X86_OP_REG && (divisor->reg == X86_REG_AH || divisor->reg == X86_REG_BH ||
-                                            divisor->reg == X86_REG_CH || divisor->reg == X86_REG_DH);
-        decoded->operation = divisor->size < sizeof(uint64_t) ? OPERATION_DIVIDE_WORD : OPERATION_OF_CLASS;
-    }
-    if ((decoded->traits & IS_LOAD) && (decoded->traits & IS_STORE) && decoded->ops == 1)
-        decoded->ops = 2;
-    if (found->id == X86_INS_IMUL && found->detail->x86.op_count == 1)
-        decoded->ops = 2;
-    if (accesses && (decoded->traits & IS_LOAD) &&
-        (decoded->operation == OPERATION_TO_VECTOR || found->id == X86_INS_CVTSI2SD ||
-         found->id == X86_INS_CVTSI2SS))
-        decoded->ops = 1;
-}
-
-static void apply_prefixes(const cs_insn *found, struct prefixes prefixes,
-                           struct x86_instruction *instruction)
-{
-    struct decoded *decoded = &instruction->common.record.decoded;
-    uint8_t opcode = instruction->opcode >> 8;
-    if (prefixes.repeat && opcode >= FIRST_STRING_OPCODE && opcode <= LAST_STRING_OPCODE &&
-        found->id != X86_INS_TEST) {
-        instruction->common.action = X86_REPEAT;
-        add_source(decoded, X86_GPR + RCX);
-        add_target(decoded, X86_GPR + RCX);
-    }
-    if (prefixes.lock)
-        decoded->traits |= IS_ATOMIC;
-    // Unicorn 2.1 aborts on some of these.
-    if (prefixes.lock && (instruction->mnemonic->first_operand != UPDATES || !(decoded->traits & IS_STORE)))
-        instruction->common.action = X86_ILLEGAL;
-}
-
-// Some forms of an instruction are beyond Unicorn 2.1, though the rest are right.
-static void catch_wrong_forms(const cs_insn *found, struct x86_instruction *instruction)
-{
-    enum {
-        EQUAL_ORDERED = 0xc
-    };
-    static const x86_insn horizontal[] = {
-        X86_INS_PHADDW, X86_INS_PHADDD, X86_INS_PHADDSW, X86_INS_PHSUBW, X86_INS_PHSUBD, X86_INS_PHSUBSW, 0};
-    static const x86_insn searches[] = {X86_INS_PCMPESTRI, X86_INS_PCMPESTRM, X86_INS_PCMPISTRI,
-                                        X86_INS_PCMPISTRM, 0};
-    const cs_x86_op *operands = found->detail->x86.operands;
-    if (found->id == X86_INS_CMPXCHG && operands[0].size == sizeof(uint32_t))
-        instruction->common.action = X86_CMPXCHG;
-    if (found->id == X86_INS_NEG && found->detail->x86.prefix[0] == PREFIX_LOCK)
-        instruction->common.action = X86_LOCKED_NEG;
-    if (is_one_of(found, horizontal) && operands[1].type == X86_OP_REG && operands[0].reg == operands[1].reg)
-        instruction->common.action = X86_REFUSE;
-    if (is_one_of(found, searches) && (instruction->immediate & EQUAL_ORDERED) == EQUAL_ORDERED)
-        instruction->common.action = X86_REFUSE;
-}
-
-// Capstone 4 leaves these out.
-static void add_missing_registers(const cs_insn *found, struct x86_instruction *instruction)
-{
-    static const x86_insn merging[] = {X86_INS_CVTSI2SS, X86_INS_CVTSI2SD, X86_INS_CVTSS2SD,
-                                       X86_INS_CVTSD2SS, X86_INS_SQRTSS,   X86_INS_SQRTSD,
-                                       X86_INS_ROUNDSS,  X86_INS_ROUNDSD,  0};
-    struct decoded *decoded = &instruction->common.record.decoded;
-    if (is_one_of(found, merging))
-        add_source(decoded, instruction->operands[0].number);
-    if (found->id == X86_INS_CMPXCHG)
-        add_target(decoded, X86_GPR + RAX);
-    if (found->id == X86_INS_CMPXCHG || found->id == X86_INS_XADD)
-        add_target(decoded, X86_FLAGS);
-}
-
-static void describe(struct decoder *decoder, struct prefixes prefixes, struct x86_instruction *instruction)
-{
-    const cs_insn *found = decoder->decoded;
-    bool vector = has_vector_operand(&found->detail->x86);
-    // Capstone gives cvtsd2si a memory operand and nothing else that tells it from the general instructions.
-    vector |= !strncmp(found->mnemonic, "cvt", 3);
-    const struct mnemonic **mnemonic = &decoder->mnemonics[vector][found->id];
-    if (!*mnemonic) {
-        const char *name = cs_insn_name(decoder->capstone, found->id) ?: "";
-        *mnemonic = find_mnemonic(name, vector);
-        decoder->operations[vector][found->id] = find_operation(name, vector);
-    }
-    struct decoded *decoded = &instruction->common.record.decoded;
-    instruction->mnemonic = *mnemonic;
-    instruction->common.action = (*mnemonic)->action;
-    decoded->length = found->size;
-    decoded->instruction_class = (*mnemonic)->instruction_class;
-    decoded->operation = decoder->operations[vector][found->id];
-    decoded->ops = (*mnemonic)->ops;
-    decoded->traits = (*mnemonic)->traits;
-    read_operands(found, instruction);
-    read_implicit_registers(found, instruction);
-    add_missing_registers(found, instruction);
-    refine_class(found, instruction);
-    refine_operation(found, instruction);
-    if (decoded->instruction_class == CLASS_BRANCH)
-        decode_branch(found, &instruction->common);
-    if (found->id == X86_INS_ENTER)
-        instruction->common.access_rule = ACCESS_FIRST;
-    catch_wrong_forms(found, instruction);
-    apply_prefixes(found, prefixes, instruction);
-}
-
-static bool run_capstone(struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address)
-{
-    return cs_disasm_iter(decoder->capstone, &bytes, &size, &address, decoder->decoded);
+    common->action = mnemonic->action;
+    common->execute =
+        instruction->stub && !mnemonic->execute ? x86_stub_runner(instruction->uses) : mnemonic->execute;
+    catch_special_forms(executor, encoding, instruction);
 }
 
 void x86_decode(struct executor *executor, const uint8_t *bytes, size_t size, struct instruction *instruction)
 {
-    struct x86_instruction *whole = (struct x86_instruction *)instruction;
-    struct decoded *decoded = &instruction->record.decoded;
-    struct prefixes prefixes = read_prefixes(bytes, size);
-    uint8_t opcode[3] = {0};
-    memcpy(opcode, bytes + prefixes.length, size - prefixes.length < 3 ? size - prefixes.length : 3);
-    whole->opcode = opcode[0] << 8 | opcode[1];
-    decoded->length = MAX_INSTRUCTION_LENGTH;
-    if (is_vex(opcode[0])) {
-        instruction->action = X86_REFUSE;
-    } else if (whole->opcode == OPCODE_HINT && opcode[2] >= REGISTER_MODRM) {
-        // Among them rdssp, which the unwinder runs and Capstone 4 lacks.
-        decoded->length = prefixes.length + sizeof(opcode);
-        instruction->action = X86_IGNORE;
-    } else if (run_capstone(executor->decoder, bytes, size, instruction->record.address)) {
-        describe(executor->decoder, prefixes, whole);
-    } else {
-        instruction->action = size < MAX_INSTRUCTION_LENGTH ? ACTION_UNFETCHABLE : ACTION_ILLEGAL;
+    struct x86_encoding encoding;
+    ZyanStatus status = x86_read_encoding(&x86_state(executor)->decoder, bytes, size, &encoding);
+    instruction->hidden = true;
+    if (ZYAN_FAILED(status)) {
+        instruction->record.decoded.length = MAX_INSTRUCTION_LENGTH;
+        instruction->action = status == ZYDIS_STATUS_NO_MORE_DATA || !size  ? ACTION_UNFETCHABLE
+                              : status == ZYDIS_STATUS_INSTRUCTION_TOO_LONG ? X86_PRIVILEGED
+                                                                            : ACTION_ILLEGAL;
+        return;
     }
-    instruction->hidden = instruction->action != X86_RUN && instruction->action != X86_REPEAT &&
-                          instruction->action != X86_BRANCH_TO_NEXT && instruction->action != X86_DIVIDE;
+    instruction->record.decoded.length = encoding.decoded.length;
+    choose_execution(executor, &encoding, (struct x86_instruction *)instruction);
+    instruction->hidden =
+        instruction->execute || instruction->action == X86_ILLEGAL || instruction->action >= X86_IGNORE;
     if (instruction->action == X86_IGNORE)
         instruction->action = X86_RUN;
+    if (!instruction->hidden)
+        edit_for_unicorn(&encoding, bytes, ((struct x86_instruction *)instruction)->bytes);
+}
+
+void x86_fetch(const struct executor *executor, uint64_t address, uint8_t *bytes, size_t size)
+{
+    const struct x86_instruction *instruction = x86_instruction(executor->translating);
+    uint64_t offset = address - instruction->common.record.address;
+    if (offset + size <= sizeof(instruction->bytes))
+        memcpy(bytes, instruction->bytes + offset, size);
 }
 
 void x86_refuse(struct executor *executor, uint64_t address)
 {
-    struct decoder *decoder = executor->decoder;
-    uint8_t bytes[MAX_INSTRUCTION_LENGTH + 1] = {0};
-    size_t size = fetch_code(executor, address, bytes, MAX_INSTRUCTION_LENGTH);
-    bool vex = is_vex(bytes[read_prefixes(bytes, size).length]);
-    const char *name = run_capstone(decoder, bytes, size, address) ? decoder->decoded->mnemonic
-                                                                   : "an instruction newer than AVX2";
-    refuse_instruction(executor, name, way_around(name, vex));
+    struct x86_state *state = x86_state(executor);
+    struct x86_encoding encoding;
+    uint8_t bytes[MAX_INSTRUCTION_LENGTH];
+    size_t size = fetch_code(executor, address, bytes, sizeof(bytes));
+    char reason[REASON_SIZE] = "this form is not simulated; leave it out of assembly code";
+    if (ZYAN_FAILED(x86_read_encoding(&state->decoder, bytes, size, &encoding)))
+        refuse_instruction(executor, "an unknown instruction", reason);
+    is_refused(state, &encoding, find_mnemonic(state, &encoding), reason);
+    refuse_instruction(executor, ZydisMnemonicGetString(encoding.decoded.mnemonic), reason);
 }

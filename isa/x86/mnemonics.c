@@ -1,162 +1,161 @@
-// What each x86 mnemonic means to the pipeline and to the executor. The first row that matches counts.
-// The numbers of ops are assumed, and meant to be like Zen's.
-#include "isa/x86/decoder.h"
+// What each x86 mnemonic means to the pipeline, and who executes it. The first row that matches counts.
+// The numbers of ops are assumed, and meant to be like the macro-ops of Zen 3.
+#include "isa/x86/execute.h"
 
 #include <fnmatch.h>
 
+#define UNICORN X86_RUN, 0, NULL
+#define ACTION(action) action, 0, NULL
+#define HOST(uses) X86_RUN, X86_STUB | (uses), NULL
+#define SOFTWARE(function) X86_RUN, 0, function
+#define X87(function, uses) X86_RUN, X86_STUB | (uses), function
+
+enum {
+    COMPARES = X86_SETS_C1 | X86_SETS_C2 | X86_SETS_C0_C3,
+    AT_ONCE = X86_CONTROL | X86_NO_WAIT,
+};
+
 static const struct mnemonic general[] = {
-    {"@(nop|endbr32|endbr64)", CLASS_NOP, IGNORES, 1, 0, X86_IGNORE},
-    {"pause", CLASS_BARRIER, IGNORES, 8, IS_MICROCODED, X86_IGNORE},
-    {"@(l|m)fence", CLASS_BARRIER, IGNORES, 1, 0, X86_IGNORE},
-    {"sfence", CLASS_BARRIER, IGNORES, 1, 0, X86_IGNORE},
-    {"@(prefetch|clflush|clwb)*", CLASS_MEMORY, IGNORES, 1, IS_PREFETCH, X86_PREFETCH},
-    {"lea", CLASS_FIXED, IGNORES, 1, 0, X86_RUN},
-    {"@(movs|stos|lods)[bwdq]", CLASS_MEMORY, WRITES, 3, IS_MICROCODED, X86_RUN},
-    {"@(cmps|scas)[bwdq]", CLASS_FIXED, READS, 3, IS_MICROCODED, X86_RUN},
-    {"@(mov|movabs|movzx|movsx|movsxd|movnti|set*)", CLASS_FIXED, WRITES, 1, 0, X86_RUN},
-    {"@(cmp|test)", CLASS_FIXED, READS, 1, IS_FUSIBLE, X86_RUN},
-    {"@(add|adc|sub|sbb|and|or|xor|not|neg|inc|dec|s[ah][lr]|ro[lr]|cmov*|bswap)", CLASS_FIXED, UPDATES, 1, 0,
-     X86_RUN},
-    {"@(cbw|cwde|cdqe|cwd|cdq|cqo|clc|stc|cmc|cld|std|lahf|sahf)", CLASS_FIXED, UPDATES, 1, 0, X86_RUN},
-    {"push", CLASS_MEMORY, READS, 1, IS_STORE, X86_RUN},
-    {"pop", CLASS_MEMORY, WRITES, 1, IS_LOAD, X86_RUN},
-    {"leave", CLASS_FIXED, IGNORES, 2, IS_LOAD, X86_RUN},
-    {"jmp", CLASS_BRANCH, READS, 1, 0, X86_RUN},
-    {"@(j*|loop*)", CLASS_BRANCH, READS, 1, IS_CONDITIONAL, X86_RUN},
-    {"call", CLASS_BRANCH, READS, 2, IS_CALL | IS_STORE, X86_RUN},
-    {"ret", CLASS_BRANCH, READS, 1, IS_RETURN | IS_INDIRECT | IS_LOAD, X86_RUN},
-    {"imul", CLASS_MULTIPLY, READS, 1, 0, X86_RUN},
-    {"mul", CLASS_MULTIPLY, READS, 2, 0, X86_RUN},
-    {"crc32", CLASS_MULTIPLY, READS, 1, 0, X86_RUN},
-    {"?(i)div", CLASS_DIVIDE, READS, 2, 0, X86_DIVIDE},
-    {"bt", CLASS_FIXED, READS, 1, 0, X86_RUN},
-    {"@(bt[crs]|xchg|xadd)", CLASS_FIXED, UPDATES, 2, 0, X86_RUN},
-    {"@(cmpxchg*|sh[lr]d|rc[lr])", CLASS_FIXED, UPDATES, 5, IS_MICROCODED, X86_RUN},
-    {"bs[fr]", CLASS_FIXED, UPDATES, 7, IS_MICROCODED, X86_RUN},
-    {"popcnt", CLASS_FIXED, WRITES, 1, 0, X86_POPCNT},
-    {"lzcnt", CLASS_FIXED, WRITES, 1, 0, X86_LZCNT},
-    {"tzcnt", CLASS_FIXED, WRITES, 2, 0, X86_TZCNT},
-    {"xlatb", CLASS_MEMORY, IGNORES, 2, IS_LOAD, X86_RUN},
-    {"@(pushf?(q)|enter)", CLASS_FIXED, IGNORES, 8, IS_MICROCODED | IS_STORE, X86_RUN},
-    {"popf?(q)", CLASS_FIXED, IGNORES, 8, IS_MICROCODED | IS_LOAD, X86_RUN},
-    {"syscall", CLASS_SYSTEM, IGNORES, 8, IS_MICROCODED, X86_SYSCALL},
-    {"rdtsc", CLASS_SYSTEM, IGNORES, 8, IS_MICROCODED, X86_RDTSC},
-    {"rdtscp", CLASS_SYSTEM, IGNORES, 8, IS_MICROCODED, X86_RDTSCP},
-    {"cpuid", CLASS_BARRIER, IGNORES, 8, IS_MICROCODED, X86_CPUID},
-    {"int3", CLASS_FIXED, IGNORES, 1, 0, X86_BREAKPOINT},
-    {"ud[012]*", CLASS_FIXED, IGNORES, 1, 0, X86_ILLEGAL},
+    {"@(mov|movzx|movsx|movsxd|movnti|lea)", CLASS_FIXED, 0, 1, 0, UNICORN},
+    {"@(cmp|test)", CLASS_FIXED, 0, 1, IS_FUSIBLE, UNICORN},
+    {"@(add|adc|sub|sbb|and|or|xor|not|neg|inc|dec|bswap)", CLASS_FIXED, 0, 1, 0, UNICORN},
+    {"@(s[ah][lr]|ro[lr]|bt)", CLASS_FIXED, OPERATION_SHIFT, 1, 0, UNICORN},
+    {"@(cmov*|set?(n)@([obzspl]|[bl]e))", CLASS_FIXED, OPERATION_SELECT, 1, 0, UNICORN},
+    {"@(push|pop)", CLASS_MEMORY, 0, 1, 0, UNICORN},
+    {"jmp", CLASS_BRANCH, 0, 1, 0, UNICORN},
+    {"@(j?(n)@([obzspl]|[bl]e)|j[er]cxz|loop*)", CLASS_BRANCH, 0, 1, IS_CONDITIONAL, UNICORN},
+    {"call", CLASS_BRANCH, 0, 2, IS_CALL, UNICORN},
+    {"ret", CLASS_BRANCH, 0, 1, IS_RETURN | IS_INDIRECT, UNICORN},
+    {"nop", CLASS_NOP, 0, 1, 0, ACTION(X86_IGNORE)},
+    {"@(cbw|cwde|cdqe|cwd|cdq|cqo|clc|stc|cmc|cld|std|lahf|sahf)", CLASS_FIXED, 0, 1, 0, UNICORN},
+    {"@(leave|xchg|xadd)", CLASS_FIXED, 0, 2, 0, UNICORN},
+    {"imul", CLASS_MULTIPLY, 0, 1, 0, UNICORN},
+    {"mul", CLASS_MULTIPLY, 0, 2, 0, UNICORN},
+    {"?(i)div", CLASS_DIVIDE, 0, 2, 0, SOFTWARE(x86_divide)},
+    {"@(movs|stos|lods)[bwdq]", CLASS_MEMORY, 0, 3, IS_MICROCODED, UNICORN},
+    {"@(cmps|scas)[bwdq]", CLASS_FIXED, 0, 3, IS_MICROCODED, UNICORN},
+    {"bt[crs]", CLASS_FIXED, OPERATION_SHIFT, 2, 0, UNICORN},
+    {"cmpxchg", CLASS_FIXED, 0, 5, IS_MICROCODED, UNICORN},
+    {"cmpxchg*b", CLASS_FIXED, 0, 8, IS_MICROCODED, SOFTWARE(x86_compare_and_exchange_pair)},
+    {"sh[lr]d", CLASS_FIXED, OPERATION_DOUBLE_SHIFT, 5, IS_MICROCODED, UNICORN},
+    {"rc[lr]", CLASS_FIXED, OPERATION_SHIFT, 5, IS_MICROCODED, UNICORN},
+    {"bs[fr]", CLASS_FIXED, OPERATION_BIT_SCAN, 7, IS_MICROCODED, UNICORN},
+    {"xlat", CLASS_MEMORY, 0, 2, 0, UNICORN},
+    {"@(pushf?(q)|enter)", CLASS_FIXED, 0, 8, IS_MICROCODED, UNICORN},
+    {"popf?(q)", CLASS_FIXED, 0, 8, IS_MICROCODED, ACTION(X86_POP_FLAGS)},
+
+    {"@(pop|lz)cnt", CLASS_FIXED, OPERATION_BIT_COUNT, 1, 0, HOST(0)},
+    {"tzcnt", CLASS_FIXED, OPERATION_BIT_COUNT, 2, 0, HOST(0)},
+    {"@(andn|ad[co]x|movbe)", CLASS_FIXED, 0, 1, 0, HOST(0)},
+    {"bls@(i|msk|r)", CLASS_FIXED, 0, 2, 0, HOST(0)},
+    {"@(bextr|bzhi|rorx|sarx|sh[lr]x)", CLASS_FIXED, OPERATION_SHIFT, 1, 0, HOST(0)},
+    {"mulx", CLASS_MULTIPLY, 0, 2, 0, HOST(0)},
+    {"@(pdep|pext|crc32)", CLASS_MULTIPLY, OPERATION_BIT_GATHER, 1, 0, HOST(0)},
+
+    {"pause", CLASS_BARRIER, OPERATION_PAUSE, 8, IS_MICROCODED, ACTION(X86_IGNORE)},
+    {"lfence", CLASS_BARRIER, OPERATION_LOAD_FENCE, 1, 0, ACTION(X86_IGNORE)},
+    {"sfence", CLASS_BARRIER, OPERATION_STORE_FENCE, 1, 0, ACTION(X86_IGNORE)},
+    {"mfence", CLASS_BARRIER, 0, 1, 0, ACTION(X86_IGNORE)},
+    {"@(prefetch*|clflush?(opt)|clwb)", CLASS_MEMORY, 0, 1, IS_PREFETCH, SOFTWARE(x86_prefetch)},
+    {"clzero", CLASS_MEMORY, 0, 4, IS_MICROCODED | IS_STORE, SOFTWARE(x86_zero_line)},
+    {"syscall", CLASS_SYSTEM, 0, 8, IS_MICROCODED, ACTION(X86_SYSCALL)},
+    {"rdtsc", CLASS_SYSTEM, 0, 8, IS_MICROCODED, ACTION(X86_RDTSC)},
+    {"rdtscp", CLASS_SYSTEM, 0, 8, IS_MICROCODED, ACTION(X86_RDTSCP)},
+    {"rd@(rand|seed)", CLASS_SYSTEM, 0, 8, IS_MICROCODED, ACTION(X86_RANDOM)},
+    {"cpuid", CLASS_BARRIER, 0, 8, IS_MICROCODED, ACTION(X86_CPUID)},
+    {"rdpid", CLASS_SPECIAL, 0, 8, IS_MICROCODED, SOFTWARE(x86_read_processor_id)},
+    {"@(rd|wr)[fg]sbase", CLASS_SPECIAL, 0, 8, IS_MICROCODED, SOFTWARE(x86_move_base)},
+    {"int3", CLASS_FIXED, 0, 1, 0, ACTION(X86_BREAKPOINT)},
+    {"ud[012]", CLASS_FIXED, 0, 1, 0, ACTION(X86_ILLEGAL)},
     {"@(hlt|cli|sti|clts|in|out|ins[bwd]|outs[bwd]|rdmsr|wrmsr|?(wb)invd|invlpg|l[gil]dt|ltr|lmsw|swapgs|"
-     "sysret)",
-     CLASS_FIXED, IGNORES, 1, 0, X86_PRIVILEGED},
+     "sysret|"
+     "xsetbv|x@(save|rstor)s?(64))",
+     CLASS_FIXED, 0, 1, 0, ACTION(X86_PRIVILEGED)},
 
-    {"@(stmxcsr|fnstcw|fnstsw)", CLASS_SPECIAL, WRITES, 2, 0, X86_RUN},
-    {"@(ldmxcsr|fldcw)", CLASS_SPECIAL, READS, 2, 0, X86_RUN},
-    {"@(fxsave*|fnsave|fnstenv)", CLASS_SPECIAL, WRITES, 8, IS_MICROCODED, X86_RUN},
-    {"@(fxrstor*|frstor|fldenv|fninit|fnclex)", CLASS_SPECIAL, READS, 8, IS_MICROCODED, X86_RUN},
-    {"@(wait|fnop|emms|ffree?(p)|fincstp|fdecstp)", CLASS_NOP, IGNORES, 1, 0, X86_RUN},
-    {"@(fst?(p)|fstpnce)", CLASS_VECTOR, WRITES, 1, 0, X86_RUN},
-    {"fist?(p)", CLASS_FLOAT, WRITES, 2, 0, X86_RUN},
-    {"@(fld*|fxch|fabs|fchs|fcmov*)", CLASS_VECTOR, READS, 1, 0, X86_RUN},
-    {"@(f?(i)div*|fsqrt)", CLASS_FLOAT_DIVIDE, READS, 1, 0, X86_RUN},
-    {"@(f?(i)@(add|sub|mul)*|f?(i|u)com*|fild|fbld|ftst|fxam|frndint)", CLASS_FLOAT, READS, 1, 0, X86_RUN},
-    {"@(fprem?(1)|fscale|fxtract|f2xm1|fyl2x?(p1)|fp?(a)tan|fsin|fcos|fsincos)", CLASS_FLOAT_DIVIDE, READS, 8,
-     IS_MICROCODED, X86_HARD_X87},
-    {"*", CLASS_FIXED, IGNORES, 1, 0, X86_REFUSE},
+    {"vzeroupper", CLASS_NOP, 0, 1, 0, SOFTWARE(x86_zero_vectors)},
+    {"vzeroall", CLASS_VECTOR, 0, 8, IS_MICROCODED, SOFTWARE(x86_zero_vectors)},
+    {"?(v)@(ld|st)mxcsr", CLASS_SPECIAL, 0, 2, 0, SOFTWARE(x86_move_mxcsr)},
+    {"xgetbv", CLASS_SPECIAL, 0, 8, IS_MICROCODED, SOFTWARE(x86_read_xcr)},
+    {"@(fxsave|xsave?(c|opt))?(64)", CLASS_SPECIAL, 0, 8, IS_MICROCODED, SOFTWARE(x86_save)},
+    {"?(f)xrstor?(64)", CLASS_SPECIAL, 0, 8, IS_MICROCODED, SOFTWARE(x86_restore)},
+
+    {"fnstsw", CLASS_SPECIAL, 0, 2, 0, SOFTWARE(x87_store_status)},
+    {"fnstcw", CLASS_SPECIAL, 0, 2, 0, X87(x87_run_stub, AT_ONCE)},
+    {"fldcw", CLASS_SPECIAL, 0, 2, 0, X87(x87_run_stub, X86_CONTROL)},
+    {"@(fnsave|fnstenv)", CLASS_SPECIAL, 0, 8, IS_MICROCODED, SOFTWARE(x87_save)},
+    {"@(frstor|fldenv)", CLASS_SPECIAL, 0, 8, IS_MICROCODED, SOFTWARE(x87_restore)},
+    {"fninit", CLASS_SPECIAL, 0, 8, IS_MICROCODED, SOFTWARE(x87_initialize)},
+    {"fnclex", CLASS_SPECIAL, 0, 8, IS_MICROCODED, X87(x87_run_stub, AT_ONCE)},
+    {"f*87_nop", CLASS_NOP, 0, 1, 0, ACTION(X86_IGNORE)},
+    {"@(fwait|emms)", CLASS_NOP, 0, 1, 0, X87(x87_run_stub, X86_CONTROL)},
+    {"fnop", CLASS_NOP, 0, 1, 0, X87(x87_run_stub, 0)},
+    {"@(ffree?(p)|f@(inc|dec)stp)", CLASS_NOP, 0, 1, 0, X87(x87_run_stub, X86_CLEARS_C1)},
+    {"fcmov*", CLASS_VECTOR, 0, 7, IS_MICROCODED, X87(x87_run_stub, X86_FAULT_CLEARS_C1)},
+    {"@(fld*|fst?(p|pnce)|fxch|fabs|fchs)", CLASS_VECTOR, 0, 1, 0, X87(x87_run_stub, X86_SETS_C1)},
+    {"@(fild|fist?(p|tp))", CLASS_FLOAT, OPERATION_FLOAT_CONVERT, 2, 0, X87(x87_run_stub, X86_SETS_C1)},
+    {"@(fbld|fbstp)", CLASS_FLOAT, OPERATION_FLOAT_CONVERT, 8, IS_MICROCODED, X87(x87_run_stub, X86_SETS_C1)},
+    {"@(f?(i)@(add|sub)*|frndint)", CLASS_FLOAT, 0, 1, 0, X87(x87_run_stub, X86_SETS_C1)},
+    {"f?(i)mul?(p)", CLASS_FLOAT, OPERATION_FLOAT_MULTIPLY, 1, 0, X87(x87_run_stub, X86_SETS_C1)},
+    {"f?(i)div*", CLASS_FLOAT_DIVIDE, 0, 1, 0, X87(x87_run_stub, X86_SETS_C1)},
+    {"fsqrt", CLASS_FLOAT_DIVIDE, OPERATION_SQUARE_ROOT, 1, 0, X87(x87_run_stub, X86_SETS_C1)},
+    {"f?(u)comi?(p)", CLASS_FLOAT, OPERATION_FLOAT_COMPARE, 2, 0, X87(x87_run_stub, X86_FAULT_CLEARS_C1)},
+    {"@(f?(i|u)com*|ftst|fxam)", CLASS_FLOAT, OPERATION_FLOAT_COMPARE, 1, 0, X87(x87_run_stub, COMPARES)},
+    {"@(fscale|fxtract)", CLASS_FLOAT_DIVIDE, 0, 8, IS_MICROCODED, X87(x87_run_stub, X86_SETS_C1)},
+    {"fprem?(1)", CLASS_FLOAT_DIVIDE, 0, 8, IS_MICROCODED, X87(x87_remainder, COMPARES)},
+    {"@(f2xm1|fyl2x?(p1)|fpatan)", CLASS_FLOAT_DIVIDE, OPERATION_QUAD_DIVIDE, 8, IS_MICROCODED,
+     X87(x87_transcendental, X86_SETS_C1)},
+    {"@(fptan|fsin|fcos|fsincos)", CLASS_FLOAT_DIVIDE, OPERATION_QUAD_DIVIDE, 8, IS_MICROCODED,
+     X87(x87_transcendental, X86_SETS_C1 | X86_SETS_C2)},
+    {"*", CLASS_FIXED, 0, 1, 0, ACTION(X86_REFUSE)},
 };
 
-// For instructions with an XMM or MMX operand.
+// For instructions with an MMX, XMM or YMM operand.
 static const struct mnemonic vector[] = {
-    {"@(sha*|pclmul*|dpp[sd]|extrq|insertq|movnts[sd]|pf*|pi2f*|pswapd|pavgusb|pmulhrw)", CLASS_VECTOR,
-     IGNORES, 1, 0, X86_REFUSE},
-    {"mov*", CLASS_VECTOR, WRITES, 1, 0, X86_RUN},
-    {"@(pextr?|extractps)", CLASS_VECTOR, WRITES, 2, 0, X86_RUN},
-    {"?(u)comis[sd]", CLASS_FLOAT, READS, 2, 0, X86_RUN},
-    {"h@(add|sub)p[sd]", CLASS_FLOAT, UPDATES, 4, IS_MICROCODED, X86_RUN},
-    {"maskmov*", CLASS_VECTOR, IGNORES, 8, IS_MICROCODED | IS_STORE, X86_RUN},
-    {"@(div|sqrt)[sp][sd]", CLASS_FLOAT_DIVIDE, UPDATES, 1, 0, X86_RUN},
-    {"@(add|sub|mul|min|max|cmp*|round|rcp|rsqrt|addsub)[sp][sd]", CLASS_FLOAT, UPDATES, 1, 0, X86_RUN},
-    {"@(cvtsi2s?|cvt?(t)s?2si)", CLASS_FLOAT, UPDATES, 2, 0, X86_RUN},
-    {"@(pinsr?)", CLASS_VECTOR, UPDATES, 2, 0, X86_RUN},
-    {"ph@(add|sub)*", CLASS_VECTOR, UPDATES, 4, IS_MICROCODED, X86_RUN},
-    {"cvt*", CLASS_FLOAT, UPDATES, 1, 0, X86_RUN},
-    {"pcmp[ei]str[im]", CLASS_VECTOR_COMPLEX, UPDATES, 4, IS_MICROCODED, X86_RUN},
-    {"@(pmul*|pmadd*|?(m)psadbw|phminposuw|aes*)", CLASS_VECTOR_COMPLEX, UPDATES, 1, 0, X86_RUN},
-    {"*", CLASS_VECTOR, UPDATES, 1, 0, X86_RUN},
+    {"mov@(nts[sd])", CLASS_VECTOR, 0, 1, 0, SOFTWARE(x86_store_scalar)},
+    {"?(p)movmsk*", CLASS_VECTOR, OPERATION_FROM_VECTOR, 1, 0, HOST(0)},
+    {"mov@(*dup|hlps|lhps)", CLASS_VECTOR, OPERATION_PERMUTE, 1, 0, HOST(0)},
+    {"@(mov*|lddqu)", CLASS_VECTOR, 0, 1, 0, HOST(0)},
+    {"@(add|sub|addsub|round)[sp][sd]", CLASS_FLOAT, 0, 1, 0, HOST(X86_MXCSR)},
+    {"mul[sp][sd]", CLASS_FLOAT, OPERATION_FLOAT_MULTIPLY, 1, 0, HOST(X86_MXCSR)},
+    {"f?(n)m@(add|sub)*", CLASS_FLOAT, OPERATION_FLOAT_MULTIPLY_ADD, 1, 0, HOST(X86_MXCSR)},
+    {"@(min|max|cmp)[sp][sd]", CLASS_FLOAT, OPERATION_FLOAT_COMPARE, 1, 0, HOST(X86_MXCSR)},
+    {"?(u)comis[sd]", CLASS_FLOAT, OPERATION_FLOAT_COMPARE, 2, 0, HOST(X86_MXCSR)},
+    {"@(cvtsi2s?|cvt?(t)s?2si)", CLASS_FLOAT, OPERATION_FLOAT_CONVERT, 2, 0, HOST(X86_MXCSR)},
+    {"cvt*", CLASS_FLOAT, OPERATION_FLOAT_CONVERT, 1, 0, HOST(X86_MXCSR)},
+    {"div[sp]d", CLASS_FLOAT_DIVIDE, 0, 1, 0, HOST(X86_MXCSR)},
+    {"div[sp]s", CLASS_FLOAT_DIVIDE, OPERATION_DIVIDE_SINGLE, 1, 0, HOST(X86_MXCSR)},
+    {"sqrt[sp]d", CLASS_FLOAT_DIVIDE, OPERATION_SQUARE_ROOT, 1, 0, HOST(X86_MXCSR)},
+    {"sqrt[sp]s", CLASS_FLOAT_DIVIDE, OPERATION_SQUARE_ROOT_SINGLE, 1, 0, HOST(X86_MXCSR)},
+    {"h@(add|sub)p[sd]", CLASS_FLOAT, 0, 4, IS_MICROCODED, HOST(X86_MXCSR)},
+    {"dpp[sd]", CLASS_FLOAT, OPERATION_FLOAT_MULTIPLY_ADD, 8, IS_MICROCODED, SOFTWARE(x86_dot_product)},
+    {"@(rcp|rsqrt)[sp]s", CLASS_FLOAT, 0, 1, 0, SOFTWARE(x86_estimate)},
+
+    {"@(pextr?|extractps|ptest|testp[sd])", CLASS_VECTOR, OPERATION_FROM_VECTOR, 2, 0, HOST(0)},
+    {"pinsr?", CLASS_VECTOR, OPERATION_TO_VECTOR, 2, 0, HOST(0)},
+    {"perm@(d|q|ps|pd)", CLASS_VECTOR, OPERATION_CROSS_LANE, 2, 0, HOST(0)},
+    {"@(perm2|insert|extract)[fi]128", CLASS_VECTOR, OPERATION_CROSS_LANE, 1, 0, HOST(0)},
+    {"@(?(p)shuf*|?(p)unpck*|pack*|palignr|ps[lr][la]*|pmov[sz]x*|insertps|permilp?|?(p)broadcast*)",
+     CLASS_VECTOR, OPERATION_PERMUTE, 1, 0, HOST(0)},
+    {"@(extrq|insertq)", CLASS_VECTOR, OPERATION_PERMUTE, 2, 0, SOFTWARE(x86_move_bit_field)},
+    {"ph@(add|sub)*", CLASS_VECTOR, 0, 4, IS_MICROCODED, HOST(0)},
+    {"@(pcmp[ei]str[im]|mpsadbw)", CLASS_VECTOR_COMPLEX, 0, 4, IS_MICROCODED, HOST(0)},
+    {"@(pmul*|pmadd*|psadbw|phminposuw)", CLASS_VECTOR_COMPLEX, 0, 1, 0, HOST(0)},
+    {"aes@(enc|dec)*", CLASS_VECTOR_COMPLEX, OPERATION_CRYPTO, 1, 0, HOST(X86_BY_HALVES)},
+    {"aes*", CLASS_VECTOR_COMPLEX, OPERATION_CRYPTO, 1, 0, HOST(0)},
+    {"pclmulqdq", CLASS_VECTOR_COMPLEX, OPERATION_CRYPTO, 4, IS_MICROCODED, HOST(X86_BY_HALVES)},
+    {"sha256msg2", CLASS_VECTOR_COMPLEX, OPERATION_CRYPTO, 4, IS_MICROCODED, SOFTWARE(x86_sha)},
+    {"sha*msg1", CLASS_VECTOR_COMPLEX, OPERATION_CRYPTO, 2, 0, SOFTWARE(x86_sha)},
+    {"sha*", CLASS_VECTOR_COMPLEX, OPERATION_CRYPTO, 1, 0, SOFTWARE(x86_sha)},
+    {"maskmov@(q|dqu)", CLASS_VECTOR, 0, 8, IS_MICROCODED, SOFTWARE(x86_masked_byte_store)},
+    {"?(p)maskmov*", CLASS_VECTOR, 0, 1, 0, SOFTWARE(x86_masked_move)},
+    {"?(p)gather*", CLASS_VECTOR, 0, 8, IS_MICROCODED, SOFTWARE(x86_gather)},
+    {"*", CLASS_VECTOR, 0, 1, 0, HOST(0)},
 };
 
-const struct mnemonic *find_mnemonic(const char *name, bool has_vector_operand)
+const struct mnemonic *x86_find_mnemonic(const char *name, bool is_vector)
 {
-    const struct mnemonic *row = has_vector_operand ? vector : general;
+    const struct mnemonic *row = is_vector ? vector : general;
     while (fnmatch(row->pattern, name, FNM_EXTMATCH) != 0)
         row++;
     return row;
-}
-
-enum operation find_operation(const char *name, bool has_vector_operand)
-{
-    static const struct {
-        const char *pattern;
-        bool vector;
-        enum operation operation;
-    } rows[] = {
-        {"@(s[ah][lr]|r[oc][lr]|bt?([crs]))", false, OPERATION_SHIFT},
-        {"sh[lr]d", false, OPERATION_DOUBLE_SHIFT},
-        {"@(cmov*|set*)", false, OPERATION_SELECT},
-        {"@(pop|lz|tz)cnt", false, OPERATION_BIT_COUNT},
-        {"bs[fr]", false, OPERATION_BIT_SCAN},
-        {"crc32", false, OPERATION_BIT_GATHER},
-        {"lfence", false, OPERATION_LOAD_FENCE},
-        {"sfence", false, OPERATION_STORE_FENCE},
-        {"pause", false, OPERATION_PAUSE},
-        {"f?(i)mul?(p)", false, OPERATION_FLOAT_MULTIPLY},
-        {"@(f?(i|u)com*|ftst|fxam)", false, OPERATION_FLOAT_COMPARE},
-        {"@(fild|fbld|fist?(p))", false, OPERATION_FLOAT_CONVERT},
-        {"fsqrt", false, OPERATION_SQUARE_ROOT},
-        {"@(f2xm1|fyl2x?(p1)|fp?(a)tan|fsin|fcos|fsincos)", false, OPERATION_QUAD_DIVIDE},
-        {"mul[sp][sd]", true, OPERATION_FLOAT_MULTIPLY},
-        {"@(min|max|cmp*|?(u)comi)[sp][sd]", true, OPERATION_FLOAT_COMPARE},
-        {"cvt*", true, OPERATION_FLOAT_CONVERT},
-        {"div[sp]s", true, OPERATION_DIVIDE_SINGLE},
-        {"sqrt[sp]s", true, OPERATION_SQUARE_ROOT_SINGLE},
-        {"sqrt[sp]d", true, OPERATION_SQUARE_ROOT},
-        {"aes*", true, OPERATION_CRYPTO},
-        {"@(?(p)movmsk*|pextr?|extractps|ptest)", true, OPERATION_FROM_VECTOR},
-        {"pinsr?", true, OPERATION_TO_VECTOR},
-        {"@(?(p)shuf*|?(p)unpck*|pack*|palignr|ps[lr][la]*|pmov[sz]x*|mov*dup|movhlps|movlhps|insertps)",
-         true, OPERATION_PERMUTE},
-    };
-    for (size_t index = 0; index < sizeof(rows) / sizeof(rows[0]); index++)
-        if (rows[index].vector == has_vector_operand && fnmatch(rows[index].pattern, name, FNM_EXTMATCH) == 0)
-            return rows[index].operation;
-    return OPERATION_OF_CLASS;
-}
-
-const char *way_around(const char *name, bool vex_encoded)
-{
-    static const struct {
-        const char *pattern;
-        const char *way_out;
-    } extensions[] = {
-        {"@(andn|bextr|blsi|blsmsk|blsr)", "BMI is not simulated; compile with -mno-bmi"},
-        {"@(bzhi|mulx|pdep|pext|rorx|sarx|shlx|shrx)", "BMI2 is not simulated; compile with -mno-bmi2"},
-        {"vf?(n)m@(add|sub)*", "FMA is not simulated; compile with -mno-avx"},
-        {"ad[co]x", "ADX is not simulated; compile with -mno-adx"},
-        {"sha*", "SHA is not simulated; compile with -mno-sha"},
-        {"pclmul*", "PCLMUL is not simulated; compile with -mno-pclmul"},
-        {"@(extrq|insertq|movnts[sd])", "SSE4a is not simulated; compile with -mno-sse4a"},
-        {"movbe", "not simulated; compile with -mno-movbe"},
-        {"fisttp", "not simulated; compile with -mno-sse3"},
-        {"ph@(add|sub)*", "not simulated with one register as both operands; compile with -mno-ssse3"},
-        {"dpp[sd]", "not simulated; compile with -mno-sse4.1"},
-        {"pcmp[ei]str[im]", "the search for a substring is not simulated; compile with -mno-sse4.2"},
-        {"rdrand", "hardware random numbers cannot be repeated; compile with -mno-rdrnd"},
-        {"rdseed", "hardware random numbers cannot be repeated; compile with -mno-rdseed"},
-        {"@(rd|wr)[fg]sbase", "not simulated; compile with -mno-fsgsbase"},
-        {"@(xsave*|xrstor*|xgetbv)", "XSAVE is not simulated; compile with -mno-xsave"},
-    };
-    for (size_t index = 0; index < sizeof(extensions) / sizeof(extensions[0]); index++)
-        if (fnmatch(extensions[index].pattern, name, FNM_EXTMATCH) == 0)
-            return extensions[index].way_out;
-    return vex_encoded ? "AVX is not simulated; compile with -mno-avx"
-                       : "not simulated; compile with -march=x86-64 and leave it out of assembly code";
 }

@@ -1,146 +1,146 @@
-// The x87 instructions that Unicorn 2.1 works out in double precision, or wrongly. Those with one exact
-// answer run on the host. The others differ between makers, so are done in software and are the same on every
-// host.
-#include "isa/quadruple.h"
-#include "isa/x86/cpu.h"
-#include "isa/x86/decoder.h"
-
-#include <string.h>
+// Runs x87 instructions on the host. The condition codes and the pointers to the last instruction are kept
+// in software, as makers differ in them.
+#include "isa/x86/execute.h"
 
 enum {
-    F2XM1 = 0xd9f0,
-    FYL2X,
-    FPTAN,
-    FPATAN,
-    FXTRACT,
-    FPREM1,
-    FPREM = 0xd9f8,
-    FYL2XP1,
-    FSINCOS = 0xd9fb,
-    FSCALE = 0xd9fd,
-    FSIN,
-    FCOS,
+    ENVIRONMENT_SIZE = offsetof(struct x87_image, stack),
+    STACK_FAULT = 1 << 6,
+    OPCODE_BITS = 0x7ff,
 };
 
-enum {
-    STATUS_INCOMPLETE = 0x400,
-    STATUS_CONDITIONS = 0x4700,
-    CONTROL_MASKS = 0x3f,
-    EXTENDED_SIZE = 10,
-};
-
-static long double get(const CPUX86State *cpu, uint32_t depth)
+void x87_wait(struct executor *executor, const struct x86_instruction *instruction)
 {
-    long double number = 0;
-    memcpy(&number, &cpu->fpregs[(cpu->fpstt + depth) % 8], EXTENDED_SIZE);
-    return number;
+    struct x86_fpu *fpu = &x86_state(executor)->fpu;
+    if (!(fpu->x87.status & X87_PENDING))
+        return;
+    x86_recall_fpu(executor);
+    x86_raise_float_signal(executor, fpu->x87.status & ~fpu->x87.control, instruction->common.record.address);
 }
 
-static void replace(CPUX86State *cpu, long double number)
+void x87_note_pointers(struct x86_fpu *fpu, const struct x86_instruction *instruction)
 {
-    memcpy(&cpu->fpregs[cpu->fpstt], &number, EXTENDED_SIZE);
-    cpu->fptags[cpu->fpstt] = false;
+    fpu->pointers.instruction = instruction->common.record.address;
+    fpu->pointers.code_segment = USER_CODE_SELECTOR;
+    fpu->pointers.opcode = instruction->opcode & OPCODE_BITS;
+    if (instruction->uses & (X86_LOADS | X86_STORES)) {
+        fpu->pointers.operand = x86_address(instruction) - *instruction->address.segment;
+        fpu->pointers.data_segment = 0;
+    }
 }
 
-static void push(CPUX86State *cpu, long double number)
+static void read_status(struct x87_image *x87, uint32_t uses)
 {
-    cpu->fpstt = (cpu->fpstt + 7) % 8;
-    replace(cpu, number);
-}
-
-static void replace_two(CPUX86State *cpu, long double number)
-{
-    cpu->fptags[cpu->fpstt] = true;
-    cpu->fpstt = (cpu->fpstt + 1) % 8;
-    replace(cpu, number);
-}
-
-static uint16_t reduce(long double *number, long double divisor, bool nearest)
-{
-    long double reduced = *number;
+    uint16_t kept = (uses & X86_SETS_C1 ? 0 : X87_C1) | (uses & X86_SETS_C2 ? 0 : X87_C2) |
+                    (uses & X86_SETS_C0_C3 ? 0 : X87_C0 | X87_C3);
     uint16_t status;
-    if (nearest)
-        __asm__("fprem1; fnstsw %1" : "+t"(reduced), "=a"(status) : "u"(divisor));
-    else
-        __asm__("fprem; fnstsw %1" : "+t"(reduced), "=a"(status) : "u"(divisor));
-    *number = reduced;
-    return status;
+    __asm__ volatile("fnstsw %0" : "=a"(status) : : "memory");
+    // The flag is sticky, so after a program's first stack fault only the host can tell.
+    if ((uses & X86_FAULT_CLEARS_C1) && (status & STACK_FAULT))
+        kept &= ~X87_C1;
+    x87->status = ((status & ~kept) | (x87->status & kept)) & ~(uses & X86_CLEARS_C1 ? X87_C1 : 0);
+}
+
+// Any unmasked exception but an inexact result keeps a store from changing memory, though it can still fault.
+static bool store_is_suppressed(const struct x87_image *x87)
+{
+    uint16_t control;
+    if (!(x87->status & X87_PENDING))
+        return false;
+    __asm__ volatile("fnstcw %0" : "=m"(control));
+    return x87->status & ~control & FLOAT_EXCEPTIONS & ~FLOAT_INEXACT;
+}
+
+void x87_run_stub(struct executor *executor, const struct instruction *common)
+{
+    const struct x86_instruction *instruction = x86_instruction(common);
+    struct x86_state *state = x86_state(executor);
+    uint32_t uses = instruction->uses;
+    uint8_t memory[X87_NUMBER_SIZE];
+    if (!(uses & X86_NO_WAIT))
+        x87_wait(executor, instruction);
+    if (uses & X86_LOADS)
+        guest_read(executor, x86_address(instruction), memory, instruction->memory_size);
+    if (!state->x87_lent)
+        x86_lend_x87(state);
+    uint32_t flags = uses & X86_READS_FLAGS ? x86_flags_for_stub(x86_flags(x86_cpu(executor))) : 0;
+    flags = instruction->stub(instruction->operands, memory, flags);
+    read_status(&state->fpu.x87, uses);
+    if (!(uses & X86_CONTROL))
+        x87_note_pointers(&state->fpu, instruction);
+    if ((uses & X86_STORES) && !(uses & X86_CONTROL) && store_is_suppressed(&state->fpu.x87))
+        guest_read(executor, x86_address(instruction), memory, instruction->memory_size);
+    if (uses & X86_STORES)
+        guest_write(executor, x86_address(instruction), memory, instruction->memory_size);
+    if (uses & X86_WRITES_FLAGS)
+        set_arithmetic_flags(x86_cpu(executor), x86_flags_from_stub(flags) & ARITHMETIC_FLAGS);
 }
 
 // How much one step reduces is up to the maker, so this goes on to the end.
-static void take_remainder(CPUX86State *cpu, bool nearest)
+void x87_remainder(struct executor *executor, const struct instruction *instruction)
 {
-    long double number = get(cpu, 0);
-    uint16_t status;
+    const struct x87_image *x87 = &x86_state(executor)->fpu.x87;
     do
-        status = reduce(&number, get(cpu, 1), nearest);
-    while (status & STATUS_INCOMPLETE);
-    replace(cpu, number);
-    cpu->fpus |= isnan(number) ? 0 : status & STATUS_CONDITIONS;
+        x87_run_stub(executor, instruction);
+    while ((x87->status & X87_C2) && !(x87->status & X87_PENDING));
 }
 
-static void scale(CPUX86State *cpu)
+void x87_store_status(struct executor *executor, const struct instruction *common)
 {
-    long double number = get(cpu, 0);
-    uint16_t control = cpu->fpuc | CONTROL_MASKS;
-    uint16_t host_control;
-    __asm__("fnstcw %1; fldcw %2; fscale; fldcw %1"
-            : "+t"(number), "=m"(host_control)
-            : "m"(control), "u"(get(cpu, 1)));
-    replace(cpu, number);
+    const struct x86_instruction *instruction = x86_instruction(common);
+    uint16_t status = x86_state(executor)->fpu.x87.status;
+    if (instruction->uses & X86_STORES)
+        guest_store(executor, x86_address(instruction), status, sizeof(status));
+    else
+        memcpy(instruction->operands[0], &status, sizeof(status));
 }
 
-static void extract(CPUX86State *cpu)
+void x87_initialize(struct executor *executor, __attribute__((unused)) const struct instruction *instruction)
 {
-    long double significand;
-    long double exponent;
-    __asm__("fxtract" : "=t"(significand), "=u"(exponent) : "0"(get(cpu, 0)));
-    replace(cpu, exponent);
-    push(cpu, significand);
+    struct x86_fpu *fpu = &x86_state(executor)->fpu;
+    x86_recall_fpu(executor);
+    x87_set_top(&fpu->x87, 0);
+    fpu->x87.status = 0;
+    fpu->x87.control = INITIAL_X87_CONTROL;
+    fpu->x87.tags = UINT16_MAX;
+    fpu->pointers = (struct x87_pointers){0};
 }
 
-static void trigonometry(CPUX86State *cpu, uint16_t opcode)
+// fnsave and fnstenv.
+void x87_save(struct executor *executor, const struct instruction *common)
 {
-    long double angle = get(cpu, 0);
-    if (isfinite(angle) && fabsl(angle) >= 0x1p63L) {
-        cpu->fpus |= STATUS_INCOMPLETE;
+    const struct x86_instruction *instruction = x86_instruction(common);
+    struct x86_fpu *fpu = &x86_state(executor)->fpu;
+    x86_recall_fpu(executor);
+    struct x87_image image = fpu->x87;
+    x87_normalize(&image);
+    image.reserved_control = image.reserved_status = image.reserved_tags = image.reserved_segment =
+        UINT16_MAX;
+    image.instruction = fpu->pointers.instruction;
+    image.code_segment = fpu->pointers.code_segment;
+    image.opcode = fpu->pointers.opcode;
+    image.operand = fpu->pointers.operand;
+    image.data_segment = fpu->pointers.data_segment;
+    guest_write(executor, x86_address(instruction), &image, instruction->memory_size);
+    if (instruction->memory_size > ENVIRONMENT_SIZE) {
+        x87_initialize(executor, common);
         return;
     }
-    replace(cpu, (long double)(opcode == FPTAN ? tanf128 : opcode == FCOS ? cosf128 : sinf128)(angle));
-    if (opcode == FPTAN)
-        push(cpu, isfinite(angle) ? 1 : get(cpu, 0));
-    if (opcode == FSINCOS)
-        push(cpu, (long double)cosf128(angle));
+    fpu->x87.control |= FLOAT_EXCEPTIONS;
+    x87_normalize(&fpu->x87);
 }
 
-void x87_perform(struct x86_cpu *registers, uint16_t opcode)
+// frstor and fldenv.
+void x87_restore(struct executor *executor, const struct instruction *common)
 {
-    CPUX86State *cpu = (CPUX86State *)registers;
-    cpu->fpus &= ~STATUS_CONDITIONS;
-    switch (opcode) {
-    case F2XM1:
-        replace(cpu, (long double)expm1f128(get(cpu, 0) * logf128(2)));
-        break;
-    case FYL2X:
-        replace_two(cpu, (long double)(get(cpu, 1) * log2f128(get(cpu, 0))));
-        break;
-    case FYL2XP1:
-        replace_two(cpu, (long double)(get(cpu, 1) * log1pf128(get(cpu, 0)) / logf128(2)));
-        break;
-    case FPATAN:
-        replace_two(cpu, (long double)atan2f128(get(cpu, 1), get(cpu, 0)));
-        break;
-    case FXTRACT:
-        extract(cpu);
-        break;
-    case FSCALE:
-        scale(cpu);
-        break;
-    case FPREM:
-    case FPREM1:
-        take_remainder(cpu, opcode == FPREM1);
-        break;
-    default:
-        trigonometry(cpu, opcode);
-    }
+    const struct x86_instruction *instruction = x86_instruction(common);
+    struct x86_fpu *fpu = &x86_state(executor)->fpu;
+    struct x87_image image;
+    x87_wait(executor, instruction);
+    guest_read(executor, x86_address(instruction), &image, instruction->memory_size);
+    x86_recall_fpu(executor);
+    x87_set_top(&fpu->x87, x87_top(&image));
+    memcpy(&fpu->x87, &image, instruction->memory_size);
+    x87_normalize(&fpu->x87);
+    fpu->pointers = (struct x87_pointers){image.instruction, image.operand, image.code_segment,
+                                          image.data_segment, image.opcode & OPCODE_BITS};
 }

@@ -95,7 +95,7 @@ struct linux_options {
     const char *standard_input;     // NULL to keep pmusim's own, or in a jail for none
     bool output_to_error;           // the guest's standard output goes to standard error, as `-o -` needs
     uint64_t seed;
-    uint32_t x86_signature;
+    struct x86_processor x86;
     const char *platform; // AT_PLATFORM on POWER, such as "power8"
     uint32_t pvr;
     uint64_t fault_size; // for memory_set_fault_size()
@@ -132,6 +132,9 @@ enum linux_state linux_schedule(struct linux_system *system, bool preempt);
 
 // When linux_schedule next has a timer to fire, or UINT64_MAX.
 uint64_t linux_next_timer_ns(const struct linux_system *system);
+
+// From the seeded stream that getrandom reads.
+uint64_t linux_random(struct linux_system *system);
 
 // Holds the running task's registers. NULL after an exit.
 struct executor *linux_current_executor(const struct linux_system *system);

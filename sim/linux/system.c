@@ -27,6 +27,13 @@ void random_bytes(struct linux_system *system, void *bytes, size_t size)
     }
 }
 
+uint64_t linux_random(struct linux_system *system)
+{
+    uint64_t number;
+    random_bytes(system, &number, sizeof number);
+    return number;
+}
+
 void warn_once(struct linux_system *system, const char *format, ...)
 {
     enum {
@@ -96,7 +103,7 @@ struct linux_system *linux_start(const struct linux_options *options, const stru
     struct linux_system *system = allocate(1, sizeof *system);
     system->abi = abi_of(isa);
     system->hooks = *hooks;
-    system->x86_signature = options->x86_signature;
+    system->x86 = options->x86;
     system->fault_size = options->fault_size;
     system->pvr = options->pvr;
     system->cpus = options->cpus;

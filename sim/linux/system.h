@@ -171,7 +171,7 @@ struct linux_system {
     const struct abi *abi;
     struct linux_hooks hooks;
     struct linux_extension extension;
-    uint32_t x86_signature;
+    struct x86_processor x86;
     uint64_t fault_size;
     uint32_t pvr;
     struct linux_cpus cpus; // with Linux's own page size

@@ -151,16 +151,20 @@ static void run_timed(struct machine *machine)
         kernel_take_interrupt(machine);
 }
 
-static uint32_t x86_signature(const struct chip_config *chip)
+static struct x86_processor describe_x86(const struct chip_config *chip)
 {
-    enum {
-        BASE_FAMILY = 0xf
-    };
-    uint64_t model = chip->cpu.model;
-    if (chip->cpu.pmu != PMU_AMD_IBS)
-        return 0;
-    return (uint32_t)((chip->cpu.family - BASE_FAMILY) << 20 | (model >> 4) << 16 | BASE_FAMILY << 8 |
-                      (model & 0xf) << 4 | chip->cpu.stepping);
+    return (struct x86_processor){.family = chip->cpu.family,
+                                  .model = chip->cpu.model,
+                                  .stepping = chip->cpu.stepping,
+                                  .ibs_caps = chip->cpu.ibs_caps,
+                                  .line_size = chip->memory.line_size,
+                                  .l1d = {chip->l1d.size, chip->l1d.ways},
+                                  .l1i = {chip->l1i.size, chip->l1i.ways},
+                                  .l2 = {chip->l2.size, chip->l2.ways},
+                                  .l3 = {chip->l3.size, chip->l3.ways},
+                                  .l1_dtlb_entries = chip->derat.entries,
+                                  .l1_itlb_entries = chip->ierat.entries,
+                                  .l2_tlb_entries = chip->tlb.entries};
 }
 
 static struct linux_cpus describe_cpus(const struct chip_config *chip)
@@ -203,7 +207,7 @@ static int32_t load_program(struct machine *machine)
         .standard_input = recipe->standard_input,
         .output_to_error = recipe->output_to_error,
         .seed = recipe->seed,
-        .x86_signature = x86_signature(chip),
+        .x86 = describe_x86(chip),
         .platform = platforms[chip->cpu.pmu],
         .pvr = (uint32_t)chip->cpu.pvr,
         .fault_size = kernel_fault_size(machine->config),

@@ -104,10 +104,14 @@ static const struct {
     const char *name;
     const char *flag;
 } refusals[] = {
-    {POWER, "dadd 1,2,3", "dadd", "-mno-hard-dfp"},    {POWER, "brd 3,4", "brd", "-mcpu=power8"},
-    {POWER, "vrlwnm 1,2,3", "vrlwnm", "-mcpu=power8"}, {X86, "vaddps xmm0,xmm1,xmm2", "vaddps", "-mno-avx"},
-    {X86, "shlx eax,ebx,ecx", "shlx", "-mno-bmi2"},    {X86, "rdrand eax", "rdrand", "-mno-rdrnd"},
-    {X86, "phaddd xmm0,xmm0", "phaddd", "-mno-ssse3"}, {X86, "mov fs,ax", "mov", "-march=x86-64"},
+    {POWER, "dadd 1,2,3", "dadd", "-mno-hard-dfp"},
+    {POWER, "brd 3,4", "brd", "-mcpu=power8"},
+    {POWER, "vrlwnm 1,2,3", "vrlwnm", "-mcpu=power8"},
+    {X86, "vaddps zmm0,zmm1,zmm2", "vaddps", "-mno-avx512f"},
+    {X86, "kmovw k1,eax", "kmovw", "-mno-avx512f"},
+    {X86, "gf2p8mulb xmm0,xmm1", "gf2p8mulb", "-march=znver3"},
+    {X86, "vfmaddps xmm0,xmm1,xmm2,xmm3", "vfmaddps", "-march=znver3"},
+    {X86, "mov fs,ax", "mov", "segments"},
 };
 
 TEST_EACH(a_refusal_names_the_instruction_and_the_flag, COUNT_OF(refusals))
@@ -160,11 +164,11 @@ TEST_EACH(a_record_says_what_was_accessed_and_whether_a_branch_was_taken, COUNT_
 
 TEST(a_rep_has_one_record_for_each_pass)
 {
-    run(X86, "mov rdi,rbx; mov ecx,3; rep stosq; rep stosq; syscall");
+    run(X86, "mov rdi,rbx; mov ecx,12; rep stosq; rep stosq; syscall");
     ck_assert_uint_eq(batch.count, 2 + 3 + 1 + 1);
     for (uint32_t pass = 0; pass < 3; pass++) {
         const struct record *record = &batch.records[2 + pass];
-        ck_assert_uint_eq(record->data_address, DATA + 8 * pass);
+        ck_assert_uint_eq(record->data_address, DATA + 32 * pass);
         ck_assert_uint_eq(record->decoded.traits & IS_REPEAT, pass < 2 ? IS_REPEAT : 0);
         ck_assert_uint_eq(record->next, record[1].address);
         ck_assert(!record->taken);

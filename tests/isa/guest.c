@@ -8,13 +8,20 @@
 #include <string.h>
 
 enum {
-    ZEN3_SIGNATURE = 0xa00f11,
     IMAGE = 0x400000,
     HEAP = 0x30000000,
     STACK_TOP = 0x40000000,
     RSP = 4,
 };
 
+static const struct x86_processor zen3 = {.family = 0x19,
+                                          .model = 1,
+                                          .stepping = 1,
+                                          .line_size = 64,
+                                          .l1d = {32 << 10, 8},
+                                          .l1i = {32 << 10, 8},
+                                          .l2 = {512 << 10, 8},
+                                          .l3 = {32 << 20, 16}};
 static uint64_t heap_end;
 
 static uint8_t *read_bytes(const char *path, size_t *size)
@@ -44,7 +51,7 @@ struct executor *open_assembly(enum isa isa, const char *source)
     size_t size;
     const uint8_t *code = assemble(isa, source, &size);
     struct executor *executor;
-    ck_assert_int_eq(executor_open(isa, ZEN3_SIGNATURE, &executor), 0);
+    ck_assert_int_eq(executor_open(isa, &zen3, &executor), 0);
     struct memory *memory = executor_memory(executor);
     ck_assert_int_eq(memory_map(memory, CODE, (size / MEMORY_GRAIN + 1) * MEMORY_GRAIN, MEMORY_EXECUTE, NULL),
                      0);
@@ -81,7 +88,7 @@ struct executor *open_guest(enum isa isa)
     const uint8_t *file = read_bytes("guest", &size);
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)file;
     struct executor *executor;
-    ck_assert_int_eq(executor_open(isa, ZEN3_SIGNATURE, &executor), 0);
+    ck_assert_int_eq(executor_open(isa, &zen3, &executor), 0);
     struct memory *memory = executor_memory(executor);
     ck_assert_int_eq(memory_map(memory, IMAGE, STACK_TOP - IMAGE, MEMORY_READ | MEMORY_WRITE, NULL), 0);
     load_segments(memory, file);
@@ -161,7 +168,7 @@ uint64_t hash_registers(enum isa isa, struct executor *executor)
     for (size_t index = 0; isa != ISA_X86_64 && index < 64; index++)
         executor_get_vsr(executor, index, &values[2 * index]);
     if (isa == ISA_X86_64)
-        executor_get_fxsave(executor, (uint8_t *)values);
+        executor_get_xsave(executor, (uint8_t *)values);
     uint64_t hash = 0;
     for (int32_t index = 0; index < COUNT_OF(values); index++)
         hash = hash * multiplier + values[index];

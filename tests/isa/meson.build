@@ -1,4 +1,4 @@
-test_sources += files('guest.c', 'sweep.c')
+test_sources += files('guest.c', 'sweep.c', 'x86_operands.c', 'x86_oracle.c')
 test_suites += files(
   'changed_code_test.c',
   'code_space_test.c',
@@ -7,4 +7,5 @@ test_suites += files(
   'power_sweep_test.c',
   'rewind_test.c',
   'x86_records_test.c',
+  'x86_test.c',
   'x86_sweep_test.c')

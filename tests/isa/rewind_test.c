@@ -11,7 +11,7 @@ enum {
 static const struct {
     enum isa isa;
     const char *oracle;
-} targets[] = {{ISA_POWER_LITTLE, "qemu-ppc64le"}, {ISA_X86_64, "qemu-x86_64 -cpu qemu64"}};
+} targets[] = {{ISA_POWER_LITTLE, "qemu-ppc64le"}, {ISA_X86_64, "qemu-x86_64 -cpu max"}};
 
 static struct step {
     struct record record;

@@ -110,22 +110,23 @@ static void print_power_cpus(const struct task *task, FILE *stream)
 static void print_x86_cpus(const struct task *task, FILE *stream)
 {
     const struct linux_cpus *cpus = &task->system->cpus;
-    uint32_t signature = task->system->x86_signature;
-    uint32_t family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
-    uint32_t model = (signature >> 4 & 0xf) | (signature >> 12 & 0xf0);
+    const struct x86_processor *x86 = &task->system->x86;
+    char name[X86_NAME_SIZE];
+    char flags[X86_FLAGS_SIZE];
+    x86_model_name(x86, name);
+    x86_feature_names(x86, flags);
     for (uint32_t cpu = 0; cpu < cpus->count; cpu++) {
         fprintf(stream,
                 "processor\t: %u\nvendor_id\t: AuthenticAMD\ncpu family\t: %u\nmodel\t\t: %u\n"
-                "model name\t: AMD family %xh model %xh\nstepping\t: %u\n",
-                cpu, family, model, family, model, signature & 0xf);
+                "model name\t: %s\nstepping\t: %u\n",
+                cpu, x86->family, x86->model, name, x86->stepping);
         fprintf(stream, "cpu MHz\t\t: %" PRIu64 ".%03" PRIu64 "\ncache size\t: %" PRIu64 " KB\n",
                 cpus->frequency / MEGAHERTZ, cpus->frequency % MEGAHERTZ / 1000,
                 cpus->caches[LINUX_L2].size >> 10);
-        fprintf(
-            stream,
-            "physical id\t: 0\nsiblings\t: %u\ncore id\t\t: %u\ncpu cores\t: %u\ncache_alignment\t: %" PRIu64
-            "\n\n",
-            cpus->count, cpu, cpus->count, cpus->line_size);
+        fprintf(stream,
+                "physical id\t: 0\nsiblings\t: %u\ncore id\t\t: %u\ncpu cores\t: %u\nflags\t\t: "
+                "%s\ncache_alignment\t: %" PRIu64 "\n\n",
+                cpus->count, cpu, cpus->count, flags, cpus->line_size);
     }
 }
 

@@ -8,7 +8,11 @@
 
 #include <errno.h>
 
+#include <signal.h>
+
 enum {
+    X86_RETURN_ADDRESS = 1, // rcx
+    X86_RETURN_FLAGS = 11,
     X86_GPRS = 16
 };
 
@@ -262,6 +266,9 @@ void kernel_take_interrupt(struct machine *machine)
 void kernel_fault(struct machine *machine, int32_t signal, int32_t code, uint64_t address, bool store)
 {
     uint64_t pc = executor_get(kernel_executor(machine), REGISTER_PC);
+    // x86's int3 is a trap, not a fault: its handler returns to the next instruction.
+    if (machine->isa == ISA_X86_64 && signal == SIGTRAP)
+        executor_set(kernel_executor(machine), REGISTER_PC, pc + 1);
     linux_fault(machine->system, signal, code, address, store);
     enter(machine, TRANSFER_INTERRUPT, pc, VECTOR_FAULT, 0);
 }
@@ -278,6 +285,12 @@ static void enter_system_call(struct machine *machine, uint64_t from)
     struct executor *kernel_code = machine->kernel.image.executor;
     if (kernel_code)
         executor_set(kernel_code, CALL_NUMBER_GPR, executor_get(kernel_executor(machine), 0));
+    if (machine->isa == ISA_X86_64) {
+        // syscall leaves the way back in two registers, and Linux returns with them as they are.
+        struct executor *task = kernel_executor(machine);
+        executor_set(task, X86_RETURN_ADDRESS, executor_get(task, REGISTER_PC));
+        executor_set(task, X86_RETURN_FLAGS, executor_get(task, REGISTER_RFLAGS));
+    }
     enter(machine, TRANSFER_CALL, from, VECTOR_SYSTEM_CALL, CALL_OUT_SYSTEM_CALL);
 }
 

@@ -1,5 +1,6 @@
 #include "sim/linux/kernel/user_registers.h"
 
+#include "isa/x86/flags.h"
 #include "models/power/generation.h"
 #include "sim/linux/kernel/event_branches.h"
 #include "sim/machine/machine.h"
@@ -161,6 +162,16 @@ static void read_time_stamp(const struct machine *machine, struct executor *exec
     executor_set(executor, RDX, chip_cycle(machine->chip) >> 32);
 }
 
+// There is always a number to be had, which x86 says by setting the carry flag alone.
+static void read_random(const struct machine *machine, struct executor *executor, uint32_t gpr, uint32_t size)
+{
+    uint64_t kept = size == sizeof(uint16_t) ? executor_get(executor, gpr) & ~(uint64_t)UINT16_MAX : 0;
+    executor_set(executor, gpr, kept | linux_random(machine->system) >> (64 - 8 * size));
+    if (machine->isa == ISA_X86_64)
+        executor_set(executor, REGISTER_RFLAGS,
+                     (executor_get(executor, REGISTER_RFLAGS) & ~(uint64_t)ARITHMETIC_FLAGS) | FLAG_CARRY);
+}
+
 bool user_register_access(struct machine *machine, struct executor *executor, const struct batch *batch)
 {
     uint64_t value = 0;
@@ -177,6 +188,9 @@ bool user_register_access(struct machine *machine, struct executor *executor, co
         return use_bhrb(machine, executor, batch);
     case SYSTEM_EVENT_RETURN:
         return event_branch_return(machine, executor, batch->system.number);
+    case SYSTEM_READ_RANDOM:
+        read_random(machine, executor, batch->system.gpr, batch->system.number);
+        return true;
     case SYSTEM_READ_TSCP:
         executor_set(executor, RCX, 0);
         read_time_stamp(machine, executor);

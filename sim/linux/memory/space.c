@@ -14,7 +14,7 @@ static uint64_t end_of(const struct mapping *mapping)
 struct address_space *space_create(struct linux_system *system, uint64_t page_size)
 {
     struct executor *executor;
-    if (executor_open(system->abi->isa, system->x86_signature, &executor) < 0)
+    if (executor_open(system->abi->isa, &system->x86, &executor) < 0)
         return NULL;
     struct address_space *space = allocate(1, sizeof *space);
     space->system = system;

@@ -19,7 +19,7 @@
 // What Unicorn can execute, whichever chip is modelled: the C library picks its routines by these.
 #define POWER8_HWCAP UINT64_C(0xdc0065c2)
 #define POWER8_HWCAP2 (HAS_ARCH_2_07 | HAS_DSCR | HAS_EBB | HAS_ISEL | HAS_TAR | HAS_VECTOR_CRYPTO)
-#define X86_HWCAP UINT64_C(0x078bfbff)
+#define HWCAP2_X86_FSGSBASE UINT64_C(2)
 
 enum {
     RANDOM_BYTES = 16,
@@ -88,8 +88,8 @@ static void describe_processor(struct task *task, uint64_t *top)
     struct address_space *space = task->process->space;
     bool is_power = task->system->abi->is_power;
     uint64_t platform = push_text(task, top, task->system->platform);
-    add_auxv(space, AT_HWCAP, is_power ? POWER8_HWCAP : X86_HWCAP);
-    add_auxv(space, AT_HWCAP2, is_power ? POWER8_HWCAP2 : 0);
+    add_auxv(space, AT_HWCAP, is_power ? POWER8_HWCAP : x86_cpuid(&task->system->x86, 1, 0).edx);
+    add_auxv(space, AT_HWCAP2, is_power ? POWER8_HWCAP2 : HWCAP2_X86_FSGSBASE);
     add_auxv(space, AT_PLATFORM, platform);
     add_auxv(space, AT_SYSINFO_EHDR, VDSO_ADDRESS);
     add_auxv(space, AT_MINSIGSTKSZ, task->system->abi->signal_frame_bytes);

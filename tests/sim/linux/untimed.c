@@ -120,7 +120,7 @@ int main(__attribute__((unused)) int count, char **arguments)
         .arguments = (const char *const *)arguments + 1,
         .sysroot = getenv("UNTIMED_SYSROOT"),
         .seed = seed ? strtoull(seed, NULL, 0) : 1,
-        .x86_signature = 0xa00f11,
+        .x86 = {.family = 0x19, .model = 1, .stepping = 1},
         .platform = "power9",
         .release = "6.12.0",
         .cpus = {.count = cpus ? (uint32_t)strtoul(cpus, NULL, 0) : 1,
