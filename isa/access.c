@@ -31,12 +31,15 @@ static uint8_t *reach_part(struct executor *executor, uint64_t address, uint32_t
     if (page_cache_hit(page, address, size))
         return page->host + address % MEMORY_GRAIN;
     uint8_t *host;
+    bool untouched = store && memory_is_untouched(memory, address);
     enum reach reach = store ? memory_reach_to_store(memory, address, size, &host)
                              : memory_reach_to_load(memory, address, &host);
     if (reach != REACHED) {
         executor->batch->fault.store = store;
         raise_memory_fault(executor, reach, address);
     }
+    if (untouched) // a size of 0 stands for this
+        *executor->next_store++ = (struct logged_store){.address = address};
     return host;
 }
 

@@ -29,6 +29,8 @@ struct memory {
     struct code_page *code_pages; // in order of address
     size_t code_page_count;
     uint64_t fault_size;
+    struct memory_usage usage;
+    struct page_store *store; // or NULL
     void (*code_changed)(struct memory *memory, struct code_page *page);
 };
 
@@ -71,6 +73,10 @@ enum reach memory_reach(const struct memory *memory, uint64_t address, uint32_t 
 enum reach memory_reach_to_fetch(struct memory *memory, uint64_t address, uint8_t **host);
 enum reach memory_reach_to_load(struct memory *memory, uint64_t address, uint8_t **host);
 enum reach memory_reach_to_store(struct memory *memory, uint64_t address, size_t size, uint8_t **host);
+
+// Whether a store to the page would add to the usage, and the way to take that back with the store.
+bool memory_is_untouched(const struct memory *memory, uint64_t address);
+void memory_untouch(struct memory *memory, uint64_t address);
 
 enum {
     CHANGED_BY_STORES = 1 << 0,

@@ -124,7 +124,9 @@ void history_forget_committed(struct executor *executor)
 static void undo_store(struct memory *memory, const struct logged_store *store)
 {
     const struct cached_page *page = &memory->writable[page_cache_slot(store->address)];
-    if (!page_cache_hit(page, store->address, store->size))
+    if (!store->size)
+        memory_untouch(memory, store->address);
+    else if (!page_cache_hit(page, store->address, store->size))
         memory_write(memory, store->address, &store->old_bytes, store->size);
     else if (store->size == sizeof(uint64_t))
         memcpy(page->host + store->address % MEMORY_GRAIN, &store->old_bytes, sizeof(uint64_t));

@@ -1,4 +1,4 @@
-#include "isa/address_space.h"
+#include "isa/mappings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,31 +8,6 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-enum page_state {
-    PAGE_ABSENT,  // a store to it may fault
-    PAGE_PRESENT, // still as it was mapped, so fork can leave it out if that is zero
-    PAGE_WRITTEN,
-};
-
-// One host mmap. The mappings that are cut from it share this.
-struct backing {
-    uint8_t *host;
-    size_t users;
-    bool shared;
-    bool file;
-    bool read_only;
-    bool writable_file; // even a private mapping shows its changes, in pages that have not been copied
-    uint8_t page_states[];
-};
-
-struct mapping {
-    uint64_t address;
-    uint64_t size;
-    uint32_t protection;
-    uint8_t *host;
-    struct backing *backing;
-};
 
 void *insert_element(void *array, size_t *count, size_t index, size_t size)
 {
@@ -72,10 +47,37 @@ static bool file_reaches(const uint8_t *host)
     return syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, page, 0) == 0 || errno != EFAULT;
 }
 
-static uint8_t *page_state(const struct mapping *mapping, uint64_t address)
+static void touch(const struct mapping *mapping, uint64_t address)
 {
-    const uint8_t *host = mapping->host + (address - mapping->address);
-    return &mapping->backing->page_states[(host - mapping->backing->host) / MEMORY_GRAIN];
+    struct memory_usage *usage = mapping->backing->usage;
+    if (*page_state(mapping, address) != PAGE_ABSENT)
+        return;
+    *page_state(mapping, address) = PAGE_PRESENT;
+    if (usage) {
+        usage->resident += MEMORY_GRAIN;
+        usage->touched += MEMORY_GRAIN;
+    }
+}
+
+struct memory_usage memory_usage(const struct memory *memory)
+{
+    struct memory_usage usage = memory->usage;
+    usage.peak = usage.resident > usage.peak ? usage.resident : usage.peak;
+    return usage;
+}
+
+bool memory_is_untouched(const struct memory *memory, uint64_t address)
+{
+    const struct mapping *mapping = find_mapping(memory, address);
+    return mapping && mapping->backing->usage && *page_state(mapping, address) == PAGE_ABSENT;
+}
+
+void memory_untouch(struct memory *memory, uint64_t address)
+{
+    *page_state(find_mapping(memory, address), address) = PAGE_ABSENT;
+    memory->usage.resident -= MEMORY_GRAIN;
+    memory->usage.touched -= MEMORY_GRAIN;
+    memory->writable[page_cache_slot(address)].last_byte = 0;
 }
 
 void memory_set_fault_size(struct memory *memory, uint64_t size)
@@ -94,8 +96,7 @@ void memory_make_present(const struct memory *memory, uint64_t address, uint64_t
         const struct mapping *mapping = &memory->mappings[index];
         for (uint64_t page = first > mapping->address ? first : mapping->address;
              page < last && page - mapping->address < mapping->size; page += MEMORY_GRAIN)
-            if (*page_state(mapping, page) == PAGE_ABSENT)
-                *page_state(mapping, page) = PAGE_PRESENT;
+            touch(mapping, page);
     }
 }
 
@@ -119,8 +120,9 @@ enum reach memory_reach(const struct memory *memory, uint64_t address, uint32_t 
     if (mapping->backing->file && !file_reaches(*host))
         return PAST_END_OF_FILE;
     if (protection == MEMORY_WRITE || !protection) {
-        if (*page_state(mapping, address) == PAGE_ABSENT)
+        if (*page_state(mapping, address) == PAGE_ABSENT && !mapping->backing->file)
             memory_make_present(memory, address, 1);
+        touch(mapping, address);
         *page_state(mapping, address) = PAGE_WRITTEN;
     }
     return REACHED;
@@ -233,10 +235,10 @@ static void insert_mapping(struct memory *memory, size_t index, struct mapping m
     memory->mappings = insert_element(memory->mappings, &memory->mapping_count, index, sizeof(mapping));
     memory->mappings[index] = mapping;
     mapping.backing->users++;
+    extent_retain(mapping.extent);
 }
 
-// Makes `address` a boundary, and returns the index of the first mapping at or above it.
-static size_t split_at(struct memory *memory, uint64_t address)
+size_t mappings_split_at(struct memory *memory, uint64_t address)
 {
     size_t index = first_mapping_above(memory, address);
     if (index == memory->mapping_count || memory->mappings[index].address >= address)
@@ -258,7 +260,13 @@ static bool is_page_range(uint64_t address, uint64_t size)
 
 static void release_mapping(const struct mapping *mapping)
 {
+    struct memory_usage *usage = mapping->backing->usage;
+    const uint8_t *states = page_state(mapping, mapping->address);
+    for (size_t page = 0; usage && page < mapping->size / MEMORY_GRAIN; page++)
+        if (states[page] != PAGE_ABSENT)
+            usage->resident -= MEMORY_GRAIN;
     munmap(mapping->host, mapping->size);
+    extent_release(mapping->extent);
     if (--mapping->backing->users == 0)
         free(mapping->backing);
 }
@@ -269,10 +277,11 @@ int32_t memory_unmap(struct memory *memory, uint64_t address, uint64_t size)
         return -EINVAL;
     forget_pages(memory, address, size);
     memory_drop_code(memory, address, size);
-    size_t first = split_at(memory, address);
-    size_t end = split_at(memory, address + size);
+    size_t first = mappings_split_at(memory, address);
+    size_t end = mappings_split_at(memory, address + size);
     if (first == end)
         return 0;
+    memory->usage = memory_usage(memory);
     for (size_t index = first; index < end; index++)
         release_mapping(&memory->mappings[index]);
     memmove(&memory->mappings[first], &memory->mappings[end],
@@ -281,9 +290,8 @@ int32_t memory_unmap(struct memory *memory, uint64_t address, uint64_t size)
     return 0;
 }
 
-// Takes over the host mapping that `kind` describes.
-static int32_t adopt(struct memory *memory, uint64_t address, uint64_t size, uint32_t protection,
-                     const struct backing *kind)
+int32_t mappings_adopt(struct memory *memory, uint64_t address, uint64_t size, uint32_t protection,
+                       const struct backing *kind)
 {
     if (kind->host == MAP_FAILED)
         return -errno;
@@ -293,9 +301,10 @@ static int32_t adopt(struct memory *memory, uint64_t address, uint64_t size, uin
         return -ENOMEM;
     }
     memcpy(backing, kind, offsetof(struct backing, page_states));
+    backing->usage = kind->file || kind->shared ? NULL : &memory->usage;
     memory_unmap(memory, address, size);
     insert_mapping(memory, first_mapping_above(memory, address),
-                   (struct mapping){address, size, protection, kind->host, backing});
+                   (struct mapping){address, size, protection, kind->host, backing, NULL});
     return 0;
 }
 
@@ -315,7 +324,7 @@ int32_t memory_map(struct memory *memory, uint64_t address, uint64_t size, uint3
         kind.host = mmap(NULL, size, PROT_READ, flags, file, offset);
         kind.read_only = true;
     }
-    return adopt(memory, address, size, protection, &kind);
+    return mappings_adopt(memory, address, size, protection, &kind);
 }
 
 int32_t memory_protect(struct memory *memory, uint64_t address, uint64_t size, uint32_t protection)
@@ -332,44 +341,11 @@ int32_t memory_protect(struct memory *memory, uint64_t address, uint64_t size, u
     }
     forget_pages(memory, address, size);
     memory_drop_code(memory, address, size);
-    size_t first = split_at(memory, address);
-    size_t end = split_at(memory, address + size);
+    size_t first = mappings_split_at(memory, address);
+    size_t end = mappings_split_at(memory, address + size);
     for (size_t index = first; index < end; index++)
         memory->mappings[index].protection = protection;
     return 0;
-}
-
-static int32_t share_mapping(struct memory *child, const struct mapping *from)
-{
-    struct backing kind = {
-        .shared = true, .file = from->backing->file, .read_only = from->backing->read_only};
-    kind.host = mremap(from->host, 0, from->size, MREMAP_MAYMOVE);
-    return adopt(child, from->address, from->size, from->protection, &kind);
-}
-
-static int32_t copy_mapping(struct memory *child, const struct mapping *from)
-{
-    int32_t error = memory_map(child, from->address, from->size, from->protection, NULL);
-    for (uint64_t offset = 0; !error && offset < from->size; offset += MEMORY_GRAIN) {
-        const uint8_t *host = from->host + offset;
-        if (from->backing->file ? file_reaches(host)
-                                : *page_state(from, from->address + offset) == PAGE_WRITTEN)
-            error = memory_load(child, from->address + offset, host, MEMORY_GRAIN);
-    }
-    if (!error && !from->backing->file)
-        memcpy(page_state(find_mapping(child, from->address), from->address), page_state(from, from->address),
-               from->size / MEMORY_GRAIN);
-    return error;
-}
-
-int32_t memory_copy(struct memory *child, const struct memory *parent)
-{
-    int32_t error = 0;
-    for (size_t index = 0; !error && index < parent->mapping_count; index++) {
-        const struct mapping *from = &parent->mappings[index];
-        error = from->backing->shared ? share_mapping(child, from) : copy_mapping(child, from);
-    }
-    return error;
 }
 
 void memory_release(struct memory *memory)
@@ -377,6 +353,7 @@ void memory_release(struct memory *memory)
     for (size_t index = 0; index < memory->mapping_count; index++)
         release_mapping(&memory->mappings[index]);
     memory_drop_code(memory, 0, UINT64_MAX);
+    page_store_release(memory->store);
     free(memory->mappings);
     free(memory->code_pages);
 }

@@ -38,8 +38,17 @@ void memory_set_fault_size(struct memory *memory, uint64_t size);
 // The pages that hold these bytes will not fault. A write from the host has the same effect.
 void memory_make_present(const struct memory *memory, uint64_t address, uint64_t size);
 
-// Gives the empty `child` what fork would.
-int32_t memory_copy(struct memory *child, const struct memory *parent);
+// Gives `child` what fork would. The caller has mapped the parent's private mappings of files in it, from the
+// same files, and nothing else.
+int32_t memory_copy(struct memory *child, struct memory *parent);
+
+// In bytes, of the private zeroes that have been written or made present.
+struct memory_usage {
+    uint64_t resident;
+    uint64_t peak;
+    uint64_t touched; // ever, not counting what came with a fork
+};
+struct memory_usage memory_usage(const struct memory *memory);
 
 // These obey the protection, and give -EFAULT where the guest would fault.
 int32_t memory_read(const struct memory *memory, uint64_t address, void *bytes, size_t size);

@@ -89,6 +89,7 @@ static int32_t boot(struct linux_system *system, const struct linux_options *opt
     if (paths_start(system, options->jail ? options->jail->sysroot : options->sysroot) < 0)
         return -1;
     virtual_start(system);
+    virtual_add_process_files(system);
     struct task *task = task_create(system, process_create_first(system));
     if (open_standard_files(task, options) < 0)
         return -1;
@@ -113,6 +114,7 @@ struct linux_system *linux_start(const struct linux_options *options, const stru
     system->next_pid = FIRST_PID;
     system->foreground_group = FIRST_PID;
     system->next_timer_ns = NEVER;
+    system->first_ended_ns = NEVER;
     system->stirred = true;
     snprintf(system->platform, sizeof system->platform, "%s",
              system->abi->is_power && options->platform ? options->platform : system->abi->platform);

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <sys/resource.h>
 
 #define NEVER UINT64_MAX
@@ -62,11 +63,14 @@ struct call {
     bool waiting;
     bool finished; // the result has yet to reach the registers
     bool retried;
+    bool always_restarts; // whatever the flags of a signal's handler
     bool wants_terminal;
     int32_t terminal; // the host descriptor, if so
     uint64_t deadline_ns;
-    uint64_t recheck_ns; // when time alone changes a file that this try looked at
-    uint64_t progress;   // the handler's own, kept between tries
+    uint64_t recheck_ns;   // when time alone changes a file that this try looked at
+    uint64_t progress;     // the handler's own, kept between tries
+    int32_t message_flags; // MSG_*, of a call like recv
+    uint64_t message_size; // of the datagram that it took, before any cut
     struct {
         const void *object;
         uint64_t offset;
@@ -100,6 +104,9 @@ struct signal_action {
 struct timer {
     bool used;
     bool counts_cpu;
+    bool counts_user;   // of the CPU time, only that
+    bool counts_thread; // or else a process
+    int32_t counted_id;
     bool counts_date;
     int32_t signal; // or 0
     int32_t tid;    // or 0 for the process
@@ -107,6 +114,16 @@ struct timer {
     uint64_t value;
     uint64_t expiry_ns; // 0 if disarmed
     uint64_t interval_ns;
+};
+
+// What getrusage tells.
+struct usage {
+    uint64_t cpu_ns;
+    uint64_t system_ns; // the kernel's part of that
+    uint64_t peak_bytes;
+    uint64_t faults;
+    uint64_t waits;
+    uint64_t preemptions;
 };
 
 struct descriptor {
@@ -125,7 +142,8 @@ struct process {
     bool has_news;
     bool zombie;
     bool stopped;
-    bool holds_parent; // in vfork
+    bool adopts_orphans; // PR_SET_CHILD_SUBREAPER
+    bool holds_parent;   // in vfork
     struct address_space *space;
     struct descriptor descriptors[MAX_DESCRIPTORS];
     char *folder; // canonical guest paths
@@ -135,8 +153,8 @@ struct process {
     struct signal_action actions[MAX_SIGNAL + 1];
     struct signal_queue pending;
     struct timer timers[MAX_TIMERS];
-    uint64_t cpu_ns;
-    uint64_t children_cpu_ns;
+    struct usage usage; // its faults and peak are those of the address spaces that it has left
+    struct usage children_usage;
 };
 
 // The exception by which a task last entered the kernel, as its signal frame tells of it.
@@ -164,7 +182,8 @@ struct task {
     int32_t parent_death_signal;
     uint64_t clear_tid_address;
     uint64_t robust_list;
-    uint64_t cpu_ns;
+    uint64_t start_ns;
+    struct usage usage;
 };
 
 struct linux_system {
@@ -187,7 +206,8 @@ struct linux_system {
     bool stirred; // something has changed since linux_schedule last looked
     bool yielded;
     bool in_kernel;
-    bool finished;
+    uint64_t first_ended_ns; // when the first process did, or NEVER
+    struct usage usage;      // of all tasks, past and present
     uint64_t next_timer_ns;
     uint64_t accounted_ns;
     uint64_t futex_tickets;
@@ -203,6 +223,7 @@ struct linux_system {
     void *inodes; // a tsearch tree
     uint64_t inode_count;
     uint64_t file_count;
+    LIST_HEAD(, open_file) open_files;
     call_handler *handlers[MAX_CALL_NUMBER];
     char **warnings;
     size_t warning_count;

@@ -3,11 +3,16 @@
 #include "sim/error.h"
 #include "sim/linux/kernel/layout.h"
 #include "sim/linux/system.h"
+#include "sim/resources.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define PHYSICAL_SPAN (UINT64_C(1) << 40) // chip_physical_address() scatters pages over it
 
@@ -28,6 +33,7 @@ static const struct architecture {
 
 struct perf_file {
     struct session *session;
+    struct linux_mapping vdso; // its size is 0 once perf has been given a copy
     struct session_sink sink;
     struct task_watcher watcher;
     struct perf_data_writer *writer;
@@ -139,11 +145,56 @@ static void note_build_id(void *context, struct linux_task_id task, const struct
 {
     (void)task;
     struct perf_file *file = context;
-    const struct symbols *symbols = code_map_symbols(file->session->machine.code, mapping->name);
+    char *copy = mapping->resource ? resource_path(mapping->resource) : NULL;
+    const struct symbols *symbols =
+        code_map_symbols(file->session->machine.code, copy ? copy : mapping->name);
     size_t size = 0;
     const uint8_t *id = symbols ? symbols_build_id(symbols, &size) : NULL;
     if (id)
         perf_data_add_build_id(file->writer, mapping->recorded_name, id, size);
+    if (id && copy)
+        file->vdso = *mapping;
+    free(copy);
+}
+
+// perf finds a vDSO's symbols only in its build-id cache, where `perf record` puts the host's.
+// Without them it shows addresses, so a failure is let pass.
+static void cache_for_perf(const char *home, const char *image, const uint8_t *id, size_t size)
+{
+    char path[PATH_MAX];
+    char *folder = format_text("%s/.debug/.build-id/%02x/", home, id[0]);
+    size_t length = (size_t)snprintf(path, sizeof path, "%s", folder);
+    for (char *slash = folder + strlen(home); (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = 0;
+        mkdir(folder, ACCESSPERMS);
+    }
+    free(folder);
+    for (size_t i = 1; i < size && length < sizeof path; i++)
+        length += (size_t)snprintf(path + length, sizeof path - length, "%02x", id[i]);
+    int32_t from = open(image, O_RDONLY | O_CLOEXEC);
+    int32_t to = from < 0 ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (to >= 0) {
+        if (sendfile(to, from, NULL, INT32_MAX) < 0)
+            unlink(path);
+        close(to);
+    }
+    if (from >= 0)
+        close(from);
+}
+
+static void note_vdso_sample(void *context, const struct session_sample *sample)
+{
+    struct perf_file *file = context;
+    if (sample->sample->ip - file->vdso.address >= file->vdso.size)
+        return;
+    const char *home = getenv("HOME");
+    char *image = resource_path(file->vdso.resource);
+    size_t size = 0;
+    const uint8_t *id = symbols_build_id(code_map_symbols(file->session->machine.code, image), &size);
+    if (home)
+        cache_for_perf(home, image, id, size);
+    free(image);
+    file->vdso.size = 0;
 }
 
 struct perf_file *perf_file_attach(struct session *session, FILE *stream, bool pipe_layout)
@@ -160,7 +211,7 @@ struct perf_file *perf_file_attach(struct session *session, FILE *stream, bool p
     if (!file->writer)
         return file;
     perf_data_add_kernel(file->writer, &architectures[session->machine.isa].kernel);
-    file->sink = (struct session_sink){.context = file, .record = write_record};
+    file->sink = (struct session_sink){.context = file, .sample = note_vdso_sample, .record = write_record};
     file->watcher.hooks = (struct linux_hooks){.context = file, .mapped = note_build_id};
     session_add_sink(session, &file->sink);
     machine_watch_tasks(&session->machine, &file->watcher);

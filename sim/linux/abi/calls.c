@@ -10,26 +10,15 @@
 
 #include <inttypes.h>
 
-SYSTEM_CALL_HANDLER(refuse_socket)
-{
-    // Silent for local sockets, which glibc tries whenever it looks up a user.
-    enum {
-        LOCAL_FAMILY = 1
-    };
-    if (strcmp(call_name(task), "socket") != 0 || arguments[0] != LOCAL_FAMILY)
-        warn_once(task->system, "the program asked for a socket, and got EACCES: sockets are not simulated");
-    return -EACCES;
-}
-
-SYSTEM_CALL_HANDLER(not_a_socket)
-{
-    return descriptor_file(task, arguments[0]) ? -ENOTSOCK : -EBADF;
-}
-
 // For calls that libraries try first and can do without.
 SYSTEM_CALL_HANDLER(quietly_absent)
 {
     return -ENOSYS;
+}
+
+SYSTEM_CALL_HANDLER(needs_privilege)
+{
+    return -EPERM;
 }
 
 SYSTEM_CALL_HANDLER(unknown_call)
@@ -48,24 +37,28 @@ SYSTEM_CALL_HANDLER(sys_perf_event_open)
 
 static const struct call_entry other_calls[] = {
     {"perf_event_open", sys_perf_event_open},
-    {"socket", refuse_socket},
-    {"socketpair", refuse_socket},
-    {"socketcall", refuse_socket},
-    {"getsockname", not_a_socket},
-    {"getpeername", not_a_socket},
-    {"getsockopt", not_a_socket},
     {"rseq", quietly_absent},
     {"clone3", quietly_absent},
     {"copy_file_range", quietly_absent},
-    {"sendfile", quietly_absent},
+    {"openat2", quietly_absent},
+    {"preadv2", quietly_absent},
+    {"pwritev2", quietly_absent},
+    {"pidfd_open", quietly_absent},
+    {"io_uring_setup", quietly_absent},
+    {"unshare", quietly_absent},
+    {"bpf", needs_privilege},
+    {"pkey_alloc", quietly_absent},
+    {"get_mempolicy", quietly_absent},
+    {"set_mempolicy", quietly_absent},
+    {"mbind", quietly_absent},
     {"splice", quietly_absent},
     {0},
 };
 
 static const struct call_entry *const tables[] = {
-    transfer_calls, descriptor_calls, status_calls, path_calls,  folder_calls, lock_calls,
-    pipe_calls,     poll_calls,       epoll_calls,  event_calls, memory_calls, process_calls,
-    identity_calls, futex_calls,      signal_calls, clock_calls, timer_calls,  other_calls,
+    transfer_calls, descriptor_calls, status_calls, path_calls,   folder_calls,  lock_calls,     pipe_calls,
+    poll_calls,     epoll_calls,      event_calls,  memory_calls, process_calls, identity_calls, futex_calls,
+    signal_calls,   clock_calls,      timer_calls,  usage_calls,  socket_calls,  signalfd_calls, other_calls,
 };
 
 const char *call_name(const struct task *task)
@@ -126,7 +119,8 @@ void call_return(struct task *task)
 
 void call_interrupt(struct task *task, bool handler_restarts)
 {
-    task->call.result = task->call.result == WAIT_RESTARTABLE && handler_restarts ? REPEAT_CALL : -EINTR;
+    bool restarts = handler_restarts || task->call.always_restarts;
+    task->call.result = task->call.result == WAIT_RESTARTABLE && restarts ? REPEAT_CALL : -EINTR;
     call_return(task);
 }
 

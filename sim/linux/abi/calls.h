@@ -15,7 +15,8 @@ struct call_entry {
 
 extern const struct call_entry descriptor_calls[], transfer_calls[], status_calls[], path_calls[],
     lock_calls[], folder_calls[], pipe_calls[], poll_calls[], epoll_calls[], event_calls[], memory_calls[],
-    process_calls[], identity_calls[], futex_calls[], signal_calls[], clock_calls[], timer_calls[];
+    process_calls[], identity_calls[], futex_calls[], signal_calls[], clock_calls[], timer_calls[],
+    usage_calls[], socket_calls[], signalfd_calls[];
 
 // Runs the handler of the task's call, which then is waiting or finished.
 void call_try(struct task *task);

@@ -163,14 +163,6 @@ int32_t write_statx(struct task *task, uint64_t address, const struct stat *stat
     return write_bytes(task, address, &extended, sizeof extended);
 }
 
-int32_t write_rusage(struct task *task, uint64_t address, uint64_t cpu_ns)
-{
-    struct rusage usage = {0};
-    if (write_bytes(task, address, &usage, sizeof usage) < 0)
-        return -EFAULT;
-    return write_time(task, address, TIMEVAL, cpu_ns);
-}
-
 int32_t write_siginfo(struct task *task, uint64_t address, const struct signal_info *info)
 {
     siginfo_t full;

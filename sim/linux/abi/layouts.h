@@ -42,7 +42,6 @@ int32_t write_time(struct task *task, uint64_t address, enum time_unit unit, uin
 
 int32_t write_stat(struct task *task, uint64_t address, const struct stat *status);
 int32_t write_statx(struct task *task, uint64_t address, const struct stat *status);
-int32_t write_rusage(struct task *task, uint64_t address, uint64_t cpu_ns);
 int32_t write_siginfo(struct task *task, uint64_t address, const struct signal_info *info);
 int32_t read_epoll_event(const struct task *task, uint64_t address, uint32_t *events, uint64_t *data);
 int32_t write_epoll_event(struct task *task, uint64_t array, size_t index, uint32_t events, uint64_t data);

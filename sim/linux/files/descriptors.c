@@ -20,6 +20,7 @@ struct open_file *file_create(struct linux_system *system, const struct file_ope
                                .serial = ++system->file_count,
                                .flags = flags & ~(O_CLOEXEC | O_CREAT | O_EXCL | O_TRUNC | O_NOCTTY),
                                .host = -1};
+    LIST_INSERT_HEAD(&system->open_files, file, link);
     return file;
 }
 
@@ -33,6 +34,9 @@ void file_release(struct open_file *file)
 {
     if (!file || --file->references)
         return;
+    LIST_REMOVE(file, link);
+    if (file->watched)
+        epoll_forget(file);
     if (file->operations->close)
         file->operations->close(file);
     locks_release(file->inode, file);
@@ -96,6 +100,19 @@ int32_t descriptor_install(struct task *task, struct open_file *file, uint32_t l
     }
     file_release(file);
     return -EMFILE;
+}
+
+int32_t descriptor_install_pair(struct task *task, struct open_file *files[2], bool close_on_exec,
+                                uint64_t address)
+{
+    int32_t pair[2];
+    for (size_t i = 0; i < 2; i++)
+        pair[i] = descriptor_install(task, files[i], 0, close_on_exec);
+    int32_t result = pair[1] < 0 ? pair[1] : write_fields(task, address, pair, "44");
+    for (size_t i = 0; result < 0 && i < 2; i++)
+        if (pair[i] >= 0)
+            descriptor_close(task->process, (uint32_t)pair[i]);
+    return result;
 }
 
 void descriptor_close(struct process *process, uint32_t descriptor)

@@ -86,7 +86,7 @@ SYSTEM_CALL_HANDLER(sys_eventfd2)
 SYSTEM_CALL_HANDLER(sys_timerfd_create)
 {
     struct counter counter = {0};
-    if (timer_choose_clock(&counter.timer, (int32_t)arguments[0]) < 0 || counter.timer.counts_cpu)
+    if (timer_choose_clock(task, &counter.timer, (int32_t)arguments[0]) < 0 || counter.timer.counts_cpu)
         return -EINVAL;
     return install(task, &timer_operations, counter, arguments[1]);
 }
@@ -112,7 +112,13 @@ SYSTEM_CALL_HANDLER(sys_timerfd_gettime)
     return timer_exchange(task, &((struct counter *)file->state)->timer, TIMESPEC, false, 0, arguments[1]);
 }
 
+SYSTEM_CALL_HANDLER(sys_eventfd)
+{
+    return sys_eventfd2(task, (uint64_t[]){arguments[0], 0});
+}
+
 const struct call_entry event_calls[] = {
+    {"eventfd", sys_eventfd},
     {"eventfd2", sys_eventfd2},
     {"timerfd_create", sys_timerfd_create},
     {"timerfd_settime", sys_timerfd_settime},

@@ -39,6 +39,7 @@ struct inode {
 };
 
 struct open_file {
+    LIST_ENTRY(open_file) link; // in the system's open_files
     const struct file_operations *operations;
     struct linux_system *system;
     void *state;
@@ -50,6 +51,7 @@ struct open_file {
     char *path;      // canonical, as the guest sees it; or NULL
     char *host_path; // or NULL
     struct inode *inode;
+    bool watched;     // an epoll has, or had, a watch on it
     uint64_t changes; // counts file_notify, for edge-triggered epoll
     struct {
         int32_t kind; // F_OWNER_*
@@ -75,6 +77,17 @@ void file_free_state(struct open_file *file); // a close operation
 int32_t descriptor_install(struct task *task, struct open_file *file, uint32_t lowest, bool close_on_exec);
 struct open_file *descriptor_file(const struct task *task, uint64_t descriptor); // or NULL
 void descriptor_close(struct process *process, uint32_t descriptor);
+
+// Installs both or neither, and writes the two descriptors to `address`.
+int32_t descriptor_install_pair(struct task *task, struct open_file *files[2], bool close_on_exec,
+                                uint64_t address);
+
+// read and write, or readv and writev, with their first three arguments.
+int64_t transfer_buffer(struct task *task, const uint64_t *arguments, bool writes);
+int64_t transfer_vector(struct task *task, const uint64_t *arguments, bool writes);
+
+// Ends the watches on a file that is going away.
+void epoll_forget(const struct open_file *file);
 
 int32_t file_open(struct task *task, int32_t folder, const char *name, int32_t flags, mode_t mode,
                   struct open_file **file);

@@ -138,9 +138,12 @@ SYSTEM_CALL_HANDLER(sys_renameat2)
     int32_t result = removable(task, arguments[0], arguments[1], &from);
     if (result == 0)
         result = removable(task, arguments[2], arguments[3], &to);
-    return result < 0
-               ? result
-               : host_result(renameat2(AT_FDCWD, from.host, AT_FDCWD, to.host, (uint32_t)arguments[4]));
+    if (result == 0)
+        result =
+            (int32_t)host_result(renameat2(AT_FDCWD, from.host, AT_FDCWD, to.host, (uint32_t)arguments[4]));
+    if (result == 0)
+        paths_follow_rename(task->system, &from, &to, arguments[4] & RENAME_EXCHANGE);
+    return result;
 }
 
 SYSTEM_CALL_HANDLER(sys_linkat)

@@ -84,7 +84,12 @@ static const char *below(const char *path, const char *folder)
 
 static bool is_simulated(const char *path)
 {
-    return below(path, "/proc") || below(path, "/sys") || below(path, NAME_SERVICE_FILE);
+    static const char *const roots[] = {"/proc",      "/sys",        NAME_SERVICE_FILE, "/dev/fd",
+                                        "/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    for (size_t i = 0; i < LENGTH_OF(roots); i++)
+        if (below(path, roots[i]))
+            return true;
+    return false;
 }
 
 static void drop_last_part(char *path)
@@ -121,9 +126,8 @@ static bool belongs_to_sysroot(const char *guest, const char *in_sysroot)
 
 static bool is_device_in_jail(const char *guest)
 {
-    static const char *const devices[] = {"/dev/null",   "/dev/zero",    "/dev/full",
-                                          "/dev/random", "/dev/urandom", "/dev/stdin",
-                                          "/dev/stdout", "/dev/stderr",  "/dev/fd"};
+    static const char *const devices[] = {"/dev/null", "/dev/zero", "/dev/full", "/dev/random",
+                                          "/dev/urandom"};
     for (size_t i = 0; i < LENGTH_OF(devices); i++)
         if (strcmp(guest, devices[i]) == 0)
             return true;
@@ -291,6 +295,58 @@ int32_t path_resolve_argument(struct task *task, uint64_t folder, uint64_t addre
     char name[PATH_MAX];
     int32_t result = read_string(task, address, name, sizeof name);
     return result < 0 ? result : path_resolve(task, (int32_t)folder, name, flags, path);
+}
+
+// Replaces `*name`, which stands for `host`, if the rename has moved that.
+static void follow_rename(char **name, const char *host, const struct path *const ends[2], bool exchanged,
+                          bool on_host)
+{
+    for (size_t from = 0; from <= (size_t)exchanged; from++) {
+        const char *rest = below(host, ends[from]->host);
+        if (!rest)
+            continue;
+        char *moved = format_text("%s%s", on_host ? ends[!from]->host : ends[!from]->guest, rest);
+        free(*name);
+        *name = moved;
+        return;
+    }
+}
+
+// A name that reaches the renamed folder through an alias of it, or of a folder in it, moves with the alias.
+static void follow_guest_rename(const struct path_roots *roots, char **name, const struct path *const ends[2],
+                                bool exchanged)
+{
+    struct path path;
+    if (!*name || join(path.guest, *name, "") < 0 || find_on_host(roots, &path) < 0)
+        return;
+    for (size_t i = 0; i < LENGTH_OF(roots->aliases); i++) {
+        const struct alias *alias = &roots->aliases[i];
+        if (alias->folder && below(*name, alias->name) &&
+            (below(alias->folder, ends[0]->host) || (exchanged && below(alias->folder, ends[1]->host))))
+            return;
+    }
+    follow_rename(name, path.host, ends, exchanged, false);
+}
+
+void paths_follow_rename(struct linux_system *system, const struct path *from, const struct path *to,
+                         bool exchanged)
+{
+    const struct path *const ends[] = {from, to};
+    struct path_roots *roots = system->roots;
+    struct open_file *file;
+    LIST_FOREACH(file, &system->open_files, link)
+    {
+        follow_guest_rename(roots, &file->path, ends, exchanged);
+        if (file->host_path)
+            follow_rename(&file->host_path, file->host_path, ends, exchanged, true);
+    }
+    for (struct process *process = system->processes; process; process = process->next) {
+        follow_guest_rename(roots, &process->folder, ends, exchanged);
+        follow_guest_rename(roots, &process->program, ends, exchanged);
+    }
+    for (struct alias *alias = roots->aliases; alias < roots->aliases + LENGTH_OF(roots->aliases); alias++)
+        if (alias->folder)
+            follow_rename(&alias->folder, alias->folder, ends, exchanged, true);
 }
 
 bool path_ask_jail_for(struct task *task, int32_t folder, const char *name)

@@ -33,6 +33,10 @@ int32_t path_resolve(struct task *task, int32_t folder, const char *name, uint64
 int32_t path_resolve_argument(struct task *task, uint64_t folder, uint64_t address, uint64_t flags,
                               struct path *path);
 
+// Keeps the names of current folders and open files right after a rename.
+void paths_follow_rename(struct linux_system *system, const struct path *from, const struct path *to,
+                         bool exchanged);
+
 // Whether the jail's owner has supplied a file that was missing.
 bool path_ask_jail_for(struct task *task, int32_t folder, const char *name);
 // Where an absolute name would lead if the guest were not in its jail.

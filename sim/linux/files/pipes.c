@@ -151,14 +151,7 @@ SYSTEM_CALL_HANDLER(sys_pipe2)
     struct pipe *pipe = allocate(1, sizeof *pipe);
     struct open_file *ends[] = {add_end(task->system, pipe, flags | O_RDONLY), NULL};
     ends[1] = add_end(task->system, pipe, flags | O_WRONLY);
-    int32_t pair[2];
-    for (size_t i = 0; i < 2; i++)
-        pair[i] = descriptor_install(task, ends[i], 0, flags & O_CLOEXEC);
-    int32_t result = pair[1] < 0 ? pair[1] : write_fields(task, arguments[0], pair, "44");
-    for (size_t i = 0; result < 0 && i < 2; i++)
-        if (pair[i] >= 0)
-            descriptor_close(task->process, (uint32_t)pair[i]);
-    return result;
+    return descriptor_install_pair(task, ends, flags & O_CLOEXEC, arguments[0]);
 }
 
 SYSTEM_CALL_HANDLER(sys_pipe)

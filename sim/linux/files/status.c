@@ -5,6 +5,7 @@
 #include "sim/linux/files/virtual.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/magic.h>
 #include <search.h>
 #include <unistd.h>
@@ -196,25 +197,61 @@ SYSTEM_CALL_HANDLER(sys_access)
     return sys_faccessat2(task, (uint64_t[]){CURRENT_FOLDER, arguments[0], arguments[1], 0});
 }
 
-// Always a half-empty disk of 1 TiB.
-static int64_t write_statfs(struct task *task, uint64_t address)
+static uint64_t file_system_type(const char *guest_path, mode_t type)
 {
-    const uint64_t blocks = (UINT64_C(1) << 40) / PAGE_BYTES;
-    const uint64_t words[15] = {EXT4_SUPER_MAGIC, PAGE_BYTES, blocks, blocks / 2, blocks / 2,
-                                blocks,           blocks / 2, 0,      NAME_MAX,   PAGE_BYTES};
+    if (!*guest_path && S_ISFIFO(type))
+        return PIPEFS_MAGIC;
+    if (!*guest_path && S_ISSOCK(type))
+        return SOCKFS_MAGIC;
+    if (!*guest_path)
+        return S_ISREG(type) ? TMPFS_MAGIC : ANON_INODE_FS_MAGIC;
+    if (fnmatch("/proc", guest_path, FNM_LEADING_DIR) == 0)
+        return PROC_SUPER_MAGIC;
+    return fnmatch("/sys", guest_path, FNM_LEADING_DIR) == 0 ? SYSFS_MAGIC : EXT4_SUPER_MAGIC;
+}
+
+// The host's files are always on a half-empty disk of 1 TiB.
+static int64_t write_statfs(struct task *task, const struct path *path, uint64_t address)
+{
+    enum {
+        FLAGS_ARE_VALID = 0x20
+    };
+    struct stat status;
+    int32_t result = path_status(task, path, &status);
+    if (result < 0)
+        return result;
+    uint64_t type = file_system_type(path->guest, status.st_mode);
+    uint64_t blocks = type == EXT4_SUPER_MAGIC ? (UINT64_C(1) << 40) / PAGE_BYTES : 0;
+    const uint64_t words[15] = {type,       PAGE_BYTES, blocks,   blocks / 2, blocks / 2,     blocks,
+                                blocks / 2, 0,          NAME_MAX, PAGE_BYTES, FLAGS_ARE_VALID};
     return write_words(task, address, words, LENGTH_OF(words));
 }
 
 SYSTEM_CALL_HANDLER(sys_statfs)
 {
-    struct stat status;
-    int32_t result = status_at(task, CURRENT_FOLDER, arguments[0], 0, &status);
-    return result < 0 ? result : write_statfs(task, arguments[1]);
+    struct path path;
+    int32_t result = path_resolve_argument(task, CURRENT_FOLDER, arguments[0], 0, &path);
+    return result < 0 ? result : write_statfs(task, &path, arguments[1]);
 }
 
 SYSTEM_CALL_HANDLER(sys_fstatfs)
 {
-    return descriptor_file(task, arguments[0]) ? write_statfs(task, arguments[1]) : -EBADF;
+    struct path path;
+    if (!descriptor_file(task, arguments[0]))
+        return -EBADF;
+    int32_t result = path_resolve(task, (int32_t)arguments[0], "", AT_EMPTY_PATH, &path);
+    return result < 0 ? result : write_statfs(task, &path, arguments[1]);
+}
+
+// POWER's C library uses these two, which pass the structure's size first.
+SYSTEM_CALL_HANDLER(sys_statfs64)
+{
+    return sys_statfs(task, (uint64_t[]){arguments[0], arguments[2]});
+}
+
+SYSTEM_CALL_HANDLER(sys_fstatfs64)
+{
+    return sys_fstatfs(task, (uint64_t[]){arguments[0], arguments[2]});
 }
 
 SYSTEM_CALL_HANDLER(no_attributes)
@@ -233,6 +270,8 @@ const struct call_entry status_calls[] = {
     {"access", sys_access},
     {"statfs", sys_statfs},
     {"fstatfs", sys_fstatfs},
+    {"statfs64", sys_statfs64},
+    {"fstatfs64", sys_fstatfs64},
     {"getxattr", no_attributes},
     {"lgetxattr", no_attributes},
     {"fgetxattr", no_attributes},

@@ -6,6 +6,7 @@
 #include "sim/linux/tasks/signals.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -61,25 +62,35 @@ static int64_t move_chunk(struct task *task, const struct transfer *transfer, si
     return result;
 }
 
+// What a transfer returns that has stopped with `result`.
+static int64_t conclude(struct task *task, const struct open_file *file, int64_t result)
+{
+    uint64_t done = task->call.progress;
+    bool waits = !(file->flags & O_NONBLOCK) && !(task->call.message_flags & MSG_DONTWAIT);
+    if (result == -EPIPE && !(task->call.message_flags & MSG_NOSIGNAL))
+        signal_send(task->system, task->process, task,
+                    &(struct signal_info){.number = SIGPIPE, .sender = task->process->pid});
+    if (result == -EAGAIN && waits && !(done && signal_is_deliverable(task)))
+        return WAIT_RESTARTABLE;
+    return done ? (int64_t)done : result;
+}
+
 static int64_t move_all(struct task *task, const struct transfer *transfer)
 {
     uint64_t *done = &task->call.progress;
     int64_t result = 0;
+    if (!transfer->size && transfer->writes && S_ISSOCK(transfer->file->type)) // a datagram may be empty
+        result = transfer->file->operations->write(transfer->file, task, "", 0);
     while (*done < transfer->size) {
         size_t size = smaller(transfer->size - *done, CHUNK_BYTES);
         result = move_chunk(task, transfer, size);
         if (result <= 0)
             break;
         *done += (uint64_t)result;
-        if (!transfer->writes && (size_t)result < size)
+        if (!transfer->writes && (size_t)result < size && !(task->call.message_flags & MSG_WAITALL))
             break;
     }
-    if (result == -EPIPE)
-        signal_send(task->system, task->process, task,
-                    &(struct signal_info){.number = SIGPIPE, .sender = task->process->pid});
-    if (result == -EAGAIN && !(transfer->file->flags & O_NONBLOCK) && !(*done && signal_is_deliverable(task)))
-        return WAIT_RESTARTABLE;
-    return *done ? (int64_t)*done : result;
+    return conclude(task, transfer->file, result);
 }
 
 // `offset` is where to act without moving the file's position, or NULL.
@@ -130,6 +141,16 @@ static int64_t move_many(struct task *task, const uint64_t *arguments, bool writ
                 &(struct transfer){.writes = writes, .pieces = pieces, .piece_count = arguments[2]}, offset);
 }
 
+int64_t transfer_buffer(struct task *task, const uint64_t *arguments, bool writes)
+{
+    return move_one(task, arguments, writes, NULL);
+}
+
+int64_t transfer_vector(struct task *task, const uint64_t *arguments, bool writes)
+{
+    return move_many(task, arguments, writes, NULL);
+}
+
 SYSTEM_CALL_HANDLER(sys_read)
 {
     return move_one(task, arguments, false, NULL);
@@ -168,6 +189,39 @@ SYSTEM_CALL_HANDLER(sys_preadv)
 SYSTEM_CALL_HANDLER(sys_pwritev)
 {
     return move_many(task, arguments, true, &arguments[3]);
+}
+
+// Returns how many bytes went, which may be fewer than there were.
+static int64_t send_chunk(struct task *task, struct open_file *to, const struct open_file *from,
+                          uint64_t offset, uint64_t size)
+{
+    uint8_t bytes[PIPE_BYTES];
+    int64_t result = host_result(pread(from->host, bytes, smaller(size, sizeof bytes), (off_t)offset));
+    return result > 0 ? to->operations->write(to, task, bytes, (size_t)result) : result;
+}
+
+// Like Linux, waits only until something has been sent.
+SYSTEM_CALL_HANDLER(sys_sendfile)
+{
+    struct open_file *to = descriptor_file(task, arguments[0]);
+    struct open_file *from = descriptor_file(task, arguments[1]);
+    if (!to || !from || (to->flags & O_ACCMODE) == O_RDONLY || (from->flags & O_ACCMODE) == O_WRONLY)
+        return -EBADF;
+    if (!S_ISREG(from->type) || !to->operations->write || to->flags & O_APPEND)
+        return -EINVAL;
+    uint64_t offset = (uint64_t)lseek(from->host, 0, SEEK_CUR);
+    if (arguments[2] && read_words(task, arguments[2], &offset, 1) < 0)
+        return -EFAULT;
+    uint64_t size = smaller(arguments[3], MAX_TRANSFER_BYTES);
+    uint64_t *done = &task->call.progress;
+    int64_t result = 0;
+    while (*done < size && (result = send_chunk(task, to, from, offset + *done, size - *done)) > 0)
+        *done += (uint64_t)result;
+    if (!arguments[2])
+        lseek(from->host, (off_t)(offset + *done), SEEK_SET);
+    else if (write_word(task, arguments[2], offset + *done) < 0)
+        return -EFAULT;
+    return conclude(task, to, result == -EAGAIN && *done ? 0 : result);
 }
 
 SYSTEM_CALL_HANDLER(sys_lseek)
@@ -232,6 +286,7 @@ const struct call_entry transfer_calls[] = {
     {"writev", sys_writev},
     {"preadv", sys_preadv},
     {"pwritev", sys_pwritev},
+    {"sendfile", sys_sendfile},
     {"lseek", sys_lseek},
     {"_llseek", sys_llseek},
     {"ftruncate", sys_ftruncate},

@@ -47,9 +47,12 @@ void virtual_stop(struct linux_system *system)
     }
 }
 
-static void visit_all(struct task *task, virtual_visitor *visit, void *context)
+static void visit_all(struct task *task, const char *wanted, virtual_visitor *visit, void *context)
 {
     char pid[NAME_BYTES];
+    char thread[2 * NAME_BYTES];
+    snprintf(thread, sizeof thread, "%d/task/%d", task->process->pid, task->tid);
+    visit(&(struct virtual_node){.path = "/proc/thread-self", .type = S_IFLNK, .text = thread}, context);
     snprintf(pid, sizeof pid, "%d", task->process->pid);
     visit(&(struct virtual_node){.path = "/proc/self", .type = S_IFLNK, .text = pid}, context);
     for (const struct virtual_file *file = task->system->virtual_files; file; file = file->next)
@@ -61,7 +64,7 @@ static void visit_all(struct task *task, virtual_visitor *visit, void *context)
               context);
     FOR_EACH_TASK(other, task->system)
     if (other == process_task(task->system, other->process))
-        virtual_visit_process(other, visit, context);
+        virtual_visit_process(other, wanted, visit, context);
 }
 
 struct search {
@@ -89,7 +92,7 @@ static void match(const struct virtual_node *node, void *context)
 static struct search find(struct task *task, const char *path)
 {
     struct search search = {.path = path};
-    visit_all(task, match, &search);
+    visit_all(task, path, match, &search);
     return search;
 }
 
@@ -114,7 +117,7 @@ static void list_child(const struct virtual_node *node, void *context)
 
 void virtual_list(struct task *task, const char *folder, virtual_visitor *visit, void *context)
 {
-    visit_all(task, list_child, &(struct listing){folder, visit, context});
+    visit_all(task, folder, list_child, &(struct listing){folder, visit, context});
 }
 
 int32_t virtual_status(struct task *task, const char *path, struct stat *status)
@@ -166,6 +169,38 @@ static int32_t open_text(struct task *task, const struct search *search, struct 
     return 0;
 }
 
+// A task's comm, which is opened to be written. The file's state is the task's id.
+static int64_t name_write(struct open_file *file, struct task *task, const void *bytes, size_t size)
+{
+    struct task *named = task_find(task->system, *(int32_t *)file->state);
+    if (!named || named->process != task->process)
+        return named ? -EINVAL : -ESRCH;
+    task_rename(named, bytes, size);
+    return (int64_t)size;
+}
+
+static int64_t name_read(struct open_file *file, __attribute__((unused)) struct task *task, void *bytes,
+                         size_t size)
+{
+    return host_result(read(file->host, bytes, size));
+}
+
+static const struct file_operations name_operations = {
+    .read = name_read, .write = name_write, .close = file_free_state};
+
+static int32_t open_name(struct task *task, const struct search *search, int32_t flags,
+                         struct open_file **file)
+{
+    int32_t result = open_text(task, search, file);
+    if (result < 0)
+        return result;
+    (*file)->operations = &name_operations;
+    (*file)->flags = flags & O_ACCMODE;
+    (*file)->state = allocate(1, sizeof(int32_t));
+    *(int32_t *)(*file)->state = search->found.task->tid;
+    return 0;
+}
+
 int32_t virtual_open(struct task *task, const char *path, int32_t flags, struct open_file **file)
 {
     struct search search = find(task, path);
@@ -175,7 +210,7 @@ int32_t virtual_open(struct task *task, const char *path, int32_t flags, struct 
     else if (S_ISLNK(search.found.type))
         result = -ELOOP;
     else if ((flags & O_ACCMODE) != O_RDONLY)
-        result = -EACCES;
+        result = search.found.names_task ? open_name(task, &search, flags, file) : -EACCES;
     else if (S_ISDIR(search.found.type))
         *file = folder_open(task->system, flags);
     else

@@ -31,10 +31,15 @@ struct virtual_node {
     void (*print)(const struct task *task, FILE *stream); // or else what makes them
     const struct task *task;
     struct open_file *file;
+    bool names_task; // a write to it renames the task
 };
 typedef void virtual_visitor(const struct virtual_node *node, void *context);
 
 void virtual_list(struct task *task, const char *folder, virtual_visitor *visit, void *context);
 
-// Visits all that is under /proc/PID.
-void virtual_visit_process(const struct task *task, virtual_visitor *visit, void *context);
+// Adds /proc/stat and the like, and the links that lead into /proc/self.
+void virtual_add_process_files(struct linux_system *system);
+
+// Visits what is under /proc/PID. It may leave out what is neither in `wanted` nor needed to list that.
+void virtual_visit_process(const struct task *task, const char *wanted, virtual_visitor *visit,
+                           void *context);

@@ -1,6 +1,7 @@
 // brk, mmap and their kin.
 #include "sim/linux/abi/calls.h"
 
+#include "sim/linux/abi/abi.h"
 #include "sim/linux/abi/layouts.h"
 #include "sim/linux/files/files.h"
 #include "sim/linux/memory/space.h"
@@ -98,8 +99,10 @@ SYSTEM_CALL_HANDLER(sys_mmap)
     if (!space_is_free(space, mapping.address, mapping.size)) {
         if (flags & MAP_FIXED_NOREPLACE)
             return -EEXIST;
+        bool low = flags & MAP_32BIT && !task->system->abi->is_power; // POWER's MAP_NORESERVE has that bit
         if (!fixed)
-            mapping.address = space_find_gap(space, mapping.size);
+            mapping.address =
+                space_find_gap_below(space, mapping.size, low ? UINT64_C(1) << 31 : MAPPINGS_TOP);
     }
     if (!(flags & MAP_ANONYMOUS)) {
         mapping.offset = arguments[5];

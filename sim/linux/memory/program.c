@@ -203,8 +203,9 @@ static void switch_program(struct task *task, struct address_space *space, const
                            const struct program *program)
 {
     struct process *process = task->process;
-    process_end_other_tasks(task);
     futex_release_task(task);
+    task_take_over_process(task);
+    account_memory(process);
     space_release(process->space);
     process->space = space;
     forget_old_program(task);

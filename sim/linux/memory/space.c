@@ -32,6 +32,8 @@ static void count_bytes(struct address_space *space, uint64_t added, uint64_t re
 {
     space->mapped_bytes += added - removed;
     space->system->mapped_bytes += added - removed;
+    if (space->mapped_bytes > space->peak_mapped_bytes)
+        space->peak_mapped_bytes = space->mapped_bytes;
 }
 
 static void insert(struct address_space *space, size_t index, struct mapping mapping)
@@ -76,7 +78,12 @@ static int32_t map_memory(const struct address_space *space, const struct mappin
 
 static int32_t copy_memory(struct address_space *child, const struct address_space *parent)
 {
-    int32_t result = memory_copy(child->memory, parent->memory);
+    int32_t result = 0;
+    for (size_t i = 0; result == 0 && i < parent->mapping_count; i++)
+        if (parent->mappings[i].file && !parent->mappings[i].shared)
+            result = map_memory(child, &parent->mappings[i]);
+    if (result == 0)
+        result = memory_copy(child->memory, parent->memory);
     for (size_t i = 0; result == 0 && i < parent->mapping_count; i++) {
         const struct mapping *mapping = &parent->mappings[i];
         if (mapping->dropped_by_fork)
@@ -171,14 +178,18 @@ bool space_is_mapped(const struct address_space *space, uint64_t address, uint64
 
 uint64_t space_find_gap(const struct address_space *space, uint64_t size)
 {
-    uint64_t top = MAPPINGS_TOP;
+    return space_find_gap_below(space, size, MAPPINGS_TOP);
+}
+
+uint64_t space_find_gap_below(const struct address_space *space, uint64_t size, uint64_t top)
+{
     for (size_t i = space->mapping_count; i-- > 0;) {
         const struct mapping *mapping = &space->mappings[i];
         if (end_of(mapping) <= top && top - end_of(mapping) >= size)
             break;
         top = smaller(top, mapping->address);
     }
-    return top - LOWEST_ADDRESS >= size ? top - size : 0;
+    return top >= saturating_sum(LOWEST_ADDRESS, size) ? top - size : 0;
 }
 
 // Makes `address` a boundary, and returns the index of the first mapping from there on.

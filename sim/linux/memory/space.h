@@ -29,6 +29,8 @@ struct address_space {
     struct mapping *mappings; // by address
     size_t mapping_count;
     uint64_t mapped_bytes;
+    uint64_t peak_mapped_bytes;
+    uint64_t stack_start;
     uint64_t heap_start;
     uint64_t heap_end;
     uint64_t arguments_start;
@@ -76,6 +78,7 @@ bool space_is_mapped(const struct address_space *space, uint64_t address, uint64
 
 // The highest gap of this size, or 0.
 uint64_t space_find_gap(const struct address_space *space, uint64_t size);
+uint64_t space_find_gap_below(const struct address_space *space, uint64_t size, uint64_t top);
 
 // Replaces what was there.
 int32_t space_map(struct address_space *space, const struct mapping *mapping);

@@ -159,6 +159,7 @@ int32_t stack_build(struct task *task, const char *path, const struct command *c
     size_t count = auxv_index + space->auxv_words;
     top = (top - count * sizeof *words) / STACK_ALIGNMENT * STACK_ALIGNMENT;
     result = write_words(task, top, words, count);
+    space->stack_start = top;
     executor_set(space->executor, task->system->abi->stack_register, top);
     free(words);
     return result;

@@ -6,6 +6,7 @@
 #include "sim/linux/tasks/tasks.h"
 
 #include <asm/prctl.h>
+#include <linux/capability.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -170,13 +171,19 @@ SYSTEM_CALL_HANDLER(sys_setrlimit)
     return sys_prlimit(task, (uint64_t[]){0, arguments[0], arguments[1], 0});
 }
 
+void task_rename(struct task *task, const char *name, size_t size)
+{
+    memset(task->name, 0, sizeof task->name);
+    memcpy(task->name, name, strnlen(name, smaller(size, sizeof task->name - 1)));
+    NOTIFY(task->system, renamed, task_id(task), task->name);
+}
+
 static int64_t rename_task(struct task *task, uint64_t address)
 {
     char name[NAME_BYTES] = {0};
     if (read_string(task, address, name, sizeof name - 1) == -EFAULT)
         return -EFAULT;
-    strncpy(task->name, name, sizeof task->name);
-    NOTIFY(task->system, renamed, task_id(task), task->name);
+    task_rename(task, name, strlen(name));
     return 0;
 }
 
@@ -196,10 +203,16 @@ SYSTEM_CALL_HANDLER(sys_prctl)
         return 0;
     case PR_GET_PDEATHSIG:
         return write_int(task, arguments[1], task->parent_death_signal);
+    case PR_SET_CHILD_SUBREAPER:
+        task->process->adopts_orphans = arguments[1];
+        return 0;
+    case PR_GET_CHILD_SUBREAPER:
+        return write_int(task, arguments[1], task->process->adopts_orphans);
     case PR_GET_DUMPABLE:
         return 1;
     case PR_SET_DUMPABLE:
     case PR_SET_NO_NEW_PRIVS:
+    case PR_SET_THP_DISABLE:
     case PR_SET_TIMERSLACK:
         return 0;
     case PR_TASK_PERF_EVENTS_DISABLE:
@@ -238,7 +251,8 @@ SYSTEM_CALL_HANDLER(sys_sched_getaffinity)
         return -ESRCH;
     if ((uint32_t)arguments[1] < sizeof(uint64_t))
         return -EINVAL;
-    return write_word(task, arguments[2], 1) < 0 ? -EFAULT : (int64_t)sizeof(uint64_t);
+    return write_word(task, arguments[2], cpu_mask(task->system->cpus.count)) < 0 ? -EFAULT
+                                                                                  : (int64_t)sizeof(uint64_t);
 }
 
 SYSTEM_CALL_HANDLER(sys_sched_setaffinity)
@@ -249,7 +263,7 @@ SYSTEM_CALL_HANDLER(sys_sched_setaffinity)
     if (read_bytes(task, arguments[2], &cpus, smaller(sizeof cpus, (uint32_t)arguments[1])) < 0)
         return -EFAULT;
     convert_fields(task, &cpus, "8");
-    return cpus & 1 ? 0 : -EINVAL;
+    return cpus & cpu_mask(task->system->cpus.count) ? 0 : -EINVAL;
 }
 
 SYSTEM_CALL_HANDLER(sys_getcpu)
@@ -275,7 +289,50 @@ SYSTEM_CALL_HANDLER(sys_getpriority)
     return NZERO; // a nice value of 0
 }
 
+static int64_t priority_limit(uint64_t policy, int32_t real_time_limit)
+{
+    switch ((int32_t)policy) {
+    case SCHED_FIFO:
+    case SCHED_RR:
+        return real_time_limit;
+    case SCHED_OTHER:
+    case SCHED_BATCH:
+    case SCHED_IDLE:
+    case SCHED_DEADLINE:
+        return 0;
+    default:
+        return -EINVAL;
+    }
+}
+
+SYSTEM_CALL_HANDLER(sys_sched_get_priority_max)
+{
+    return priority_limit(arguments[0], 99);
+}
+
+SYSTEM_CALL_HANDLER(sys_sched_get_priority_min)
+{
+    return priority_limit(arguments[0], 1);
+}
+
+// An ordinary user has no capabilities.
+SYSTEM_CALL_HANDLER(sys_capget)
+{
+    static const struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3];
+    int32_t version;
+    if (read_int(task, arguments[0], &version) < 0)
+        return -EFAULT;
+    if (version != _LINUX_CAPABILITY_VERSION_1 && version != _LINUX_CAPABILITY_VERSION_2 &&
+        version != _LINUX_CAPABILITY_VERSION_3) {
+        write_int(task, arguments[0], _LINUX_CAPABILITY_VERSION_3);
+        return arguments[1] ? -EINVAL : 0;
+    }
+    size_t size = version == _LINUX_CAPABILITY_VERSION_1 ? sizeof none[0] : sizeof none;
+    return arguments[1] ? write_bytes(task, arguments[1], none, size) : 0;
+}
+
 const struct call_entry identity_calls[] = {
+    {"capget", sys_capget},
     {"getpid", sys_getpid},
     {"gettid", sys_gettid},
     {"getppid", sys_getppid},
@@ -315,8 +372,8 @@ const struct call_entry identity_calls[] = {
     {"sched_setparam", call_succeeds},
     {"sched_getscheduler", call_succeeds},
     {"sched_setscheduler", sys_sched_setscheduler},
-    {"sched_get_priority_max", call_succeeds},
-    {"sched_get_priority_min", call_succeeds},
+    {"sched_get_priority_max", sys_sched_get_priority_max},
+    {"sched_get_priority_min", sys_sched_get_priority_min},
     {"getpriority", sys_getpriority},
     {"setpriority", call_succeeds},
     {0},

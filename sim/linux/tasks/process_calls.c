@@ -214,15 +214,16 @@ static int64_t find_news(const struct task *task, int32_t pid, uint64_t options,
 
 static int32_t collect(struct task *task, struct process *child, uint64_t options, uint64_t usage_address)
 {
-    uint64_t cpu_ns = child->cpu_ns + child->children_cpu_ns;
+    struct usage usage = process_usage(child);
+    usage_add(&usage, child->children_usage);
     if (!(options & WNOWAIT)) {
         child->has_news = false;
         if (child->zombie) {
-            task->process->children_cpu_ns += cpu_ns;
+            usage_add(&task->process->children_usage, usage);
             process_reap(task->system, child);
         }
     }
-    return usage_address ? write_rusage(task, usage_address, cpu_ns) : 0;
+    return usage_address ? write_rusage(task, usage_address, usage) : 0;
 }
 
 SYSTEM_CALL_HANDLER(sys_wait4)

@@ -18,22 +18,6 @@ uint64_t linux_next_timer_ns(const struct linux_system *system)
     return system->next_timer_ns;
 }
 
-void account_cpu_time(struct linux_system *system)
-{
-    uint64_t now = system_now(system);
-    if (system->current && system->current->process) {
-        system->current->cpu_ns += now - system->accounted_ns;
-        system->current->process->cpu_ns += now - system->accounted_ns;
-    }
-    system->accounted_ns = now;
-}
-
-void linux_set_in_kernel(struct linux_system *system, bool in_kernel)
-{
-    account_cpu_time(system);
-    system->in_kernel = in_kernel;
-}
-
 static void retry_waiting_calls(struct linux_system *system)
 {
     do {
@@ -73,8 +57,10 @@ static void switch_to(struct linux_system *system, struct task *next)
     if (previous == next)
         return;
     account_cpu_time(system);
-    if (previous)
+    if (previous) {
+        account_switch(previous);
         executor_context_save(previous->process->space->executor, previous->context);
+    }
     if (next) {
         executor_context_load(next->process->space->executor, next->context);
         system->last_run_tid = next->tid;
@@ -134,7 +120,17 @@ static enum linux_state idle(struct linux_system *system)
     plan_next_timer(system);
     if (wait_for_terminal(system) || system->next_timer_ns != NEVER)
         return LINUX_IDLE;
-    return report_deadlock(system);
+    return system->first_ended_ns == NEVER ? report_deadlock(system) : LINUX_FINISHED;
+}
+
+// A daemon would make the run endless, and the user should know why.
+static void mention_survivor(const struct task *task)
+{
+    struct linux_system *system = task->system;
+    if (system_now(system) > saturating_sum(system->first_ended_ns, SECOND_NS))
+        warn_once(system,
+                  "the first process ended a second of simulated time ago, and the run goes on until its "
+                  "children end too; if they never do, interrupt it or use --max-instructions");
 }
 
 enum linux_state linux_schedule(struct linux_system *system, bool preempt)
@@ -145,17 +141,18 @@ enum linux_state linux_schedule(struct linux_system *system, bool preempt)
         return LINUX_RUNNING;
     preempt |= system->yielded;
     system->yielded = false;
-    for (; !system->finished; preempt = false) {
+    for (;; preempt = false) {
         account_cpu_time(system);
         timers_fire(system);
         signal_kill_doomed(system);
-        if (system->finished)
+        if (!next_live_task(system->tasks))
             break;
         retry_waiting_calls(system);
         struct task *task = choose_task(system, preempt);
         switch_to(system, task);
         if (!task)
             return idle(system);
+        mention_survivor(task);
         if (task->call.finished)
             call_return(task);
         signal_deliver(task);

@@ -52,17 +52,24 @@ uint32_t task_count(const struct linux_system *system, const struct process *pro
     return count;
 }
 
+static void insert_by_tid(struct task *task)
+{
+    struct task **link = &task->system->tasks;
+    while (*link && (*link)->tid <= task->tid)
+        link = &(*link)->next;
+    task->next = *link;
+    *link = task;
+}
+
 struct task *task_create(struct linux_system *system, struct process *process)
 {
     struct task *task = allocate(1, sizeof *task);
     task->system = system;
     task->tid = process_task(system, process) ? system->next_pid++ : process->pid;
     task->process = process;
+    task->start_ns = system_now(system);
     call_clear(task);
-    struct task **end = &system->tasks;
-    while (*end)
-        end = &(*end)->next;
-    *end = task;
+    insert_by_tid(task);
     return task;
 }
 
@@ -118,6 +125,7 @@ static void release_resources(struct linux_system *system, struct process *proce
 {
     for (uint32_t i = 0; i < MAX_DESCRIPTORS; i++)
         descriptor_close(process, i);
+    account_memory(process);
     space_release(process->space);
     process->space = NULL;
     process->holds_parent = false;
@@ -175,13 +183,17 @@ static void orphan_children(struct linux_system *system, const struct process *p
     FOR_EACH_TASK(task, system)
     if (task->process->parent == parent && task->parent_death_signal)
         signal_send(system, task->process, NULL, &(struct signal_info){.number = task->parent_death_signal});
+    struct process *heir = parent->parent;
+    while (heir && !heir->adopts_orphans)
+        heir = heir->parent;
     for (struct process *child = system->processes, *next; child; child = next) {
         next = child->next;
         if (child->parent != parent)
             continue;
-        child->parent = NULL;
+        child->parent = heir;
+        child->exit_signal = SIGCHLD;
         if (child->zombie)
-            process_reap(system, child);
+            process_report(system, child, child->wait_status);
     }
 }
 
@@ -197,11 +209,23 @@ static void end_task(struct task *task)
     system->stirred = true;
 }
 
-void process_end_other_tasks(struct task *task)
+void task_take_over_process(struct task *task)
 {
-    FOR_EACH_TASK(other, task->system)
+    struct linux_system *system = task->system;
+    FOR_EACH_TASK(other, system)
     if (other != task && other->process == task->process)
         end_task(other);
+    int32_t old_tid = task->tid;
+    if (old_tid == task->process->pid)
+        return;
+    struct task **link = &system->tasks;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every task is in the list
+    while (*link != task)
+        link = &(*link)->next;
+    *link = task->next;
+    system->last_run_tid = task->tid = task->process->pid;
+    insert_by_tid(task);
+    NOTIFY(system, renumbered, task_id(task), old_tid);
 }
 
 void process_exit(struct linux_system *system, struct process *process, int32_t status)
@@ -216,7 +240,7 @@ void process_exit(struct linux_system *system, struct process *process, int32_t 
     process->zombie = true;
     orphan_children(system, process);
     if (process->pid == FIRST_PID) {
-        system->finished = true;
+        system->first_ended_ns = system_now(system);
         system->ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         system->ending.status =
             WIFSIGNALED(status) ? SIGNALLED_STATUS + WTERMSIG(status) : WEXITSTATUS(status);

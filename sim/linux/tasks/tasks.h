@@ -1,7 +1,7 @@
 // The life of tasks and processes.
 #pragma once
 
-#include "sim/linux/system.h"
+#include "sim/linux/tasks/usage.h"
 
 #define FOR_EACH_TASK(each, system)                                                                          \
     for (struct task * (each) = next_live_task((system)->tasks); (each);                                     \
@@ -31,6 +31,8 @@ uint32_t task_count(const struct linux_system *system, const struct process *pro
 struct task *task_create(struct linux_system *system, struct process *process);
 struct process *process_create_first(struct linux_system *system);
 
+void task_rename(struct task *task, const char *name, size_t size); // cuts it to fit
+
 // Takes over the caller's reference to `space`.
 struct process *process_fork(struct linux_system *system, struct process *parent,
                              struct address_space *space);
@@ -38,7 +40,9 @@ struct process *process_fork(struct linux_system *system, struct process *parent
 // `status` is as wait gives it. An exited task stays allocated until tasks_sweep.
 void task_exit(struct task *task, int32_t status);
 void process_exit(struct linux_system *system, struct process *process, int32_t status);
-void process_end_other_tasks(struct task *task);
+
+// For exec: ends the process's other tasks, and gives this one the process's id.
+void task_take_over_process(struct task *task);
 
 // Tells the parent that a process has ended, stopped or continued.
 void process_report(struct linux_system *system, struct process *process, int32_t status);
@@ -47,9 +51,6 @@ void process_reap(struct linux_system *system, struct process *process);
 
 void tasks_sweep(struct linux_system *system);
 void tasks_free_all(struct linux_system *system);
-
-// Brings the CPU times of the current task and its process up to date.
-void account_cpu_time(struct linux_system *system);
 
 // Wakes whoever waits for an exiting task's id word and robust mutexes.
 void futex_release_task(struct task *task);

@@ -6,10 +6,30 @@
 
 #include <sys/time.h>
 
-static uint64_t timer_now(const struct linux_system *system, const struct process *process,
-                          const struct timer *timer)
+static const struct usage *counted_usage(const struct linux_system *system, const struct timer *timer)
 {
-    return timer->counts_cpu ? process->cpu_ns : system_now(system);
+    if (timer->counts_thread) {
+        const struct task *task = task_find(system, timer->counted_id);
+        return task ? &task->usage : NULL;
+    }
+    const struct process *process = process_find(system, timer->counted_id);
+    return process ? &process->usage : NULL;
+}
+
+uint64_t timer_now(const struct linux_system *system, const struct timer *timer)
+{
+    if (!timer->counts_cpu)
+        return system_now(system);
+    const struct usage *usage = counted_usage(system, timer);
+    if (!usage)
+        return 0;
+    return timer->counts_user ? user_ns(*usage) : usage->cpu_ns;
+}
+
+static bool counts_current_task(const struct linux_system *system, const struct timer *timer)
+{
+    const struct task *task = system->current;
+    return task && timer->counted_id == (timer->counts_thread ? task->tid : task->process->pid);
 }
 
 uint64_t timer_advance(struct timer *timer, uint64_t now)
@@ -40,7 +60,7 @@ static bool has_effect(const struct linux_system *system, const struct process *
 static void fire(struct linux_system *system, struct process *process, int32_t index)
 {
     struct timer *timer = &process->timers[index];
-    uint64_t expirations = timer_advance(timer, timer_now(system, process, timer));
+    uint64_t expirations = timer_advance(timer, timer_now(system, timer));
     if (!expirations || !has_effect(system, process, timer))
         return;
     struct signal_info info = {.number = timer->signal, .code = SI_KERNEL};
@@ -68,28 +88,40 @@ uint64_t timers_next_ns(const struct linux_system *system)
                 continue;
             if (!timer->counts_cpu)
                 next = smaller(next, timer->expiry_ns);
-            else if (system->current && system->current->process == process)
-                next = smaller(next,
-                               saturating_sum(system->accounted_ns,
-                                              timer->expiry_ns - smaller(timer->expiry_ns, process->cpu_ns)));
+            else if (counts_current_task(system, timer))
+                next = smaller(next, saturating_sum(system->accounted_ns,
+                                                    timer->expiry_ns -
+                                                        smaller(timer->expiry_ns, timer_now(system, timer))));
         }
     }
     return next;
 }
 
-// Negative clocks are the CPU clocks of clock_getcpuclockid.
-int32_t timer_choose_clock(struct timer *timer, int32_t clock)
+// The ids from clock_getcpuclockid are negative: a complemented pid or tid, or 0 for the caller's, above
+// three bits.
+int32_t timer_choose_clock(const struct task *task, struct timer *timer, int32_t clock)
 {
+    enum {
+        CPUCLOCK_VIRT = 1,
+        CPUCLOCK_CLOCK_MASK = 3,
+        CPUCLOCK_PERTHREAD_MASK = 4,
+        ID_SHIFT = 3
+    };
     timer->counts_cpu = clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
+    timer->counts_user = clock < 0 && (clock & CPUCLOCK_CLOCK_MASK) == CPUCLOCK_VIRT;
+    timer->counts_thread = clock < 0 ? clock & CPUCLOCK_PERTHREAD_MASK : clock == CLOCK_THREAD_CPUTIME_ID;
+    timer->counted_id = clock < 0 ? ~clock >> ID_SHIFT : 0;
+    if (!timer->counted_id)
+        timer->counted_id = timer->counts_thread ? task->tid : task->process->pid;
     timer->counts_date = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE ||
                          clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI;
-    return clock > CLOCK_TAI ? -EINVAL : 0;
+    return clock > CLOCK_TAI || !counted_usage(task->system, timer) ? -EINVAL : 0;
 }
 
 static uint64_t time_left(struct task *task, const struct timer *timer)
 {
     account_cpu_time(task->system);
-    uint64_t now = timer_now(task->system, task->process, timer);
+    uint64_t now = timer_now(task->system, timer);
     if (!timer->expiry_ns)
         return 0;
     return timer->expiry_ns > now ? timer->expiry_ns - now : 1;
@@ -110,7 +142,7 @@ int32_t timer_exchange(struct task *task, struct timer *timer, enum time_unit un
         result = -EFAULT;
     if (result < 0 || !new_address)
         return result;
-    uint64_t expiry = saturating_sum(timer_now(task->system, task->process, timer), value);
+    uint64_t expiry = saturating_sum(timer_now(task->system, timer), value);
     if (absolute)
         expiry = value - (timer->counts_date ? smaller(value - 1, BOOT_DATE_NS) : 0);
     timer->interval_ns = interval;
@@ -126,6 +158,8 @@ static struct timer *interval_timer(struct task *task, uint32_t which)
     struct timer *timer = &task->process->timers[which];
     timer->signal = signals[which];
     timer->counts_cpu = which != ITIMER_REAL;
+    timer->counts_user = which == ITIMER_VIRTUAL;
+    timer->counted_id = task->process->pid;
     return timer;
 }
 
@@ -177,7 +211,7 @@ SYSTEM_CALL_HANDLER(sys_timer_create)
     while (index < MAX_TIMERS && task->process->timers[index].used)
         index++;
     struct timer timer = {.used = true, .signal = SIGALRM, .value = (uint64_t)index - INTERVAL_TIMERS};
-    int32_t result = index < MAX_TIMERS ? timer_choose_clock(&timer, (int32_t)arguments[0]) : -EAGAIN;
+    int32_t result = index < MAX_TIMERS ? timer_choose_clock(task, &timer, (int32_t)arguments[0]) : -EAGAIN;
     if (result == 0 && arguments[1])
         result = read_notification(task, arguments[1], &timer);
     if (result == 0)

@@ -1,4 +1,5 @@
 // The files under /sys and /proc through which a program finds the PMUs and perf's limits.
+#include "sim/linux/kernel/layout.h"
 #include "sim/perf/guest/events.h"
 
 #include <inttypes.h>
@@ -29,6 +30,17 @@ static void add_setting(const struct guest_perf *guest, const char *name, int64_
     add(guest, format_text(SETTINGS "%s", name), format_text("%" PRId64 "\n", value));
 }
 
+// perf reads the bounds of the kernel's text from here. No kernel code runs on x86-64.
+static void add_kernel_symbols(const struct guest_perf *guest)
+{
+    uint64_t text = guest->machine->isa == ISA_X86_64 ? UINT64_C(0xffffffff81000000) : KERNEL_TEXT;
+    add(guest, format_text("/proc/kallsyms"),
+        format_text("%" PRIx64 " T _text\n%" PRIx64 " T _stext\n%" PRIx64 " T _etext\n", text, text,
+                    text + KERNEL_TEXT_SIZE));
+    linux_add_file(guest->machine->system, "/proc/modules", "");
+    linux_add_file(guest->machine->system, "/proc/sys/kernel/kptr_restrict", "0\n");
+}
+
 void guest_add_files(const struct guest_perf *guest)
 {
     size_t count = 0;
@@ -41,6 +53,8 @@ void guest_add_files(const struct guest_perf *guest)
     for (size_t index = 0; files && index < count; index++)
         add(guest, format_text(DEVICES "%s/%s/%s", files[index].pmu, files[index].group, files[index].name),
             format_text("%s\n", files[index].text));
+
+    add_kernel_symbols(guest);
 
     // Nothing is barred, since the program is taken to have CAP_PERFMON. At 1, tools do not shun the kernel.
     add_setting(guest, "paranoid", 1);

@@ -1,7 +1,7 @@
 // Guests must print what they print on the host's own Linux, or under qemu-user where the ABI shows.
 #include "tests/sim/linux/guests.h"
 
-#define OUTSIDE "mkdir outside && cd outside && ulimit -c 0 -s 8192 && "
+#define OUTSIDE "mkdir outside && cd outside && ulimit -c 0 -s 8192 && set -o pipefail && "
 
 static void assert_same(struct shell_result simulated, struct shell_result expected)
 {
@@ -12,7 +12,8 @@ static void assert_same(struct shell_result simulated, struct shell_result expec
 
 static void compare_with_host(int32_t abi, const char *linking, const char *name, int32_t status)
 {
-    struct shell_result expected = shell(OUTSIDE GUESTS "/cases-x86_64 %s", name);
+    struct shell_result expected =
+        shell(OUTSIDE GUESTS "/cases-x86_64 %s | cat", name); // cat waits for orphans
     ck_assert_int_eq(expected.status, status);
     assert_same(shell(UNTIMED " " GUESTS "/%s-%s %s", linking, abis[abi].name, name), expected);
 }
@@ -38,6 +39,17 @@ AS_ON_THE_HOST(settings)
 AS_ON_THE_HOST(signals)
 AS_ON_THE_HOST(faults)
 AS_ON_THE_HOST(timers)
+AS_ON_THE_HOST(clocks)
+AS_ON_THE_HOST(advice)
+AS_ON_THE_HOST(forks)
+AS_ON_THE_HOST(proc_files)
+AS_ON_THE_HOST(thread_timers)
+AS_ON_THE_HOST(exec_from_a_thread)
+AS_ON_THE_HOST(orphans)
+AS_ON_THE_HOST(open_names)
+AS_ON_THE_HOST(signal_files)
+AS_ON_THE_HOST(socket_pairs)
+AS_ON_THE_HOST(inheriting_mutexes)
 
 TEST_EACH(a_static_program_starts_and_spawns_itself, ABI_COUNT)
 {

@@ -1,7 +1,8 @@
 executable('untimed', 'untimed.c', dependencies: sim_dep)
 
 cases_sources = files(
-  'guests/main.c', 'guests/files.c', 'guests/memory.c', 'guests/signals.c', 'guests/simulated.c', 'guests/tasks.c')
+  'guests/main.c', 'guests/files.c', 'guests/memory.c', 'guests/runtimes.c', 'guests/signals.c',
+  'guests/simulated.c', 'guests/tasks.c')
 foreach abi : ['powerpc64le', 'powerpc64', 'x86_64']
   guest_cc = [find_program(abi + '-linux-gnu-gcc'), '-O1', '-Wall', '-D_GNU_SOURCE', '-o', '@OUTPUT@', '@INPUT@']
   guest_cxx = [find_program(abi + '-linux-gnu-g++'), '-O1', '-o', '@OUTPUT@', '@INPUT@']
@@ -18,4 +19,4 @@ foreach abi : ['powerpc64le', 'powerpc64', 'x86_64']
   endforeach
 endforeach
 
-test_suites += files('linux_abi_test.c', 'linux_machine_test.c')
+test_suites += files('linux_abi_test.c', 'linux_machine_test.c', 'linux_runtime_test.c')
