@@ -133,7 +133,7 @@ static int32_t run_probe(struct capture *capture, const char *const *arguments)
         .arguments = arguments,
         .output_to_error = true,
         .seed = 1,
-        .x86_signature = 0xa10f11,
+        .x86 = {.family = 0x19, .model = 0x11, .stepping = 1, .line_size = 64},
         .platform = "power10",
         .pvr = 0x00800200,
         .release = "6.12.0",
