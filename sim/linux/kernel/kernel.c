@@ -208,6 +208,33 @@ static void save_return(struct machine *machine)
     kernel->returns[kernel->depth++] = (struct kernel_return){pc, kernel->privilege, kernel->interrupts_on};
 }
 
+static void accept_pmu_interrupt(struct machine *machine, enum privilege interrupted)
+{
+    struct kernel *kernel = &machine->kernel;
+    chip_acknowledge_interrupt(machine->chip);
+    kernel->replay_interrupt = false;
+    kernel->pmu_interrupts++;
+    truth_enter_handler(&machine->truth, chip_completed(machine->chip), kernel->interrupted.ip,
+                        chip_cycle(machine->chip), interrupted);
+}
+
+// A real kernel's entry code outlasts an NMI on its way. Without any, a task switch would withdraw the
+// sample.
+static void take_nmi_in_flight(struct machine *machine)
+{
+    uint64_t due = chip_interrupt_due(machine->chip);
+    if (machine->kernel.image.executor || due == NEVER)
+        return;
+    struct executor *task = linux_current_executor(machine->system);
+    if (!task)
+        return;
+    chip_wait(machine->chip, due - earlier(due, chip_cycle(machine->chip)));
+    read_registers(machine, task, DRIVER_USER, &machine->kernel.interrupted);
+    accept_pmu_interrupt(machine, PRIVILEGE_USER);
+    handle_pmu_interrupt(machine);
+    truth_leave_handler(&machine->truth);
+}
+
 static void enter(struct machine *machine, enum transfer_kind kind, uint64_t from, uint64_t vector,
                   uint32_t work)
 {
@@ -218,7 +245,10 @@ static void enter(struct machine *machine, enum transfer_kind kind, uint64_t fro
         return;
     }
     move_to(machine, kind, 0, to);
-    call_out(machine, work);
+    if (work != CALL_OUT_PMU)
+        take_nmi_in_flight(machine);
+    if (machine->state == MACHINE_RUNNING)
+        call_out(machine, work);
     leave(machine, 0);
 }
 
@@ -253,10 +283,7 @@ void kernel_take_interrupt(struct machine *machine)
     read_registers(machine, executor, kernel->privilege == PRIVILEGE_USER ? DRIVER_USER : DRIVER_KERNEL,
                    &kernel->interrupted);
     if (alert || kernel->replay_interrupt) {
-        chip_acknowledge_interrupt(machine->chip);
-        kernel->replay_interrupt = false;
-        kernel->pmu_interrupts++;
-        truth_enter_handler(&machine->truth, chip_completed(machine->chip), nip, now, kernel->privilege);
+        accept_pmu_interrupt(machine, kernel->privilege);
         enter(machine, TRANSFER_INTERRUPT, nip, VECTOR_PMU, CALL_OUT_PMU);
     } else {
         enter(machine, TRANSFER_INTERRUPT, nip, VECTOR_TIMER, CALL_OUT_TIMER);

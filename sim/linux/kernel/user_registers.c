@@ -106,6 +106,7 @@ static bool write_pmu(struct machine *machine, uint32_t number, uint64_t value)
         return false;
     uint64_t bits = user_bits(machine, number);
     event_branch_note_alert(machine);
+    control_report_write(machine, "the program", number, value & bits);
     return chip_write_register(machine->chip, number, (peek(machine, number) & ~bits) | (value & bits));
 }
 

@@ -299,6 +299,26 @@ TEST(the_tagged_op_is_the_trigger_when_counting_ops_and_younger_when_counting_cy
     ck_assert_double_gt(number_at(pmusim_json("skew", command, 0), "sources.reported.mean_skew"), 1);
 }
 
+// Two tasks that yield to each other after 48 instructions, far fewer than it takes an NMI to arrive.
+TEST(every_op_is_sampled_alike_between_quick_task_switches)
+{
+    assemble_x86("yield", "mov $57, %eax\nsyscall\nmov $5000, %ebx\n"
+                          "label again\n.rept 44\nnop\n.endr\nmov $24, %eax\nsyscall\ndec %ebx\njnz again");
+    struct recording recording = pmusim_record("-e ibs_op/cnt_ctl=1/ -c 512 -- ./yield");
+    uint64_t again = find_symbol("yield", "again").address;
+    size_t samples[44] = {0};
+    FOR_EACH_SAMPLE (each, recording)
+        if (each->sample.ip - again < COUNT_OF(samples))
+            samples[each->sample.ip - again]++;
+    // Each of 10,000 passes has one chance in 512: 19.5, with a standard deviation of 4.4.
+    size_t all = 0;
+    for (int32_t nop = 0; nop < COUNT_OF(samples); nop++) {
+        ck_assert_msg(samples[nop] > 3 && samples[nop] < 42, "nop %d has %zu samples", nop, samples[nop]);
+        all += samples[nop];
+    }
+    assert_near((double)all, 44 * 19.5, 90);
+}
+
 TEST(what_linux_refuses_is_refused)
 {
     const char *job = "-- $WORKLOADS/calls-x86 1";
