@@ -21,6 +21,14 @@ const char interval_method[] =
     "cover "
     "what another seed would change, not errors of the model.";
 
+// Wilson's bound is too high for a handful of samples, so those get Poisson's exact one.
+static double lower_bound(double share, double samples, double wilson)
+{
+    static const double poisson[] = {0, 0.0253, 0.2422, 0.6187};
+    double count = floor(share * samples + 0.5);
+    return count <= 3 ? fmin(wilson, poisson[(size_t)count] / samples) : wilson;
+}
+
 struct interval share_interval(double share, double samples)
 {
     if (!(samples > 0) || isnan(share))
@@ -28,7 +36,8 @@ struct interval share_interval(double share, double samples)
     double pull = z * z / samples;
     double middle = (share + pull / 2) / (1 + pull);
     double reach = z * sqrt((share * (1 - share) + pull / 4) / samples) / (1 + pull);
-    return (struct interval){share > 0 ? middle - reach : 0, share < 1 ? middle + reach : 1};
+    return (struct interval){share > 0 ? lower_bound(share, samples, middle - reach) : 0,
+                             share < 1 ? 1 - lower_bound(1 - share, samples, 1 - middle - reach) : 1};
 }
 
 struct interval mean_interval(const struct tally *histogram, bool absolute)

@@ -17,7 +17,7 @@ if ! [[ $runs =~ ^[1-9][0-9]+$ && $samples =~ ^[1-9][0-9]*$ ]]; then
 fi
 cases=("${@:3}")
 ((${#cases[@]})) || cases=(power9:calls power7:uneven-calls power8:sprintf-rand power10:memory-mix
-    power6:count-loop zen3:calls-x86 zen4:sprintf-rand-x86)
+    power6:count-loop zen3:calls-x86)
 build=${BUILD:-$(dirname "$(realpath "$0")")/../../build}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -17,6 +17,9 @@ TEST(a_share_has_wilsons_interval)
     ck_assert_double_eq(share_interval(0, 100).low, 0);
     assert_near(share_interval(0, 100).high, 0.03699, 1e-5);
     ck_assert_double_eq(share_interval(1, 100).high, 1);
+    // One or more come with a chance of 2.5% if -ln(0.975) are due.
+    assert_near(share_interval(0.01, 100).low, 0.000253, 1e-6);
+    assert_near(share_interval(0.99, 100).high, 1 - 0.000253, 1e-6);
     ck_assert_double_nan(share_interval(NAN, 0).low);
 }
 END_TEST
