@@ -14,10 +14,9 @@ struct cached_page {
 
 struct code_page {
     uint64_t address;
-    uint8_t *fetched;                      // a bit for each byte
-    uint8_t *copy;                         // of those bytes, if they can be CHANGED_UNSEEN
-    bool reachable;                        // when the copy was begun: the end of a file can move
-    struct instruction_page *instructions; // the executor's
+    uint8_t *fetched; // a bit for each byte
+    uint8_t *copy;    // of those bytes, if they can be CHANGED_UNSEEN
+    bool reachable;   // when the copy was begun: the end of a file can move
 };
 
 struct memory {

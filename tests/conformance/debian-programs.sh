@@ -6,7 +6,7 @@ set -euo pipefail
 
 programs=(busybox bzip2 gzip lua5.4 perl-base sqlite3 xz-utils)
 libraries=(libbz2-1.0 libc6 libcrypt1 libgcc-s1 liblzma5 libsqlite3-0 libtinfo6 zlib1g)
-libraries+=('?name(^libreadline8(t64)?$)') # renamed in Debian 13
+libraries+=('?and(?name(^libreadline8),?not(?virtual))') # renamed in Debian 13
 
 # A link to an absolute path would lead out of the sysroot.
 make_links_relative() {

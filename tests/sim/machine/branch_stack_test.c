@@ -168,9 +168,10 @@ TEST(stock_perf_and_autofdo_read_the_stacks)
     assert_contains(report.out, "[.] hottest");
     assert_contains(report.out, "/hottest+0x");
     ck_assert_str_eq(report.err, "");
-    shell_ok("create_llvm_prof --binary=hot --profile=perf.data --format=text --out=profile");
-    ck_assert_str_eq(shell_ok("grep '^[a-z_]' profile | sort -t: -k2 -rn | head -1 | cut -d: -f1"),
-                     "hottest\n");
+    shell_ok("create_gcov --binary=hot --profile=perf.data --gcov=profile");
+    ck_assert_str_eq(
+        shell_ok("dump_gcov profile | grep '^[a-z_]' | sort -t: -k2 -rn | head -1 | cut -d' ' -f1"),
+        "hottest\n");
 }
 
 TEST(a_filter_file_runs_in_place_of_ours)
