@@ -43,7 +43,10 @@ static int32_t open_unicorn(struct executor *executor)
 
 static void close_unicorn(struct executor *executor)
 {
+    // Unicorn 2.1.1 empties this array but does not free it, which the sanitized tests would report.
+    GArray *leaked = executor->unicorn->unmapped_regions;
     uc_close(executor->unicorn);
+    free(leaked);
 }
 
 static void run(struct executor *executor)
