@@ -353,6 +353,7 @@ bool path_ask_jail_for(struct task *task, int32_t folder, const char *name)
 {
     const struct linux_jail *jail = task->system->jail;
     struct path start;
+    start.file = NULL;
     if (!jail || !jail->missing || !*name || find_start(task, folder, name, &start) < 0)
         return false;
     char *whole = format_text("%s%s%s", start.guest, *name == '/' ? "" : "/", name);

@@ -71,6 +71,14 @@ TEST(an_x86_fault_gives_its_vector_and_error_code)
                      shell_ok(GUESTS "/cases-x86_64 traps"));
 }
 
+TEST(a_store_that_is_taken_back_touches_no_page)
+{
+    shell_ok(
+        "for quantum in 1 1000; do pmusim run --quantum $quantum --set kernel.time_slice=1000 -- " GUESTS
+        "/static-x86_64 watch_memory_grow >$quantum || exit; done; cmp 1 1000 && test $(uniq 1 | wc -l) -gt "
+        "4");
+}
+
 // Nine copies of its 64 MiB would be 576.
 TEST(fork_shares_written_memory)
 {

@@ -55,7 +55,9 @@ CASE(clocks)
     struct timeval date;
     struct timespec resolution;
     uint32_t cpu = 9999;
-    SHOW(dlvsym(dlopen(VDSO_NAME, RTLD_NOW | RTLD_NOLOAD), VDSO_CLOCK) != NULL);
+    void *(*open_library)(const char *, int) =
+        dlsym(RTLD_DEFAULT, "dlopen"); // a static link would warn of it
+    SHOW(dlvsym(open_library(VDSO_NAME, RTLD_NOW | RTLD_NOLOAD), VDSO_CLOCK) != NULL);
     if (*case_arguments)
         sleep(123456);
     for (clockid_t clock = CLOCK_REALTIME; clock <= CLOCK_BOOTTIME; clock++)
@@ -229,6 +231,21 @@ CASE(proc_files)
     getrusage(RUSAGE_SELF, &after);
     SHOW((after.ru_minflt - before.ru_minflt) * PAGE / (8 << 20));
     SHOW(after.ru_maxrss >= 19 << 10);
+}
+
+static void *touch_pages(void *unused)
+{
+    fill(0, 16 << 20, STRIDE / 8, 1);
+    return unused;
+}
+
+CASE(watch_memory_grow)
+{
+    pthread_t thread;
+    region = map_zeroes(16 << 20, MAP_PRIVATE);
+    pthread_create(&thread, NULL, touch_pages, NULL);
+    for (struct rusage usage; pthread_tryjoin_np(thread, NULL); sched_yield())
+        SHOW(getrusage(RUSAGE_SELF, &usage) ? -1 : usage.ru_minflt);
 }
 
 static void *spin(void *unused)
