@@ -63,9 +63,11 @@ struct chip_config {
         uint64_t group_non_branches;   // the most ops of a group that are not branches
         uint64_t special_starts_group; // switch: CLASS_CONDITION and CLASS_SPECIAL come first in their group
         uint64_t address_ops, to_vector_ops; // dispatch slots of these two operations
+        uint64_t fuses_arithmetic; // switch: with fusion, so are an addition or the like and its branch
         uint64_t store_queue;
         uint64_t interrupt_retires;      // instructions; 0 for all that complete with the oldest
         uint64_t interrupt_splits_fused; // switch: it can fall between a compare and its branch
+        uint64_t multiply_to_complete, store_to_complete, vector_to_complete, float_add_to_complete;
     } core;
     struct {
         uint64_t fixed, multiply, load_store, store, vector, branch, condition;
@@ -88,6 +90,7 @@ struct chip_config {
         uint64_t atomic;         // a locked instruction or stcx., which younger accesses wait for
         uint64_t renamed_forward, forward_stall;           // store_forward's two special cases
         uint64_t vector_load, indexed_load, line_crossing; // added to a load's
+        uint64_t float_bypass;                             // added from a multiplier or a divider to an adder
     } latency;
     struct cache_config l1i, l1d, l2, l3;
     struct {
@@ -114,7 +117,9 @@ struct chip_config {
         uint64_t taken_cycles, call_cycles, indirect_cycles; // from a branch's fetch to its target's
     } predictor;
     struct {
-        uint64_t interval, stall; // both are means; an interval of 0 for no noise
+        uint64_t interval, stall;             // both are means; an interval of 0 for no noise
+        uint64_t sibling_busy, sibling_turns; // percentages
+        uint64_t sibling_cycles;
     } noise;
     struct {
         uint64_t alert_delay;     // from an overflow until SIAR, SDAR and the BHRB hold; POWER only

@@ -23,6 +23,8 @@ enum class Chooser : uint64_t {
     ibs_kernel_exit,
     noise_start,
     noise_stall,
+    sibling_busy,
+    sibling_turn,
 };
 
 class Random

@@ -128,6 +128,18 @@ static void add_operands(const struct x86_encoding *encoding, struct instruction
         add_source(decoded, decoded->targets[0]);
 }
 
+// An lea of three plain terms adds its index last, so that is an ordinary source.
+static void refine_address(const ZydisDecodedOperandMem *address, struct decoded *decoded)
+{
+    if (!address->index || (address->scale == 1 && !(address->base && address->disp.value)))
+        return;
+    decoded->operation = OPERATION_ADDRESS;
+    if (address->scale == 1) {
+        add_source(decoded, decoded->address_sources[1]);
+        decoded->address_sources[1] = NO_SOURCE;
+    }
+}
+
 // A copy may be a bare load or store, or one that the renamer can do.
 static void refine_copy(const struct x86_encoding *encoding, struct decoded *decoded)
 {
@@ -248,9 +260,8 @@ void x86_describe(const struct x86_encoding *encoding, const struct mnemonic *mn
     }
     if (decoded->instruction_class == CLASS_DIVIDE && instruction->operand_size < sizeof(uint64_t))
         decoded->operation = OPERATION_DIVIDE_WORD;
-    if (encoding->decoded.mnemonic == NAME(LEA) && operands[1].mem.index &&
-        (operands[1].mem.scale > 1 || (operands[1].mem.base && operands[1].mem.disp.value)))
-        decoded->operation = OPERATION_ADDRESS;
+    if (encoding->decoded.mnemonic == NAME(LEA))
+        refine_address(&operands[1].mem, decoded);
     if (encoding->decoded.mnemonic == NAME(ENTER))
         instruction->common.access_rule = ACCESS_FIRST;
     if ((encoding->decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) ||

@@ -153,7 +153,7 @@ MemorySystem::Arrival MemorySystem::bring_to_l1(const Request &request, uint64_t
 // Prefetches go by effective address, and need no translation.
 void MemorySystem::train_prefetchers(const Request &request, const slot &slot, uint64_t start, bool missed)
 {
-    if (request.seq == repeated_)
+    if (request.seq == repeated_ || (slot.record->decoded.traits & IS_PREFETCH) != 0)
         return;
     const bool allocates =
         config_.memory.store_allocates != 0 || (slot.record->decoded.traits & IS_STORE) == 0;

@@ -13,7 +13,9 @@ class Noise
 {
 public:
     Noise(const chip_config &config, Random random)
-        : interval_(config.noise.interval), mean_(config.noise.stall), random_(random)
+        : interval_(config.noise.interval), mean_(config.noise.stall),
+          sibling_busy_(config.noise.sibling_busy), sibling_turns_(config.noise.sibling_turns),
+          sibling_cycles_(config.noise.sibling_cycles), random_(random)
     {
     }
 
@@ -40,8 +42,22 @@ public:
         return (halvings * mean_ + 192) / 384;
     }
 
+    // Whether the core's other thread runs from the last stall to the one at `cycle`.
+    bool is_shared_until(uint64_t cycle) const
+    {
+        return interval_ != 0 && random_.draw(Chooser::sibling_busy, cycle) % 100 < sibling_busy_;
+    }
+
+    // For how long that thread completes its own instructions before this one may.
+    uint64_t sibling_turn(uint64_t seq) const
+    {
+        const uint64_t bits = random_.draw(Chooser::sibling_turn, seq);
+        const uint64_t length = 1 + ((bits & UINT32_MAX) * (2 * sibling_cycles_ - 1) >> 32);
+        return (bits >> 32) * 100 >> 32 < sibling_turns_ ? length : 0;
+    }
+
 private:
-    const uint64_t interval_, mean_;
+    const uint64_t interval_, mean_, sibling_busy_, sibling_turns_, sibling_cycles_;
     const Random random_;
 };
 

@@ -22,16 +22,39 @@ namespace
 OperationTiming pipelined(Ports ports, uint64_t latency)
 {
     // An operation that takes no time is done by the renamer.
-    return {latency == 0 ? Ports{} : ports, static_cast<uint32_t>(latency), 0, no_divider, 0};
+    return {latency == 0 ? Ports{} : ports, static_cast<uint16_t>(latency), 0, 0, 0, plain_unit, 0};
 }
 
 // The repeat rate is given for the operation whose latency is `of`, and goes with the latency.
-OperationTiming dividing(Divider divider, uint64_t latency, uint64_t repeat, uint64_t of)
+OperationTiming dividing(Unit divider, uint64_t latency, uint64_t repeat, uint64_t of)
 {
     const Ports ports =
         divider == fixed_divider ? Ports::of(port_fixed, port_multiply) : Ports::of(port_vector, port_vector);
     const uint64_t scaled = std::clamp<uint64_t>((repeat * latency + of / 2) / of, 1, UINT16_MAX);
-    return {ports, static_cast<uint32_t>(latency), static_cast<uint16_t>(scaled), divider, 0};
+    return {ports, static_cast<uint16_t>(latency), 0, static_cast<uint16_t>(scaled), 0, divider, 0};
+}
+
+bool takes(const OperationTiming &timing, Port port)
+{
+    return timing.ports.one == Ports::of(port, port).one || timing.ports.other == Ports::of(port, port).one;
+}
+
+// A unit may report an op as done before its result is there, or some cycles after.
+void add_completion(const chip_config &config, OperationTiming &timing)
+{
+    const auto &core = config.core;
+    uint64_t cycles = core.finish_to_complete;
+    if (takes(timing, port_float_add))
+        cycles = core.float_add_to_complete;
+    else if (takes(timing, port_vector) || takes(timing, port_transfer))
+        cycles = core.vector_to_complete;
+    else if (takes(timing, port_multiply) && timing.unit == plain_unit)
+        cycles = core.multiply_to_complete;
+    timing.to_complete = static_cast<uint16_t>(cycles);
+    if (config.latency.float_bypass != 0 && timing.unit == plain_unit)
+        timing.unit = takes(timing, port_float_add)        ? float_adder
+                      : takes(timing, port_float_multiply) ? float_multiplier
+                                                           : plain_unit;
 }
 
 } // namespace
@@ -64,7 +87,9 @@ OperationTimings::OperationTimings(const chip_config &config)
     rows_[CLASS_FIXED] = fixed(port_fixed, latency.fixed);
     row(OPERATION_SHIFT) = fixed(port_shift, latency.shift);
     row(OPERATION_DOUBLE_SHIFT) = fixed(port_shift, latency.double_shift);
-    row(OPERATION_ADDRESS) = fixed(port_fixed, latency.address);
+    row(OPERATION_ADDRESS) = fixed(port_fixed, std::min(latency.address, latency.fixed));
+    row(OPERATION_ADDRESS).address_lead =
+        static_cast<uint16_t>(latency.address - row(OPERATION_ADDRESS).latency);
     row(OPERATION_ADDRESS).extra_ops = static_cast<uint8_t>(config.core.address_ops - 1);
     row(OPERATION_SELECT) = fixed(port_select, latency.select);
     row(OPERATION_BIT_COUNT) = fixed(port_bit_count, latency.bit_count);
@@ -109,13 +134,16 @@ OperationTimings::OperationTimings(const chip_config &config)
     row(OPERATION_STORE_FENCE) = barrier(latency.store_fence);
     row(OPERATION_PAUSE) = barrier(latency.pause);
     rows_[CLASS_SYSTEM] = pipelined({}, latency.special);
+
+    for (OperationTiming &timing : rows_)
+        add_completion(config, timing);
 }
 
 // A divider makes a few bits of the quotient in each cycle, and stops when it has them all.
 OperationTiming OperationTimings::of_division(const decoded &decoded) const
 {
     const OperationTiming &longest = of(decoded);
-    if (longest.divider != fixed_divider || longest.latency <= shortest_division_)
+    if (longest.unit != fixed_divider || longest.latency <= shortest_division_)
         return longest;
     const uint64_t width = decoded.operation == OPERATION_DIVIDE_WORD ? 32 : 64;
     const uint64_t bits = std::min<uint64_t>(decoded.quotient_bits, width);

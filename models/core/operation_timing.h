@@ -7,17 +7,22 @@
 namespace pmusim
 {
 
-enum Divider : uint8_t {
-    no_divider,
+// Units that need more than a port and a latency.
+enum Unit : uint8_t {
+    plain_unit,
     fixed_divider,
     float_divider,
+    float_multiplier, // these two only where there is a bypass delay between them
+    float_adder,
 };
 
 struct OperationTiming {
     Ports ports;
-    uint32_t latency; // of a fixed-point division, the longest
-    uint16_t repeat;  // for how long it holds its divider
-    Divider divider;
+    uint16_t latency; // of a fixed-point division, the longest
+    uint16_t to_complete;
+    uint16_t repeat;       // for how long it holds its divider
+    uint16_t address_lead; // how much sooner than its other sources it needs those of an address
+    Unit unit;
     uint8_t extra_ops;
 };
 

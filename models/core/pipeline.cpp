@@ -34,10 +34,17 @@ bool is_barrier(const record &record)
 Pipeline::Pipeline(const chip_config &config, Random random)
     : config_(config), front_capacity_(front_capacity(config)), ring_mask_(ring_size(config) - 1),
       window_limits_groups_(config.core.window < config.core.groups * config.core.dispatch_width),
-      timings_(config), noise_(config, random), next_stall_(noise_.next_after(0)), ports_(config),
-      memory_(config), stores_(config), predictor_(config), slots_(ring_mask_ + 1),
-      group_complete_(ring_mask_ + 1), checkpoints_(ring_mask_ + 1)
+      timings_(config), noise_(config, random), ports_(config), memory_(config), stores_(config),
+      predictor_(config), slots_(ring_mask_ + 1), group_complete_(ring_mask_ + 1),
+      checkpoints_(ring_mask_ + 1)
 {
+    expect_stall_after(0);
+}
+
+void Pipeline::expect_stall_after(uint64_t cycle)
+{
+    next_stall_ = noise_.next_after(cycle);
+    shared_ = noise_.is_shared_until(next_stall_);
 }
 
 // Everything from the next instruction on happens later, so a stall costs its length whatever bounds the
@@ -52,8 +59,8 @@ STAGE void Pipeline::stall(State &state)
     state.dispatch += length;
     state.complete += length;
     state.fetch_room = state.dispatch_room = 0;
-    state.fusible = false;
-    next_stall_ = noise_.next_after(state.complete);
+    state.restart = state.seq;
+    expect_stall_after(state.complete);
 }
 
 // A fetch block ends at the fetch width, at the end of a line, or at a taken branch.
@@ -191,6 +198,25 @@ STAGE uint64_t Pipeline::access_memory(uint64_t seq, slot &slot, const record &r
     return done;
 }
 
+// Moves `start` on to when the op issues, and returns its latency.
+uint64_t Pipeline::execute_specially(const decoded &decoded, const OperationTiming &timing, uint64_t &start)
+{
+    uint64_t latency = timing.latency;
+    if (timing.unit == float_adder) {
+        for (const uint8_t source : decoded.sources)
+            if (product_ready_[source] == register_ready_[source])
+                start = std::max(start, register_ready_[source] + config_.latency.float_bypass);
+    } else if (timing.unit != float_multiplier) {
+        const OperationTiming division = timings_.of_division(decoded);
+        start = dividers_.at(timing.unit - fixed_divider).reserve(start, division.repeat);
+        latency = division.latency;
+    }
+    start = ports_.reserve(timing.ports, start);
+    if (timing.unit == float_multiplier || timing.unit == float_divider)
+        product_ready_[decoded.targets[0]] = start + latency;
+    return latency;
+}
+
 template <bool InOrder>
 STAGE void Pipeline::execute(State &state, slot &slot, const record &record, const OperationTiming &timing)
 {
@@ -210,16 +236,12 @@ STAGE void Pipeline::execute(State &state, slot &slot, const record &record, con
                                     std::max(start, after_atomic_));
         start = access_memory(state.seq, slot, record);
     }
-    start = std::max(start, operands);
+    start = std::max(start + timing.address_lead, operands);
     uint64_t latency = timing.latency;
-    if (timing.ports.one != 0) {
-        if (__builtin_expect(timing.divider != no_divider, 0)) {
-            const OperationTiming division = timings_.of_division(decoded);
-            start = dividers_.at(timing.divider - 1).reserve(start, division.repeat);
-            latency = division.latency;
-        }
+    if (__builtin_expect(timing.unit != plain_unit, 0))
+        latency = execute_specially(decoded, timing, start);
+    else if (timing.ports.one != 0)
         start = ports_.reserve(timing.ports, start);
-    }
     if (!accesses)
         slot.issue = start;
     if (InOrder)
@@ -234,17 +256,28 @@ STAGE void Pipeline::execute(State &state, slot &slot, const record &record, con
     }
 }
 
-// A conditional branch rides in the op of the compare before it, if it is fetched in time.
-STAGE bool Pipeline::fuse(State &state, slot &slot, const record &record)
+STAGE bool Pipeline::is_fusible(const record &first, const decoded &branch) const
 {
-    const bool fuses = state.fusible && (record.decoded.traits & IS_CONDITIONAL) != 0 &&
-                       record.decoded.ops == 1 &&
-                       state.fetched + config_.core.fetch_to_dispatch <= state.dispatch;
-    state.fusible = (record.decoded.traits & IS_FUSIBLE) != 0 && config_.core.fusion != 0;
-    if (!fuses)
+    const decoded &decoded = first.decoded;
+    if ((decoded.traits & IS_FUSIBLE) != 0)
+        return true;
+    return config_.core.fuses_arithmetic != 0 && decoded.instruction_class == CLASS_FIXED &&
+           decoded.operation == OPERATION_OF_CLASS && decoded.ops == 1 && first.data_size == 0 &&
+           decoded.targets[1] == branch.sources[0];
+}
+
+// A conditional branch rides in the op that sets its flags, if it follows that at once and in the same line.
+STAGE bool Pipeline::fuse(State &state, slot &slot, const record &record, uint64_t earliest)
+{
+    if ((record.decoded.traits & IS_CONDITIONAL) == 0 || config_.core.fusion == 0)
         return false;
     const struct slot &compare = slot_of(state.seq - 1);
+    if (state.seq == state.restart || earliest > state.dispatch || record.decoded.ops != 1 ||
+        memory_.line_of(record.address) != state.fetch_line || !is_fusible(*compare.record, record.decoded))
+        return false;
     slot.signals = (slot.signals & ~SIGNAL_BIT(SIGNAL_OP)) | SIGNAL_BIT(DETAIL_FUSED);
+    slot.fetch = state.next_fetch = state.fetched = earliest;
+    slot.fetch_delay = 0;
     slot.dispatch = compare.dispatch;
     slot.issue = compare.issue;
     slot.finish = compare.finish;
@@ -281,16 +314,17 @@ STAGE void Pipeline::resolve_branch(State &state, slot &slot, const record &reco
 
 // A group completes whole, one group a cycle. Until its last member is known, its cycle is a lower bound.
 template <bool Grouped>
-STAGE void Pipeline::complete(State &state, slot &slot, bool starts_group)
+STAGE void Pipeline::complete(State &state, slot &slot, const OperationTiming &timing, bool starts_group)
 {
-    const uint64_t earliest = slot.finish + config_.core.finish_to_complete;
-    bool first_of_cycle = starts_group;
+    const uint64_t earliest = earliest_completion(slot, timing);
+    const bool first_of_cycle =
+        Grouped ? starts_group : earliest > state.complete || slot.ops > state.complete_room;
+    state.complete = std::max(earliest, state.complete + static_cast<uint64_t>(first_of_cycle));
+    if (__builtin_expect(shared_, 0) && first_of_cycle)
+        state.complete += noise_.sibling_turn(state.seq);
     if (Grouped) {
-        state.complete = std::max(earliest, state.complete + static_cast<uint64_t>(starts_group));
         group_complete_[slot.group] = state.complete;
     } else {
-        first_of_cycle = earliest > state.complete || slot.ops > state.complete_room;
-        state.complete = std::max(earliest, state.complete + static_cast<uint64_t>(first_of_cycle));
         state.complete_room =
             (first_of_cycle ? static_cast<int32_t>(config_.core.complete_width) : state.complete_room) -
             slot.ops;
@@ -330,12 +364,12 @@ uint32_t Pipeline::schedule_as(const record *records, uint32_t count, const Budg
         slot &slot = slot_of(state.seq);
         slot.record = next;
         slot.signals = OperationTimings::signals_of(record.decoded);
-        fetch(state, slot, record, earliest);
-        if (Grouped || !fuse(state, slot, record)) {
+        if (Grouped || !fuse(state, slot, record, earliest)) {
+            fetch(state, slot, record, earliest);
             const OperationTiming &timing = timings_.of(record.decoded);
             const bool starts_group = dispatch<Grouped>(state, slot, record, timing);
             execute<InOrder>(state, slot, record, timing);
-            complete<Grouped>(state, slot, starts_group);
+            complete<Grouped>(state, slot, timing, starts_group);
         }
         if (record.decoded.instruction_class == CLASS_BRANCH) {
             resolve_branch(state, slot, record);
@@ -387,9 +421,9 @@ void Pipeline::hold_fetch_until(uint64_t cycle)
     state_.next_fetch = std::max(state_.next_fetch, cycle);
     state_.fetch_room = 0;
     state_.dispatch_room = 0;
-    state_.fusible = false;
+    state_.restart = state_.seq;
     if (next_stall_ < cycle)
-        next_stall_ = noise_.next_after(cycle);
+        expect_stall_after(cycle);
 }
 
 void Pipeline::flush(uint64_t seq, uint64_t cycle)
@@ -407,9 +441,9 @@ void Pipeline::flush(uint64_t seq, uint64_t cycle)
     for (SharedUnit &divider : dividers_)
         divider.clear();
     after_atomic_ = 0;
-    next_stall_ = noise_.next_after(cycle);
+    expect_stall_after(cycle);
     state_ = State{};
-    state_.seq = seq;
+    state_.seq = state_.restart = seq;
     state_.group = slot_of(seq - 1).group;
     group_complete_[state_.group] = cycle;
     state_.fetched = state_.dispatch = state_.complete = cycle;

@@ -52,10 +52,10 @@ private:
         uint64_t dispatch = 0;
         uint64_t issue = 0; // of the youngest instruction
         uint64_t complete = 0;
+        uint64_t restart = 0; // the first instruction since fetch was last held
         uint32_t group = 0;
         int32_t fetch_room = 0, blocks_left = 0;
         int32_t dispatch_room = 0, branch_room = 0, non_branch_room = 0, complete_room = 0;
-        bool fusible = false;
     };
 
     struct Retiming;
@@ -90,6 +90,13 @@ private:
         return std::max(state.next_fetch, slots_[(state.seq - front_capacity_) & ring_mask_].dispatch);
     }
 
+    uint64_t earliest_completion(const slot &slot, const OperationTiming &timing) const
+    {
+        return slot.finish +
+               (slot_has(&slot, SIGNAL_STORE) ? config_.core.store_to_complete : timing.to_complete);
+    }
+
+    void expect_stall_after(uint64_t cycle);
     void stall(State &state);
     void fetch(State &state, slot &slot, const record &record, uint64_t earliest);
     template <bool Grouped>
@@ -99,10 +106,12 @@ private:
     uint64_t load(uint64_t seq, slot &slot, const record &record);
     uint64_t access_memory(uint64_t seq, slot &slot, const record &record);
     uint64_t access_specially(uint64_t seq, slot &slot, const record &record);
-    bool fuse(State &state, slot &slot, const record &record);
+    uint64_t execute_specially(const decoded &decoded, const OperationTiming &timing, uint64_t &start);
+    bool is_fusible(const record &first, const decoded &branch) const;
+    bool fuse(State &state, slot &slot, const record &record, uint64_t earliest);
     void resolve_branch(State &state, slot &slot, const record &record);
     template <bool Grouped>
-    void complete(State &state, slot &slot, bool starts_group);
+    void complete(State &state, slot &slot, const OperationTiming &timing, bool starts_group);
     void settle_groups(uint64_t first);
 
     // retiming.cpp
@@ -117,10 +126,12 @@ private:
     const OperationTimings timings_;
     const Noise noise_;
     State state_;
-    uint64_t next_stall_;
+    uint64_t next_stall_ = NEVER;
+    bool shared_ = false;         // with another thread, until then
     uint64_t after_atomic_ = 0;   // no access issues before this
     uint64_t store_writable_ = 0; // when the youngest store has its line
     std::array<uint64_t, 256> register_ready_{};
+    std::array<uint64_t, 256> product_ready_{}; // the same, if a multiplier or a divider wrote it
     std::array<SharedUnit, 2> dividers_;
     IssuePorts ports_;
     MemorySystem memory_;

@@ -82,7 +82,7 @@ void Pipeline::execute_again(Retiming &retiming, uint64_t seq)
         }
     }
     if (moved && !held && before.finish > retiming.after) {
-        start = std::max(start, operands);
+        start = std::max(start + timings_.of(decoded).address_lead, operands);
         if (slot.record->data_size == 0)
             slot.issue = std::min(slot.issue, start);
         slot.finish = std::min(slot.finish, start + timings_.of_division(decoded).latency);
@@ -107,10 +107,12 @@ void Pipeline::complete_again(uint64_t first)
         room -= slot_of(seq).ops;
     for (uint64_t seq = first; seq < state_.seq; seq++) {
         slot &slot = slot_of(seq);
-        const uint64_t earliest = slot.finish + config_.core.finish_to_complete;
+        const uint64_t earliest =
+            slot.ops == 0 ? 0 : earliest_completion(slot, timings_.of(slot.record->decoded));
         const bool starts = grouped ? slot_has(&slot, SIGNAL_COMPLETION_CYCLE)
                                     : earliest > cycle || (slot.ops > room && slot.ops != 0);
         cycle = std::max(earliest, cycle + static_cast<uint64_t>(starts));
+        cycle += shared_ && starts ? noise_.sibling_turn(seq) : 0;
         room = (starts ? width : room) - slot.ops;
         slot.signals = (slot.signals & ~SIGNAL_BIT(SIGNAL_COMPLETION_CYCLE)) | static_cast<uint64_t>(starts)
                                                                                    << SIGNAL_COMPLETION_CYCLE;
