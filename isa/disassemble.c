@@ -1,10 +1,8 @@
 #include "isa/x86/disassemble.h"
-#include "isa/power/decoder.h"
+#include "isa/power/power.h"
 
 #include <capstone/capstone.h>
-#include <endian.h>
 #include <stdio.h>
-#include <string.h>
 
 static uint32_t disassemble_with_capstone(enum isa isa, uint64_t address, const uint8_t *bytes, size_t size,
                                           char *text, size_t text_size)
@@ -29,16 +27,8 @@ uint32_t disassemble(enum isa isa, uint64_t address, const uint8_t *bytes, size_
 {
     if (isa == ISA_X86_64)
         return x86_disassemble(address, bytes, size, text, text_size);
-    uint32_t length = disassemble_with_capstone(isa, address, bytes, size, text, text_size);
-    uint32_t word;
-    if (length || size < sizeof(word))
-        return length;
-    // Capstone 4 lacks much of POWER8 and all that came later, for which a name is better than nothing.
-    memcpy(&word, bytes, sizeof(word));
-    word = isa == ISA_POWER_BIG ? be32toh(word) : le32toh(word);
-    const struct opcode *opcode = power_opcode(word);
-    if (!opcode)
-        return 0;
-    snprintf(text, text_size, "%s (0x%08x)", opcode->name, word);
-    return sizeof(word);
+    uint32_t length = power_disassemble(isa, address, bytes, size, false, text, text_size);
+    if (!length)
+        length = disassemble_with_capstone(isa, address, bytes, size, text, text_size);
+    return length ? length : power_disassemble(isa, address, bytes, size, true, text, text_size);
 }

@@ -33,7 +33,7 @@ enum stop {
 
 // What a CLASS_SYSTEM instruction asks for.
 enum system_operation {
-    SYSTEM_CALL,              // sc 0, syscall
+    SYSTEM_CALL,              // sc 0, syscall; `number` is 1 for scv
     SYSTEM_HYPERVISOR_CALL,   // sc 1
     SYSTEM_RETURN,            // rfid
     SYSTEM_HYPERVISOR_RETURN, // hrfid
@@ -46,7 +46,7 @@ enum system_operation {
     SYSTEM_CLEAR_BHRB,
     SYSTEM_READ_TSC,    // rdtsc
     SYSTEM_READ_TSCP,   // rdtscp
-    SYSTEM_READ_RANDOM, // rdrand, rdseed; `number` is the bytes wanted
+    SYSTEM_READ_RANDOM, // darn, rdrand, rdseed; `number` is the bytes wanted
 };
 
 struct batch {

@@ -3,15 +3,31 @@ isa_deps = [dependency('capstone'), dependency('threads'), cc.find_library('m'),
 subdir('unicorn')
 
 power_sources = files(
-  'power/corrections.c',
   'power/decoder.c',
+  'power/emulation/access.c',
+  'power/emulation/emulation.c',
+  'power/emulation/fixed.c',
+  'power/emulation/float_arithmetic.c',
+  'power/emulation/float_compare.c',
+  'power/emulation/float_convert.c',
+  'power/emulation/float_move.c',
+  'power/emulation/float_status.c',
+  'power/emulation/matrix.c',
+  'power/emulation/permute.c',
+  'power/emulation/real.c',
+  'power/emulation/vector.c',
   'power/opcodes_fixed.c',
   'power/opcodes_float.c',
+  'power/opcodes_power10.c',
+  'power/opcodes_power9.c',
+  'power/opcodes_prefixed.c',
   'power/opcodes_refused.c',
   'power/opcodes_vector.c',
+  'power/operands.c',
   'power/operations.c',
   'power/power.c',
   'power/storage.c',
+  'power/text.c',
 )
 
 x86_sources = files(

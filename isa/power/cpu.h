@@ -9,6 +9,7 @@ enum {
     CR_GT = 4,
     CR_LT = 8,
     VSCR_NON_JAVA = 1 << 16,
+    PRIORITY_SHIFT = 50, // in the PPR
 };
 
 static inline CPUPPCState *power_cpu(const struct executor *executor)
@@ -16,11 +17,8 @@ static inline CPUPPCState *power_cpu(const struct executor *executor)
     return executor->cpu;
 }
 
-// corrections.c
-struct correction;
-const struct correction *power_find_correction(const char *name);
-void power_correct(CPUPPCState *cpu, uint32_t word, const struct correction *correction);
 void power_set_vscr(CPUPPCState *cpu, uint32_t value);
+void power_set_fpscr(CPUPPCState *cpu, uint64_t fpscr);
 
 // storage.c: the instructions for reservations and cache blocks.
 void power_perform_storage(struct executor *executor, const struct instruction *instruction,

@@ -1,5 +1,6 @@
 #include "isa/power/decoder.h"
 
+#include <endian.h>
 #include <string.h>
 
 enum {
@@ -7,35 +8,11 @@ enum {
     PRIMARY_ORI = 24,
 };
 
-// An operand's register is `base` + its field + 32 if its `high` bit is set. Bit 0 is never one of these.
-static const struct operand {
-    char name[8];
-    uint8_t base;
-    uint8_t first;
-    uint8_t last;
-    uint8_t high;
-    uint8_t only_if;
-} operands[] = {
-    {"rt", POWER_GPR, 6, 10, 0, 0},       {"ra", POWER_GPR, 11, 15, 0, 0},
-    {"rb", POWER_GPR, 16, 20, 0, 0},      {"ra0", POWER_GPR, 11, 15, 0, 0},
-    {"ra!", POWER_GPR, 11, 15, 0, 0},     {"rc", POWER_GPR, 21, 25, 0, 0},
-    {"cr0?", POWER_CR, 0, 0, 0, 31},      {"ov?", POWER_OV, 0, 0, 0, 21},
-    {"bf", POWER_CR, 6, 8, 0, 0},         {"ca", POWER_CA, 0, 0, 0, 0},
-    {"lr", POWER_LR, 0, 0, 0, 0},         {"ctr", POWER_CTR, 0, 0, 0, 0},
-    {"ft", POWER_VSR, 6, 10, 0, 0},       {"fa", POWER_VSR, 11, 15, 0, 0},
-    {"fb", POWER_VSR, 16, 20, 0, 0},      {"fc", POWER_VSR, 21, 25, 0, 0},
-    {"vt", POWER_VR, 6, 10, 0, 0},        {"va", POWER_VR, 11, 15, 0, 0},
-    {"vb", POWER_VR, 16, 20, 0, 0},       {"vc", POWER_VR, 21, 25, 0, 0},
-    {"xt", POWER_VSR, 6, 10, 31, 0},      {"xa", POWER_VSR, 11, 15, 29, 0},
-    {"xb", POWER_VSR, 16, 20, 30, 0},     {"xc", POWER_VSR, 21, 25, 28, 0},
-    {"xq", POWER_VSR, 6, 10, 28, 0},      {"bfa", POWER_CR, 11, 13, 0, 0},
-    {"bt", POWER_CR, 6, 8, 0, 0},         {"ba", POWER_CR, 11, 13, 0, 0},
-    {"bb", POWER_CR, 16, 18, 0, 0},       {"bc", POWER_CR, 21, 23, 0, 0},
-    {"cr0", POWER_CR, 0, 0, 0, 0},        {"cr6", POWER_CR + 6, 0, 0, 0, 0},
-    {"cr1?", POWER_CR + 1, 0, 0, 0, 31},  {"cr6?", POWER_CR + 6, 0, 0, 0, 21},
-    {"ov", POWER_OV, 0, 0, 0, 0},         {"tar", POWER_TAR, 0, 0, 0, 0},
-    {"fpscr", POWER_FPSCR, 0, 0, 0, 0},   {"vscr", POWER_VSCR, 0, 0, 0, 0},
-    {"rt+1", POWER_GPR + 1, 6, 10, 0, 0},
+const struct opcode_table power_opcode_tables[] = {
+    {fixed_opcodes, LEVEL_POWER8},    {float_opcodes, LEVEL_POWER8},
+    {vector_opcodes, LEVEL_POWER8},   {power9_opcodes, LEVEL_POWER9},
+    {power10_opcodes, LEVEL_POWER10}, {prefixed_opcodes, LEVEL_POWER10},
+    {refused_opcodes, LEVEL_POWER8},  {0},
 };
 
 static const struct trait {
@@ -47,14 +24,37 @@ static const struct trait {
     {"prefetch", IS_PREFETCH, 0}, {"cracked", 0, 2},      {"microcoded", IS_MICROCODED, MICROCODE_OPS},
 };
 
-const struct opcode *power_opcode(uint32_t word)
+uint64_t power_encoding(enum isa isa, const uint8_t *bytes, size_t size)
 {
-    static const struct opcode *const tables[] = {fixed_opcodes, float_opcodes, vector_opcodes,
-                                                  refused_opcodes};
-    for (size_t table = 0; table < sizeof(tables) / sizeof(tables[0]); table++)
-        for (const struct opcode *opcode = tables[table]; opcode->name; opcode++)
-            if ((word & opcode->mask) == opcode->match)
-                return opcode;
+    uint32_t words[2] = {0};
+    memcpy(words, bytes, size < sizeof(words) ? size : sizeof(words));
+    for (size_t index = 0; index < 2; index++)
+        words[index] = isa == ISA_POWER_BIG ? be32toh(words[index]) : le32toh(words[index]);
+    if (field(words[0], 0, 5) != PRIMARY_PREFIX)
+        return size < sizeof(words[0]) ? 0 : words[0];
+    return size < sizeof(words) ? 0 : (uint64_t)words[0] << 32 | words[1];
+}
+
+// The forms that the masks cannot rule out.
+static bool is_invalid_form(const struct opcode *opcode, uint64_t encoding)
+{
+    const uint32_t quad_constants = 0x01ff03fe;
+    if (encoding >> 32)
+        return strstr(opcode->operands, "d34") && field(encoding >> 32, 11, 11) && field_ra(encoding);
+    if (!strcmp(opcode->name, "lxvkq"))
+        return !(quad_constants >> field_rb(encoding) & 1);
+    return !field_ra(encoding) && strstr(opcode->operands, "ra!");
+}
+
+const struct opcode *power_opcode(uint64_t encoding, const struct opcode_table **table)
+{
+    for (*table = power_opcode_tables; (*table)->rows; ++*table) {
+        if (((*table)->rows == prefixed_opcodes) != (encoding >> 32 != 0))
+            continue;
+        for (const struct opcode *opcode = (*table)->rows; opcode->name; opcode++)
+            if ((encoding & opcode->mask) == opcode->match)
+                return is_invalid_form(opcode, encoding) ? NULL : opcode;
+    }
     return NULL;
 }
 
@@ -69,7 +69,8 @@ static bool put(uint8_t *slots, size_t count, uint8_t empty, uint8_t number)
     return false;
 }
 
-// Only moves of the whole CR name more registers than a record holds; the lowest fields are kept.
+// Only moves of the whole CR and of an accumulator name more registers than a record holds; the lowest are
+// kept.
 static void add_source(struct decoded *decoded, uint8_t number)
 {
     if (!put(decoded->sources, sizeof(decoded->sources), NO_SOURCE, number))
@@ -96,64 +97,93 @@ static void add_cr_fields(struct decoded *decoded, bool target, uint32_t mask)
             add_register(decoded, target, POWER_CR + index);
 }
 
-// NO_SOURCE if this word does not use the operand.
-static uint8_t operand_register(const char name[8], uint32_t word)
+static void add_to_record(struct decoded *decoded, const struct operand *operand)
 {
-    const struct operand *operand = operands;
-    while (memcmp(operand->name, name, sizeof(operand->name)) != 0)
-        operand++;
-    if (operand->only_if && !field(word, operand->only_if, operand->only_if))
-        return NO_SOURCE;
-    if (!strcmp(name, "ra0") && !field_ra(word))
-        return NO_SOURCE;
-    uint32_t number = operand->first ? field(word, operand->first, operand->last) : 0;
-    return operand->base + number + (operand->high ? 32 * field(word, operand->high, operand->high) : 0);
-}
-
-static void add_operand(struct decoded *decoded, const char *text, size_t length, bool target, uint32_t word)
-{
-    bool in_address = text[0] == '[';
-    char name[8] = {0};
-    memcpy(name, text + in_address, length - (in_address ? 2 : 0));
-    if (!strcmp(name, "cr") || !strcmp(name, "fxm")) {
-        add_cr_fields(decoded, target, name[0] == 'c' ? UINT8_MAX : field(word, 12, 19));
-        return;
+    if (operand->kind == OPERAND_CR_MASK)
+        add_cr_fields(decoded, operand->is_target, operand->value);
+    for (uint32_t offset = 0; offset < operand->count; offset++) {
+        if (operand->in_address)
+            put(decoded->address_sources, sizeof(decoded->address_sources), NO_SOURCE, operand->number);
+        else
+            add_register(decoded, operand->is_target, operand->number + offset);
     }
-    uint8_t number = operand_register(name, word);
-    if (number == NO_SOURCE)
-        return;
-    if (in_address)
-        put(decoded->address_sources, sizeof(decoded->address_sources), NO_SOURCE, number);
-    else
-        add_register(decoded, target, number);
-    if (!strcmp(name, "ra!")) {
-        decoded->updated_base = number;
+    if (operand->is_updated) {
+        decoded->updated_base = operand->number;
         decoded->ops = 2;
     }
 }
 
-static void add_trait(struct decoded *decoded, const char *text, size_t length)
+static uint8_t number_in_file(const struct operand *operand)
 {
-    const struct trait *trait = traits;
-    while (strncmp(trait->name, text, length) != 0)
-        trait++;
-    decoded->traits |= trait->traits;
-    if (trait->ops)
-        decoded->ops = trait->ops;
+    if (operand->kind == OPERAND_ZERO)
+        return NO_GPR;
+    if (operand->kind == OPERAND_CR_BIT)
+        return operand->number - POWER_CR;
+    return operand->value + (operand->kind == OPERAND_VR ? 32 : 0);
 }
 
-static void read_operands(struct decoded *decoded, const char *text, uint32_t word)
+static void gather_operands(struct power_operands *gathered, const struct operand *list, size_t count)
 {
-    const char *colon = strchr(text, ':');
-    const char *equals = strchr(text, '=');
-    while (*(text += strspn(text, " :="))) {
-        size_t length = strcspn(text, " :");
-        if (colon && text < colon)
-            add_trait(decoded, text, length);
-        else
-            add_operand(decoded, text, length, text < equals, word);
-        text += length;
+    uint8_t *address_part = &gathered->base;
+    uint8_t *source = gathered->sources;
+    uint32_t *immediate = gathered->immediates;
+    gathered->base = gathered->index = NO_GPR;
+    for (const struct operand *operand = list; operand < list + count; operand++) {
+        gathered->updates_base |= operand->is_updated;
+        if (operand->kind == OPERAND_IMPLIED || operand->kind == OPERAND_CR_MASK) {
+            gathered->sets_cr1 |= operand->number == POWER_CR + 1;
+            gathered->sets_cr6 |= operand->number == POWER_CR + 6;
+        } else if (operand->kind == OPERAND_ROUND_TO_ODD) {
+            gathered->rounds_to_odd = true;
+        } else if (operand->kind == OPERAND_IMMEDIATE) {
+            *immediate++ = operand->value;
+        } else if (operand->kind == OPERAND_DISPLACEMENT) {
+            gathered->displacement = operand->value;
+        } else if (operand->in_address) {
+            *address_part = number_in_file(operand);
+            address_part = &gathered->index;
+        } else {
+            *(operand->is_target ? &gathered->target : source++) = number_in_file(operand);
+        }
     }
+    // The R bit is the only immediate of an instruction that has it.
+    if (gathered->prefixed && gathered->immediates[0])
+        gathered->displacement += gathered->address;
+}
+
+// Which of the registers that translated code keeps to itself an emulator would use.
+static uint8_t touches_of(const struct operand *operand)
+{
+    bool is_kept = operand->count && (operand->number < POWER_VSR ||
+                                      (operand->number >= POWER_CR && operand->number < POWER_FPSCR));
+    return !is_kept ? 0 : operand->is_target || operand->is_updated ? WRITES_REGISTERS : READS_REGISTERS;
+}
+
+static void read_traits(struct decoded *decoded, const char *text)
+{
+    for (const char *colon = strchr(text, ':'); colon && text < colon;) {
+        size_t length = strcspn(text, " :");
+        const struct trait *trait = traits;
+        while (strncmp(trait->name, text, length) != 0)
+            trait++;
+        decoded->traits |= trait->traits;
+        if (trait->ops)
+            decoded->ops = trait->ops;
+        text += length + 1;
+    }
+}
+
+static void read_operands(struct power_instruction *instruction, uint64_t encoding)
+{
+    struct decoded *decoded = &instruction->common.record.decoded;
+    struct operand list[MAX_OPERANDS];
+    size_t count = power_read_operands(instruction->opcode, encoding, list);
+    read_traits(decoded, instruction->opcode->operands);
+    for (size_t index = 0; index < count; index++) {
+        add_to_record(decoded, &list[index]);
+        instruction->common.touches |= touches_of(&list[index]);
+    }
+    gather_operands(&instruction->operands, list, count);
 }
 
 static void decode_condition(uint32_t word, struct decoded *decoded)
@@ -212,6 +242,16 @@ static void decode_spr_move(uint32_t word, struct instruction *instruction)
     case USER_SPR_TAR:
         add_register(decoded, write, POWER_TAR);
         break;
+    case USER_SPR_PPR:
+    case USER_SPR_PPR32:
+        instruction->action = EMULATE;
+        return;
+    case FIRST_TRANSACTION_SPR ... LAST_TRANSACTION_SPR:
+        instruction->action = REFUSE_TRANSACTION;
+        return;
+    case FIRST_NO_OP_SPR ... LAST_NO_OP_SPR:
+        instruction->action = IGNORE;
+        return;
     default:
         decoded->instruction_class = CLASS_SYSTEM;
         return;
@@ -229,28 +269,37 @@ static bool is_no_op(const struct opcode *opcode, uint32_t word)
     return !strcmp(opcode->name, "or") && field_rb(word) == field_ra(word) && !field(word, 31, 31);
 }
 
-void power_decode(uint32_t word, struct instruction *instruction)
+void power_decode(uint64_t encoding, struct power_instruction *instruction)
 {
-    const struct opcode *opcode = power_opcode(word);
-    instruction->record.decoded.length = sizeof(word);
-    instruction->record.word = word;
-    instruction->action = ACTION_ILLEGAL;
-    instruction->hidden = true;
+    const struct opcode_table *table;
+    const struct opcode *opcode = power_opcode(encoding, &table);
+    struct instruction *common = &instruction->common;
+    struct decoded *decoded = &common->record.decoded;
+    uint32_t word = (uint32_t)encoding;
+    bool prefixed = encoding >> 32;
+    decoded->length = prefixed ? 2 * sizeof(word) : sizeof(word);
+    common->record.word = prefixed ? encoding >> 32 : word;
+    common->action = ACTION_ILLEGAL;
+    common->hidden = true;
     if (!opcode)
         return;
-    instruction->action = RUN;
-    if (is_no_op(opcode, word))
+    instruction->opcode = opcode;
+    instruction->level = table->level;
+    instruction->operands =
+        (struct power_operands){.address = common->record.address, .word = word, .prefixed = prefixed};
+    if (!prefixed && is_no_op(opcode, word)) {
+        common->action = field(word, 0, 5) == PRIMARY_ORI ? RUN : EMULATE;
         return;
-    instruction->action = opcode->action == TRAP ? RUN : opcode->action;
-    instruction->record.decoded.instruction_class = opcode->instruction_class;
-    read_operands(&instruction->record.decoded, opcode->operands, word);
-    instruction->record.decoded.operation = power_operation(opcode, word, &instruction->record.decoded);
+    }
+    common->action = opcode->action == TRAP ? RUN : opcode->action;
+    decoded->instruction_class = opcode->instruction_class;
+    read_operands(instruction, encoding);
+    decoded->operation = power_operation(opcode, word, decoded);
     if (opcode->action == BRANCH)
-        decode_branch(word, instruction);
+        decode_branch(word, common);
     if (opcode->action == READ_SPR || opcode->action == WRITE_SPR)
-        decode_spr_move(word, instruction);
-    instruction->hidden =
-        instruction->action != RUN && instruction->action != BRANCH && instruction->action != DIVIDE;
-    if (opcode->action == IGNORE)
-        instruction->action = RUN;
+        decode_spr_move(word, common);
+    common->hidden = common->action != RUN && common->action != BRANCH && common->action != DIVIDE;
+    if (common->action == IGNORE)
+        common->action = RUN;
 }

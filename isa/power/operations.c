@@ -37,11 +37,13 @@ static const struct {
 
 bool power_is_named(const struct opcode *opcode, const char *patterns)
 {
-    char pattern[16];
+    char pattern[24];
     while (*patterns) {
         size_t length = strcspn(patterns, " ");
         *(char *)mempcpy(pattern, patterns, length) = '\0';
-        if (fnmatch(pattern, opcode->name, 0) == 0)
+        // Most patterns fail on their first letters, and fnmatch is slow to start.
+        if (!strncmp(pattern, opcode->name, strcspn(pattern, "*?[")) &&
+            fnmatch(pattern, opcode->name, 0) == 0)
             return true;
         patterns += length + (patterns[length] == ' ');
     }

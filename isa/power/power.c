@@ -1,34 +1,53 @@
 // 64-bit POWER under Unicorn: start-up, registers, and the instructions that Unicorn is not left to run.
-#include "isa/power/cpu.h"
-#include "isa/power/decoder.h"
+#include "isa/power/emulation/emulation.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
+#include <stdlib.h>
 
 enum {
-    ALL_FPSCR_FIELDS = 0xffff,
     XER_BYTE_COUNT_MASK = 0x7f,
+    PREFIX_BOUNDARY = 64, // that an instruction may not cross
+    LINUX_PRIORITY = 3,
 };
 
-struct power_instruction {
-    struct instruction common;
-    const struct correction *correction;
+// What executor->own_state points to.
+struct chip {
+    enum power_level level;
+    power_newer_handler *on_newer; // NULL once it has been called
+    void *context;
 };
 
-static void decode(struct executor *executor, const uint8_t *bytes, size_t size,
-                   struct instruction *instruction)
+void power_set_level(struct executor *executor, enum power_level level, power_newer_handler *on_newer,
+                     void *context)
 {
-    uint32_t word = 0;
-    if (size >= sizeof(word))
-        memcpy(&word, bytes, sizeof(word));
-    power_decode(executor->isa == ISA_POWER_BIG ? be32toh(word) : le32toh(word), instruction);
-    if (size < sizeof(word))
-        instruction->action = ACTION_UNFETCHABLE;
-    if (instruction->action == CORRECT)
-        ((struct power_instruction *)instruction)->correction =
-            power_find_correction(power_opcode(instruction->record.word)->name);
+    *(struct chip *)executor->own_state = (struct chip){level, on_newer, context};
+}
+
+static void replace_action(struct instruction *instruction, uint8_t action)
+{
+    instruction->action = action;
+    instruction->hidden = true;
+}
+
+static void decode(struct executor *executor, const uint8_t *bytes, size_t size, struct instruction *common)
+{
+    const struct chip *chip = executor->own_state;
+    struct power_instruction *instruction = (struct power_instruction *)common;
+    bool ends_block = (common->record.address + sizeof(uint32_t)) % PREFIX_BOUNDARY == 0;
+    bool has_prefix =
+        size >= sizeof(uint32_t) && bytes[executor->isa == ISA_POWER_BIG ? 0 : 3] >> 2 == PRIMARY_PREFIX;
+    power_decode(has_prefix && ends_block ? 0 : power_encoding(executor->isa, bytes, size), instruction);
+    if (size < sizeof(uint32_t))
+        replace_action(common, ACTION_UNFETCHABLE);
+    else if (has_prefix && ends_block && chip->level == LEVEL_POWER10)
+        replace_action(common, MISPLACED_PREFIX);
+    else if (instruction->level == LEVEL_POWER10 && chip->level < LEVEL_POWER10)
+        replace_action(common, REFUSE_POWER10);
+    if (common->action == EMULATE)
+        power_bind_emulation(instruction);
+    if (common->action == RUN && instruction->level > chip->level && chip->on_newer)
+        common->action = REPORT_NEWER;
 }
 
 static bool branch_is_taken(const CPUPPCState *cpu, uint32_t word)
@@ -50,10 +69,16 @@ static void stop_for(struct executor *executor, const struct record *record)
         MFMSR = 83,
         MTMSRD = 178,
         MFBHRBE = 302,
+        DARN = 755,
     };
     uint32_t word = record->word;
+    bool vectored = field(word, 31, 31);
+    // Linux has only the first of the vectors of scv.
+    if (field(word, 0, 5) == PRIMARY_SC && vectored && field(word, 20, 26))
+        raise_signal(executor, SIGILL, ILL_ILLOPC, record->address);
     if (field(word, 0, 5) == PRIMARY_SC)
-        stop_for_system(executor, field(word, 20, 26) == 1 ? SYSTEM_HYPERVISOR_CALL : SYSTEM_CALL, 0, 0);
+        stop_for_system(executor, field(word, 20, 26) == 1 ? SYSTEM_HYPERVISOR_CALL : SYSTEM_CALL, vectored,
+                        0);
     switch (field(word, 21, 30)) {
     case RFID:
         stop_for_system(executor, SYSTEM_RETURN, 0, 0);
@@ -65,6 +90,8 @@ static void stop_for(struct executor *executor, const struct record *record)
         stop_for_system(executor, SYSTEM_READ_MSR, 0, field_rt(word));
     case MTMSRD:
         stop_for_system(executor, SYSTEM_WRITE_MSR, field(word, 15, 15), field_rt(word));
+    case DARN:
+        stop_for_system(executor, SYSTEM_READ_RANDOM, field(word, 14, 15) ? 8 : 4, field_rt(word));
     case MFBHRBE:
         stop_for_system(executor, SYSTEM_READ_BHRB, field(word, 11, 20), field_rt(word));
     default:
@@ -72,33 +99,41 @@ static void stop_for(struct executor *executor, const struct record *record)
     }
 }
 
-static void refuse(struct executor *executor, uint32_t word)
+static void refuse(struct executor *executor, const struct power_instruction *instruction)
 {
-    const struct opcode *opcode = power_opcode(word);
-    const char *way_out = "not simulated; compile with -mcpu=power8 and leave it out of assembly code";
-    if (opcode->action == REFUSE_POWER10)
-        way_out = "Power10 instructions are not simulated; compile with -mcpu=power8";
-    if (opcode->action == REFUSE_DECIMAL)
+    const char *way_out = "not simulated; leave it out of assembly code";
+    if (instruction->common.action == REFUSE_POWER10)
+        way_out = "a Power10 instruction, which this CPU lacks; use --cpu power10";
+    if (instruction->common.action == REFUSE_DECIMAL)
         way_out = "decimal floating point is not simulated; compile with -mno-hard-dfp";
-    if (opcode->action == REFUSE_TRANSACTION)
+    if (instruction->common.action == REFUSE_TRANSACTION)
         way_out = "transactional memory is not simulated; compile with -mno-htm";
-    refuse_instruction(executor, opcode->name, way_out);
+    refuse_instruction(executor, instruction->opcode->name, way_out);
+}
+
+static void report_if_newer(struct chip *chip, const struct power_instruction *instruction)
+{
+    if (instruction->level == LEVEL_POWER9 && chip->level < LEVEL_POWER9 && chip->on_newer) {
+        chip->on_newer(chip->context);
+        chip->on_newer = NULL;
+    }
 }
 
 static void perform(struct executor *executor, const struct instruction *instruction, struct record *record)
 {
     uint32_t word = instruction->record.word;
     const uint64_t *gpr = power_cpu(executor)->gpr;
-    if (record->decoded.instruction_class == CLASS_DIVIDE)
-        record->decoded.quotient_bits = power_quotient_bits(word, gpr[field_ra(word)], gpr[field_rb(word)]);
+    report_if_newer(executor->own_state, (const struct power_instruction *)instruction);
     switch (instruction->action) {
+    case REPORT_NEWER:
+        break;
+    case MISPLACED_PREFIX:
+        raise_signal(executor, SIGBUS, BUS_ADRALN, record->address);
     case DIVIDE:
+        record->decoded.quotient_bits = power_quotient_bits(word, gpr[field_ra(word)], gpr[field_rb(word)]);
         break;
     case BRANCH:
         record->taken = branch_is_taken(power_cpu(executor), word);
-        break;
-    case CORRECT:
-        power_correct(power_cpu(executor), word, ((const struct power_instruction *)instruction)->correction);
         break;
     case SYSTEM:
         stop_for(executor, record);
@@ -111,19 +146,28 @@ static void perform(struct executor *executor, const struct instruction *instruc
         power_perform_storage(executor, instruction, record);
         break;
     default:
-        refuse(executor, word);
+        refuse(executor, (const struct power_instruction *)instruction);
     }
 }
 
 static void exception(struct executor *executor, uint32_t number, const struct record *record)
 {
-    if (number == POWERPC_EXCP_PROGRAM && power_opcode(record->word)->action == TRAP)
+    const struct power_instruction *instruction =
+        (const struct power_instruction *)instruction_at(executor, record->address);
+    if (number == POWERPC_EXCP_PROGRAM && instruction->opcode->action == TRAP)
         raise_signal(executor, SIGTRAP, TRAP_BRKPT, record->address);
     else if (number == POWERPC_EXCP_ALIGN)
-        refuse_instruction(executor, power_opcode(record->word)->name,
+        refuse_instruction(executor, instruction->opcode->name,
                            "not simulated in little-endian mode; compile with -mno-multiple");
     else
-        refuse(executor, record->word);
+        refuse(executor, instruction);
+}
+
+// Outside Java mode Unicorn 2.1 flushes tiny results to zero, but not tiny operands.
+void power_set_vscr(CPUPPCState *cpu, uint32_t value)
+{
+    helper_mtvscr(cpu, value);
+    set_flush_inputs_to_zero(!!(value & VSCR_NON_JAVA), &cpu->vec_status);
 }
 
 static uint64_t get_cr(const CPUPPCState *cpu)
@@ -186,7 +230,7 @@ static void set(struct executor *executor, uint32_t guest_register, uint64_t val
         set_xer(cpu, value);
         break;
     case REGISTER_FPSCR:
-        store_fpscr(cpu, value, ALL_FPSCR_FIELDS);
+        power_set_fpscr(cpu, value);
         break;
     case REGISTER_VSCR:
         power_set_vscr(cpu, value);
@@ -225,8 +269,18 @@ static int32_t start(struct executor *executor)
     uc_reg_write(executor->unicorn, UC_PPC_REG_MSR, &msr);
     power_set_vscr(cpu, VSCR_NON_JAVA);
     cpu->spr[SPR_FSCR] = 1 << FSCR_TAR;
+    cpu->spr[USER_SPR_PPR] = (uint64_t)LINUX_PRIORITY << PRIORITY_SHIFT;
     drop_reservation(executor);
+    executor->own_state = malloc(sizeof(struct chip));
+    if (!executor->own_state)
+        return -ENOMEM;
+    power_set_level(executor, LEVEL_POWER10, NULL, NULL);
     return 0;
+}
+
+static void finish(struct executor *executor)
+{
+    free(executor->own_state);
 }
 
 const struct architecture power_architecture = {
@@ -237,12 +291,14 @@ const struct architecture power_architecture = {
     .state =
         {
             STATE_SPAN(gpr, gprh),
-            STATE_SPAN(lr, msr),
+            STATE_SPAN(lr, tgpr),
             STATE_SPAN(spr[SPR_VRSAVE], spr[SPR_VRSAVE + 1]),
             STATE_SPAN(spr[SPR_TAR], spr[SPR_TAR + 1]),
+            STATE_SPAN(spr[SPR_PPR], spr[SPR_PPR + 1]),
             STATE_SPAN(vscr, tb_env),
         },
     .start = start,
+    .finish = finish,
     .decode = decode,
     .perform = perform,
     .exception = exception,

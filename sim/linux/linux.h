@@ -133,6 +133,9 @@ enum linux_state linux_schedule(struct linux_system *system, bool preempt);
 // When linux_schedule next has a timer to fire, or UINT64_MAX.
 uint64_t linux_next_timer_ns(const struct linux_system *system);
 
+// POWER's scv returns an error as a negative number, where sc sets a bit of the CR. Call this at either.
+void linux_note_call_instruction(struct linux_system *system, bool is_scv);
+
 // From the seeded stream that getrandom reads.
 uint64_t linux_random(struct linux_system *system);
 

@@ -6,7 +6,7 @@ subdir('vdso')
 
 sim_sources += files(
   'host_signals.c', 'system.c',
-  'abi/abi.c', 'abi/calls.c', 'abi/layouts.c', 'abi/power_frame.c', 'abi/traps.c', 'abi/x86_frame.c',
+  'abi/abi.c', 'abi/calls.c', 'abi/layouts.c', 'abi/power_features.c', 'abi/power_frame.c', 'abi/traps.c', 'abi/x86_frame.c',
   'files/descriptors.c', 'files/epoll.c', 'files/events.c', 'files/folders.c', 'files/host_files.c',
   'files/locks.c', 'files/machine_files.c', 'files/path_calls.c', 'files/paths.c', 'files/pipes.c', 'files/poll.c', 'files/proc.c',
   'files/signalfd.c', 'files/sockets.c',

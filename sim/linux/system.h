@@ -179,6 +179,7 @@ struct task {
     bool restores_blocked;
     uint64_t signal_stack;
     uint64_t signal_stack_size;
+    bool called_by_scv; // of its latest system call
     int32_t parent_death_signal;
     uint64_t clear_tid_address;
     uint64_t robust_list;

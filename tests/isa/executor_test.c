@@ -105,8 +105,8 @@ static const struct {
     const char *flag;
 } refusals[] = {
     {POWER, "dadd 1,2,3", "dadd", "-mno-hard-dfp"},
-    {POWER, "brd 3,4", "brd", "-mcpu=power8"},
-    {POWER, "vrlwnm 1,2,3", "vrlwnm", "-mcpu=power8"},
+    {POWER, "tbegin.", "tbegin.", "-mno-htm"},
+    {POWER, "lwat 4,3,0", "lwat", "assembly code"},
     {X86, "vaddps zmm0,zmm1,zmm2", "vaddps", "-mno-avx512f"},
     {X86, "kmovw k1,eax", "kmovw", "-mno-avx512f"},
     {X86, "gf2p8mulb xmm0,xmm1", "gf2p8mulb", "-march=znver3"},

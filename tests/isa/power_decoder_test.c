@@ -1,9 +1,10 @@
 // The decoder against objdump, on every instruction of a static glibc program.
-#include "isa/power/decoder.h"
 #include "tests/isa/guest.h"
+#include "tests/isa/power_states.h"
 #include "tests/support/test.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,15 +64,16 @@ static bool registers_agree(const struct decoded *decoded, const char *name, cha
 
 static bool agrees(uint32_t word, const char *name, char *operands)
 {
-    struct instruction instruction = {.record.decoded = {.ops = 1,
-                                                         .targets = {NO_TARGET, NO_TARGET, NO_TARGET},
-                                                         .updated_base = NO_TARGET}};
-    const struct decoded *decoded = &instruction.record.decoded;
-    const struct opcode *opcode = power_opcode(word);
+    struct power_instruction instruction = {
+        .common.record.decoded = {
+            .ops = 1, .targets = {NO_TARGET, NO_TARGET, NO_TARGET}, .updated_base = NO_TARGET}};
+    const struct decoded *decoded = &instruction.common.record.decoded;
     power_decode(word, &instruction);
+    const struct opcode *opcode = instruction.opcode;
     if (!opcode || strncmp(opcode->name, name, strlen(opcode->name)) != 0)
         return false;
-    if (opcode->action >= REFUSE_POWER10 || decoded->instruction_class == CLASS_NOP)
+    if (opcode->action >= REFUSE_DECIMAL || opcode->instruction_class == CLASS_SYSTEM ||
+        power_is_named(opcode, "*xvp *xvpx") || decoded->instruction_class == CLASS_NOP)
         return true;
     bool branch = is(name, "b?(c|clr|cctr|ctar)?(l)?(a)");
     return (decoded->traits & ~(IS_CONDITIONAL | IS_PREFETCH)) == traits_of(name) &&
@@ -102,6 +104,58 @@ TEST(names_traits_and_registers_are_objdumps_throughout_glibc)
     }
     fclose(list);
     ck_assert_uint_gt(count, 20000);
+}
+
+// Without spaces, comments, or the letters that objdump puts before a field of the FPSCR.
+static char *squeezed(char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from && *from != '#' && *from != '\n'; from++)
+        if (*from != ' ' && *from != '\t')
+            *to++ = *from;
+    *to = '\0';
+    char *second = strncmp(text, "mcrfs", 5) ? NULL : strstr(text, ",cr");
+    if (second)
+        memmove(second + 1, second + 3, strlen(second + 3) + 1);
+    return text;
+}
+
+TEST(our_own_text_is_objdumps_for_every_row_of_the_tables)
+{
+    FILE *file = fopen("words", "wb");
+    for (const struct opcode_table *table = power_opcode_tables; table->rows; table++) {
+        if (table->rows == fixed_opcodes || table->rows == refused_opcodes)
+            continue;
+        for (const struct opcode *opcode = table->rows; opcode->name; opcode++) {
+            for (int32_t variant = 0; variant < 8; variant++) {
+                // objdump wants zeroes after the prefix of pnop.
+                uint64_t encoding = *opcode->operands ? random_encoding(opcode) : opcode->match;
+                const uint32_t no_op = 0x60000000;
+                uint32_t words[] = {encoding >> 32 ? encoding >> 32 : encoding,
+                                    encoding >> 32 ? encoding : no_op};
+                fwrite(words, sizeof(words), 1, file);
+            }
+        }
+    }
+    fclose(file);
+    // Newer versions of objdump give MMA the names of a later facility.
+    shell_ok("powerpc64le-linux-gnu-objdump -D -b binary -m powerpc:common64 -EL -Mpower10,raw words | "
+             "grep -E '^ +[0-9a-f]*[08]:' | cut -f3- | sed -E 's/^(pm)?dm/\\1/; s/^setaccz/xx&/' >list");
+    file = fopen("words", "rb");
+    FILE *list = fopen("list", "r");
+    uint8_t bytes[8];
+    uint32_t count = 0;
+    uint32_t wrong = 0;
+    for (char ours[80], theirs[120]; fread(bytes, sizeof(bytes), 1, file); count++) {
+        uint32_t length = disassemble(ISA_POWER_LITTLE, 0, bytes, sizeof(bytes), ours, sizeof(ours));
+        if (!fgets(theirs, sizeof(theirs), list) || length != (bytes[3] >> 2 == PRIMARY_PREFIX ? 8 : 4) ||
+            strcmp(squeezed(ours), squeezed(theirs)) != 0)
+            wrong += fprintf(stderr, "%s, not %s\n", ours, theirs) > 0;
+    }
+    fclose(file);
+    fclose(list);
+    ck_assert_uint_eq(wrong, 0);
+    ck_assert_uint_ge(count, 7000);
 }
 
 TEST(text_comes_from_capstone_or_else_from_the_tables)

@@ -11,7 +11,12 @@ enum {
 static const struct {
     enum isa isa;
     const char *oracle;
-} targets[] = {{ISA_POWER_LITTLE, "qemu-ppc64le"}, {ISA_X86_64, "qemu-x86_64 -cpu max"}};
+    const char *source;
+    const char *flags;
+} targets[] = {
+    {ISA_POWER_LITTLE, "qemu-ppc64le", "guests/mixed.c", "-lm"},
+    {ISA_POWER_LITTLE, "qemu-ppc64le -cpu power10", "../conformance/guests/vectors.c", "-mcpu=power10"},
+    {ISA_X86_64, "qemu-x86_64 -cpu max", "guests/mixed.c", "-lm"}};
 
 static struct step {
     struct record record;
@@ -62,7 +67,7 @@ TEST_EACH(random_batches_and_rewinds_give_the_records_and_registers_of_single_st
 {
     static const struct record *records[MAX_STEPS];
     enum isa isa = targets[_i].isa;
-    compile_guest(isa, "guests/mixed.c", "-lm");
+    compile_guest(isa, targets[_i].source, targets[_i].flags);
     size_t total = single_step(isa);
     assert_output_is_the_oracles(targets[_i].oracle);
 
@@ -98,7 +103,8 @@ TEST_EACH(random_batches_and_rewinds_give_the_records_and_registers_of_single_st
 TEST_EACH(skipping_stops_where_as_many_single_steps_do, COUNT_OF(targets))
 {
     enum isa isa = targets[_i].isa;
-    compile_guest(isa, "guests/mixed.c", "-lm -DROUNDS=10");
+    compile_guest(isa, "guests/mixed.c",
+                  strstr(targets[_i].flags, "power10") ? "-lm -DROUNDS=10 -mcpu=power10" : "-lm -DROUNDS=10");
     size_t total = single_step(isa);
     struct executor *executor = open_guest(isa);
     struct batch batch;

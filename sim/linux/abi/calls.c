@@ -112,6 +112,8 @@ void call_return(struct task *task)
     struct executor *executor = task->process->space->executor;
     if (task->call.result == REPEAT_CALL)
         executor_set(executor, REGISTER_PC, executor_get(executor, REGISTER_PC) - abi->call_length);
+    else if (task->call.result != NO_RESULT && task->called_by_scv)
+        executor_set(executor, abi->result_register, (uint64_t)task->call.result);
     else if (task->call.result != NO_RESULT)
         abi_set_result(abi, executor, task->call.result);
     call_clear(task);
@@ -130,6 +132,14 @@ bool call_timed_out(struct task *task, uint64_t ns)
     if (!task->call.retried)
         task->call.deadline_ns = saturating_sum(now, ns);
     return now >= task->call.deadline_ns;
+}
+
+void linux_note_call_instruction(struct linux_system *system, bool is_scv)
+{
+    struct executor *executor = linux_current_executor(system);
+    system->current->called_by_scv = is_scv;
+    if (is_scv)
+        executor_set(executor, REGISTER_LR, executor_get(executor, REGISTER_PC));
 }
 
 void linux_system_call(struct linux_system *system)

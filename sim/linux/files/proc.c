@@ -13,8 +13,7 @@ static void print_auxv(const struct task *task, FILE *stream)
 {
     const struct address_space *space = task->process->space;
     for (size_t i = 0; i < space->auxv_words; i += 2) {
-        uint64_t pair[] = {space->auxv[i],
-                           space->auxv[i] == AT_HWCAP2 ? modelled_hwcap2(task->system) : space->auxv[i + 1]};
+        uint64_t pair[] = {space->auxv[i], space->auxv[i + 1]};
         fwrite(pair, 1, convert_fields(task, pair, "88"), stream);
     }
 }

@@ -1,5 +1,6 @@
 #include "sim/linux/kernel/kernel.h"
 
+#include "isa/power/power.h"
 #include "sim/error.h"
 #include "sim/linux/kernel/event_branches.h"
 #include "sim/linux/kernel/layout.h"
@@ -296,6 +297,8 @@ void kernel_fault(struct machine *machine, int32_t signal, int32_t code, uint64_
     // x86's int3 is a trap, not a fault: its handler returns to the next instruction.
     if (machine->isa == ISA_X86_64 && signal == SIGTRAP)
         executor_set(kernel_executor(machine), REGISTER_PC, pc + 1);
+    if (machine->isa != ISA_X86_64 && signal == SIGFPE)
+        power_take_float_exception(kernel_executor(machine));
     linux_fault(machine->system, signal, code, address, store);
     enter(machine, TRANSFER_INTERRUPT, pc, VECTOR_FAULT, 0);
 }
@@ -307,7 +310,7 @@ void kernel_page_fault(struct machine *machine, uint64_t address)
     enter(machine, TRANSFER_INTERRUPT, executor_get(executor, REGISTER_PC), VECTOR_PAGE_FAULT, 0);
 }
 
-static void enter_system_call(struct machine *machine, uint64_t from)
+static void enter_system_call(struct machine *machine, uint64_t from, bool is_scv)
 {
     struct executor *kernel_code = machine->kernel.image.executor;
     if (kernel_code)
@@ -318,6 +321,7 @@ static void enter_system_call(struct machine *machine, uint64_t from)
         executor_set(task, X86_RETURN_ADDRESS, executor_get(task, REGISTER_PC));
         executor_set(task, X86_RETURN_FLAGS, executor_get(task, REGISTER_RFLAGS));
     }
+    linux_note_call_instruction(machine->system, is_scv);
     enter(machine, TRANSFER_CALL, from, VECTOR_SYSTEM_CALL, CALL_OUT_SYSTEM_CALL);
 }
 
@@ -350,7 +354,7 @@ void kernel_perform(struct machine *machine, const struct batch *batch)
     if (machine->kernel.privilege != PRIVILEGE_USER)
         perform_in_kernel(machine, batch, instruction.address);
     else if (batch->system.operation == SYSTEM_CALL)
-        enter_system_call(machine, instruction.address);
+        enter_system_call(machine, instruction.address, batch->system.number);
     else if (!user_register_access(machine, executor, batch))
         user_register_refuse(machine, executor, instruction.address);
 }

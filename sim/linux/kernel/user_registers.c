@@ -9,11 +9,14 @@
 
 enum {
     SPR_USER_DSCR = 3,
+    SPR_USER_AMR = 13,
     SPR_DSCR = 17,
+    SPR_USER_CTRL = 136,
     SPR_USER_SPRG3 = 259, // the CPU's number
     SPR_TIME_BASE = 268,
     SPR_TIME_BASE_UPPER = 269,
     SPR_PVR = 287,
+    CTRL_RUN_LATCH = 1,
 };
 
 enum {
@@ -139,6 +142,10 @@ static bool read_spr(struct machine *machine, uint32_t number, uint64_t *value)
     case SPR_DSCR:
         *value = machine->tasks.running->dscr;
         return true;
+    case SPR_USER_CTRL:
+        *value = CTRL_RUN_LATCH;
+        return true;
+    case SPR_USER_AMR:
     case SPR_USER_SPRG3:
         *value = 0;
         return true;
@@ -150,6 +157,9 @@ static bool read_spr(struct machine *machine, uint32_t number, uint64_t *value)
 
 static bool write_spr(struct machine *machine, uint32_t number, uint64_t value)
 {
+    // With no protection key allocated, UAMOR lets a program change no bit.
+    if (number == SPR_USER_AMR)
+        return true;
     if (number != SPR_USER_DSCR && number != SPR_DSCR)
         return event_branch_write(machine, number, value) ||
                write_pmu(machine, number + USER_SPR_OFFSET, value);

@@ -29,6 +29,3 @@ int32_t program_execute(struct task *task, const char *path, struct command *com
 // Maps the stack of the task's new address space, fills it, and sets the stack pointer.
 int32_t stack_build(struct task *task, const char *path, const struct command *command,
                     const struct image *program, uint64_t interpreter_base);
-
-// AT_HWCAP2 of the chip that is modelled, which may promise more than can be executed.
-uint64_t modelled_hwcap2(const struct linux_system *system);

@@ -1,6 +1,7 @@
 #include "sim/linux/memory/space.h"
 
 #include "sim/linux/abi/abi.h"
+#include "sim/linux/abi/power_features.h"
 #include "sim/linux/files/files.h"
 #include "sim/linux/tasks/tasks.h"
 
@@ -11,11 +12,23 @@ static uint64_t end_of(const struct mapping *mapping)
     return mapping->address + mapping->size;
 }
 
+static void warn_of_newer_instruction(void *context)
+{
+    struct linux_system *system = context;
+    warn_once(system,
+              "the program uses POWER9 instructions, which %s lacks. They run, but no real %s could be "
+              "measured so; use --cpu power9 or power10",
+              system->platform, system->platform);
+}
+
 struct address_space *space_create(struct linux_system *system, uint64_t page_size)
 {
     struct executor *executor;
     if (executor_open(system->abi->isa, &system->x86, &executor) < 0)
         return NULL;
+    if (system->abi->is_power)
+        power_set_level(executor, power_features_of(system->platform)->level, warn_of_newer_instruction,
+                        system);
     struct address_space *space = allocate(1, sizeof *space);
     space->system = system;
     space->references = 1;

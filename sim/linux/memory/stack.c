@@ -1,24 +1,12 @@
 // The stack that a program starts with: arguments, environment and auxiliary vector.
 #include "sim/linux/abi/abi.h"
 #include "sim/linux/abi/layouts.h"
+#include "sim/linux/abi/power_features.h"
 #include "sim/linux/memory/program.h"
 
 #include <elf.h>
 #include <sys/mman.h>
 
-// The bits of AT_HWCAP2 on POWER.
-#define HAS_ARCH_2_07 UINT64_C(0x80000000)
-#define HAS_DSCR UINT64_C(0x20000000)
-#define HAS_EBB UINT64_C(0x10000000)
-#define HAS_ISEL UINT64_C(0x08000000)
-#define HAS_TAR UINT64_C(0x04000000)
-#define HAS_VECTOR_CRYPTO UINT64_C(0x02000000)
-#define HAS_ARCH_3_00 UINT64_C(0x00800000)
-#define HAS_ARCH_3_1 UINT64_C(0x00040000)
-
-// What Unicorn can execute, whichever chip is modelled: the C library picks its routines by these.
-#define POWER8_HWCAP UINT64_C(0xdc0065c2)
-#define POWER8_HWCAP2 (HAS_ARCH_2_07 | HAS_DSCR | HAS_EBB | HAS_ISEL | HAS_TAR | HAS_VECTOR_CRYPTO)
 #define HWCAP2_X86_FSGSBASE UINT64_C(2)
 
 enum {
@@ -26,24 +14,6 @@ enum {
     STACK_ALIGNMENT = 16,
     POWER_CACHE_BLOCK = 128, // what dcbz clears
 };
-
-uint64_t modelled_hwcap2(const struct linux_system *system)
-{
-    static const struct {
-        const char *platform;
-        uint64_t hwcap2;
-    } chips[] = {
-        {"power7", HAS_DSCR},
-        {"power7+", HAS_DSCR},
-        {"power8", POWER8_HWCAP2},
-        {"power9", POWER8_HWCAP2 | HAS_ARCH_3_00},
-        {"power10", POWER8_HWCAP2 | HAS_ARCH_3_00 | HAS_ARCH_3_1},
-    };
-    for (size_t i = 0; i < LENGTH_OF(chips); i++)
-        if (strcmp(chips[i].platform, system->platform) == 0)
-            return chips[i].hwcap2;
-    return 0;
-}
 
 static uint64_t push(struct task *task, uint64_t *top, const void *bytes, size_t size)
 {
@@ -87,9 +57,10 @@ static void describe_processor(struct task *task, uint64_t *top)
 {
     struct address_space *space = task->process->space;
     bool is_power = task->system->abi->is_power;
+    const struct power_features *power = power_features_of(task->system->platform);
     uint64_t platform = push_text(task, top, task->system->platform);
-    add_auxv(space, AT_HWCAP, is_power ? POWER8_HWCAP : x86_cpuid(&task->system->x86, 1, 0).edx);
-    add_auxv(space, AT_HWCAP2, is_power ? POWER8_HWCAP2 : HWCAP2_X86_FSGSBASE);
+    add_auxv(space, AT_HWCAP, is_power ? power->hwcap : x86_cpuid(&task->system->x86, 1, 0).edx);
+    add_auxv(space, AT_HWCAP2, is_power ? power->hwcap2 : HWCAP2_X86_FSGSBASE);
     add_auxv(space, AT_PLATFORM, platform);
     add_auxv(space, AT_SYSINFO_EHDR, VDSO_ADDRESS);
     add_auxv(space, AT_MINSIGSTKSZ, task->system->abi->signal_frame_bytes);

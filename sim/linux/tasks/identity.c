@@ -1,4 +1,5 @@
 // What a task can ask and set about itself and its machine. None of it comes from the host.
+#include "isa/power/power.h"
 #include "sim/linux/abi/abi.h"
 #include "sim/linux/abi/calls.h"
 #include "sim/linux/abi/layouts.h"
@@ -208,6 +209,16 @@ SYSTEM_CALL_HANDLER(sys_prctl)
         return 0;
     case PR_GET_CHILD_SUBREAPER:
         return write_int(task, arguments[1], task->process->adopts_orphans);
+    case PR_SET_FPEXC:
+        if (!task->system->abi->is_power || arguments[1] > PR_FP_EXC_PRECISE)
+            return -EINVAL;
+        power_set_exception_mode(task->process->space->executor, (uint32_t)arguments[1]);
+        return 0;
+    case PR_GET_FPEXC:
+        return task->system->abi->is_power
+                   ? write_int(task, arguments[1],
+                               (int32_t)power_exception_mode(task->process->space->executor))
+                   : -EINVAL;
     case PR_GET_DUMPABLE:
         return 1;
     case PR_SET_DUMPABLE:

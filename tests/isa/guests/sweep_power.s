@@ -1,106 +1,133 @@
-# Calls each instruction at `instructions` with a slice of the inputs: see sweep.h for the layouts.
-# The target is register 4 of each kind, and the sources are 6, 7 and 8. r9 points to memory, and r10 is an offset.
+# Reads BATCH states, runs the instruction that each names on it, and writes them back, until the input ends.
+# The layout is struct power_state of power_states.h. r31 points to the state, and waits in TAR meanwhile.
 	.abiversion 2
+	.set	GPRS, 1024
+	.set	CR, GPRS + 256
+	.set	XER, CR + 8
+	.set	FPSCR, CR + 16
+	.set	VSCR, CR + 24
+	.set	PC, CR + 32
+	.set	WINDOW, CR + 40
+	.set	MEMORY, CR + 48
+	.set	STATE, MEMORY + 128
+
+	.macro	each_gpr operation
+	.set	number, 0
+	.rept	31
+	\operation number, GPRS + 8 * number(31)
+	.set	number, number + 1
+	.endr
+	.endm
+
+	.macro	each_vsr operation
+	.set	number, 0
+	.rept	64
+	li	3, 16 * number
+	\operation number, 31, 3
+	.set	number, number + 1
+	.endr
+	.endm
+
+	.macro	copy_window to, from
+	.set	offset, 0
+	.rept	16
+	ld	0, offset(\from)
+	std	0, offset(\to)
+	.set	offset, offset + 8
+	.endr
+	.endm
+
+	.macro	transfer call, descriptor
+	lis	30, states@h
+	ori	30, 30, states@l
+	lis	29, (BATCH * STATE)@h
+	ori	29, 29, (BATCH * STATE)@l
+1:	li	0, \call
+	li	3, \descriptor
+	mr	4, 30
+	mr	5, 29
+	sc
+	bso	exit
+	cmpdi	3, 0
+	beq	exit
+	add	30, 30, 3
+	sub.	29, 29, 3
+	bne	1b
+	.endm
+
 	.globl	_start
 _start:
-	bcl	20,31,1f
-1:	mflr	20
-	addis	21,20,(instructions-1b)@ha
-	addi	21,21,(instructions-1b)@l
-	addi	20,20,inputs-1b
-	lis	22,0x2000		# the output
-	lis	24,SIZE@h
-	ori	24,24,SIZE@l
-	add	24,24,22		# its end, and a block of scratch memory after that
-	addi	25,24,255
-	rldicr	25,25,0,56
-	li	26,16
-	li	27,32
-	li	28,48
-	li	11,0
-opcode:
-	mr	23,20
-	li	29,VARIANTS
-variant:
-	li	30,CASES/VARIANTS
+	li	0, 90			# mmap the data, with nothing after it
+	lis	3, 0x2000
+	lis	4, 1
+	li	5, 3
+	li	6, 0x32
+	li	7, -1
+	li	8, 0
+	sc
+batch:
+	transfer 3, 0
+	lis	31, states@h
+	ori	31, 31, states@l
 case:
-	lxvd2x	4,0,23
-	lxvd2x	6,26,23
-	lxvd2x	7,27,23
-	lxvd2x	8,28,23
-	stxvd2x	4,0,25
-	stxvd2x	6,26,25
-	stxvd2x	7,27,25
-	stxvd2x	8,28,25
-	.irp	number,4,6,7,8
-	xxswapd	\number,\number
-	xxlor	32+\number,\number,\number
-	.endr
-	ld	4,64(23)
-	ld	6,72(23)
-	ld	7,80(23)
-	ld	8,88(23)
-	ld	5,96(23)
-	stdcx.	0,28,25			# drops the reservation, which is for another address
-	ld	3,112(23)
-	andis.	0,3,0xe000
-	mtxer	0
-	rldicl	0,3,0,62		# a rounding mode
-	mtvsrd	0,0
-	mtfsf	255,0,1,0
-	rlwinm	0,3,0,15,15		# Java mode or not
-	mtvsrws	32,0
+	lis	30, current@ha
+	std	31, current@l(30)
+	ld	4, WINDOW(31)
+	addi	5, 31, MEMORY
+	copy_window 4, 5
+	stdcx.	0, 0, 31		# drops any reservation, which is for another address
+	lfd	0, FPSCR(31)
+	mtfsf	255, 0, 1, 0
+	ld	3, VSCR(31)
+	mtvsrws	32, 3
 	mtvscr	0
-	rldicl	10,3,60,60
-	ld	3,104(23)
+	each_vsr lxvd2x
+	ld	3, XER(31)
+	mtxer	3
+	ld	3, CR(31)
 	mtcr	3
-	mr	9,25
-	mtctr	21
+	ld	3, PC(31)
+	mtctr	3
+	each_gpr ld
+	ld	31, GPRS + 8 * 31(31)
 	bctrl
+	mttar	31
+	lis	31, current@ha
+	ld	31, current@l(31)
+	each_gpr std
+	mftar	3
+	std	3, GPRS + 8 * 31(31)
 	mfcr	3
-	std	3,56(22)
+	std	3, CR(31)
 	mfxer	3
-	std	3,64(22)
+	std	3, XER(31)
+	each_vsr stxvd2x
 	mffs	0
-	stfd	0,72(22)
+	stfd	0, FPSCR(31)
 	mfvscr	0
-	mfvsrld	3,32
-	std	3,80(22)
-	xxswapd	4,4
-	xxswapd	36,36
-	stxvd2x	4,0,22
-	stxvd2x	36,26,22
-	std	4,32(22)
-	std	5,40(22)
-	std	9,48(22)
-	li	3,0
-	.irp	offset,0,8,16,24,32,40
-	ld	0,\offset(25)
-	mulli	3,3,8191
-	add	3,3,0
-	.endr
-	std	3,88(22)
-	addi	22,22,96
-	addi	23,23,128
-	addic.	30,30,-1
+	mfvsrld	3, 32
+	std	3, VSCR(31)
+	ld	4, WINDOW(31)
+	addi	5, 31, MEMORY
+	copy_window 5, 4
+	addi	31, 31, STATE
+	lis	30, end@h
+	ori	30, 30, end@l
+	cmpd	31, 30
 	bne	case
-	addi	21,21,8
-	addic.	29,29,-1
-	bne	variant
-	cmpd	22,24
-	bne	opcode
-	li	0,4			# write
-	li	3,1
-	lis	4,0x2000
-	sub	5,24,4
+	transfer 4, 1
+	b	batch
+exit:
+	li	0, 1
+	li	3, 0
 	sc
-	li	0,1			# exit
-	li	3,0
-	sc
+
 	.bss
-	.space	SIZE+4096
-	.text
 	.balign	16
-inputs:
-	.incbin	"inputs"
-instructions:
+current:
+	.space	16
+states:
+	.space	BATCH * STATE
+end:
+	.text
+	.org	FIRST_SLOT

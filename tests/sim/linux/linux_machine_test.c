@@ -10,10 +10,10 @@ TEST_EACH(time_ids_and_processors_are_simulated, ABI_COUNT)
                      ". .. 0 1 2 3 \n0\n./p|machine|done\n");
 }
 
-TEST_EACH(proc_describes_the_modelled_chip_and_the_stack_what_can_run, 2)
+TEST_EACH(proc_and_the_stack_describe_the_modelled_chip, 2)
 {
     ck_assert_str_eq(shell_ok(UNTIMED " " GUESTS "/cases-%s auxv", abis[_i].name),
-                     "0xbe800000 0xbe000000\npower9 power9\ndone\n");
+                     "0xbef00000 0xbef00000\npower9 power9\ndone\n");
 }
 
 TEST_EACH(the_folder_and_the_redirection_change_nothing, 2 * ABI_COUNT)

@@ -76,8 +76,10 @@ static void perform(struct linux_system *system, const struct batch *batch)
         return;
     }
     executor_set(executor, REGISTER_PC, record->address + record->decoded.length);
-    if (operation == SYSTEM_CALL)
+    if (operation == SYSTEM_CALL) {
+        linux_note_call_instruction(system, batch->system.number);
         linux_system_call(system);
+    }
 }
 
 static int32_t run_until(struct linux_system *system, uint64_t deadline)
