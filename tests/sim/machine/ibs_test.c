@@ -251,8 +251,7 @@ TEST(perf_mem_report_shows_memory_as_the_source_of_a_prefetch)
     assemble_x86("cold",
                  ".lcomm area, 1 << 20\nmov $area, %esi\nmov $1 << 14, %ebx\n"
                  "1: prefetcht0 (%rsi)\nadd $64, %rsi\n.rept 5\nimul %rax, %rax\n.endr\ndec %ebx\njnz 1b");
-    pmusim_record("--cpu zen5 -e ibs_op/cnt_ctl=1/ -c 2048 -d -W "
-                  "--set prefetch.streams=0 --set prefetch.stride_depth=0 -- ./cold");
+    pmusim_record("--cpu zen5 -e ibs_op/cnt_ctl=1/ -c 2048 -d -W -- ./cold");
     ck_assert_str_eq(shell_ok("perf mem report --stdio --sort mem 2>&1 | grep -v -e '^#' -e N/A | "
                               "grep -o 'RAM\\|L[123F]' | uniq"),
                      "RAM\n");
