@@ -340,11 +340,7 @@ const struct argp sampling_options = {
     .parser = parse_sampling_option,
 };
 
-#define COMMON_CHILDREN                                                                                      \
-    {&machine_options, 0, "The machine:", 2},                                                                \
-    {                                                                                                        \
-        &program_options, 0, "The run:", 3                                                                   \
-    }
+#define COMMON_CHILDREN {&machine_options, 0, "The machine:", 2}, {&program_options, 0, "The run:", 3}
 
 const struct argp_child running_children[] = {COMMON_CHILDREN, {0}};
 const struct argp_child counting_children[] = {COMMON_CHILDREN, {&event_options, 0, NULL, 0}, {0}};
