@@ -165,6 +165,8 @@ static int32_t fit_stage(struct calibration *calibration, const struct stage *st
 int32_t calibration_fit(struct calibration *calibration)
 {
     take_frequency(calibration);
+    // The probe keeps only the moments without a neighbour.
+    calibration->fitted.chip.noise.sibling_busy = 0;
     for (const struct stage *stage = stages; stage->name; stage++)
         if (fit_stage(calibration, stage))
             return -1;

@@ -4,7 +4,9 @@
 #include "sim/linux/linux.h"
 #include "sim/machine/machine.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -169,21 +171,37 @@ size_t trace_iteration(const struct trace *trace, size_t *first)
     return 0;
 }
 
-// A landing follows its loop in the report, and shares its trace.
+// A landing shares the trace of its loop.
+static const struct trace *find_trace(const struct traces *traces, const struct probe_report *report,
+                                      const struct target *target)
+{
+    char loop[PROBE_NAME_SIZE];
+    snprintf(loop, sizeof loop, "loop/%" PRIu64, target->size);
+    const struct target *traced = target->kind == TARGET_LANDING ? probe_report_find(report, loop) : target;
+    return traced && traces->items[traced - report->targets].count ? &traces->items[traced - report->targets]
+                                                                   : NULL;
+}
+
+static bool is_skid_figure(const char *name)
+{
+    return fnmatch("skid/@(chain|mixed)/@(nip|siar)", name, FNM_EXTMATCH) == 0;
+}
+
 static int32_t assign(const struct traces *traces, struct probe_report *report)
 {
+    for (struct target *target = report->targets; target < report->targets + report->count; target++)
+        target->trace = find_trace(traces, report, target);
     size_t kept = 0, first = 0;
     for (size_t i = 0; i < report->count; i++) {
         struct target target = report->targets[i];
-        const struct trace *trace = &traces->items[target.kind == TARGET_LANDING ? i - 1 : i];
-        target.trace = trace->count ? trace : NULL;
         if (target.kind == TARGET_LANDING && target.trace &&
-            trace_iteration(trace, &first) != target.loop_length)
+            trace_iteration(target.trace, &first) != target.loop_length)
             return fail("loop/%" PRIu64
                         " of the report is not this pmusim's; make the report with its own probe",
                         target.size);
         // IBS does not interrupt as a core counter does, so x86-64's skid says nothing about our PMU.
-        if (target.kind == TARGET_SKID ? report->is_power : target.trace != NULL)
+        if (target.kind == TARGET_SKID ? report->is_power && is_skid_figure(target.name)
+                                       : target.trace != NULL)
             report->targets[kept++] = target;
     }
     report->count = kept;

@@ -21,8 +21,8 @@ enum {
     MESSAGE_SIZE = 1024,
 };
 
-static const struct landing_effort brief = {.interrupts = 160, .spacing = 600};
-static const struct landing_effort thorough = {.interrupts = 800, .spacing = 1200};
+static const struct landing_effort brief = {.interrupts = 128, .spacing = 500};
+static const struct landing_effort thorough = {.interrupts = 800, .spacing = 800};
 
 // In memory that the workers share.
 struct board {

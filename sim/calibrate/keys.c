@@ -4,7 +4,8 @@
 #define LATENCY(operation) {"latency." #operation, "latency/" #operation, .most = 400}
 #define UNITS(unit, probes) {"units." #unit, probes, .ladder = LADDER_WHOLE}
 #define CACHE(level) level ".size", "chase/*", LADDER_SIZES, .at_knee = true
-#define STREAMS "read/* write/* stride/*"
+#define STREAMS "read/* write/* stride/*/1"
+#define STRIDES "stride/*/4 stride/*/16"
 #define LOOPS "loop/* landing/*"
 
 // clang-format off
@@ -84,11 +85,12 @@ static const struct key queues[] = {
 };
 
 static const struct key streams[] = {
+    {"memory.bandwidth", "read/memory write/memory", .most = 128, .zero_is_most = true},
     {"prefetch.streams", STREAMS, LADDER_POWERS, .loose = true},
-    {"prefetch.stride_depth", "stride/*", LADDER_SIZES, .loose = true},
-    {"prefetch.longest_stride", "stride/*", LADDER_POWERS, .most = 1 << 16, .loose = true},
-    {"prefetch.stream_depth", "read/* write/* stride/*/1", LADDER_SIZES, .loose = true},
-    {"prefetch.stream_l1_depth", "read/* write/* stride/*/1", LADDER_SIZES, .loose = true},
+    {"prefetch.stride_depth", STRIDES, LADDER_SIZES, .loose = true},
+    {"prefetch.longest_stride", STRIDES, LADDER_POWERS, .most = 1 << 16, .loose = true},
+    {"prefetch.stream_depth", STREAMS, LADDER_SIZES, .loose = true},
+    {"prefetch.stream_l1_depth", STREAMS, LADDER_SIZES, .loose = true},
     {"l2.bandwidth", "read/192K write/192K", .most = 128, .zero_is_most = true},
     {"l3.bandwidth", "read/3M write/3M", .most = 128, .zero_is_most = true},
     {"memory.bandwidth", "read/memory write/memory", .most = 128, .zero_is_most = true},
@@ -98,23 +100,30 @@ static const struct key streams[] = {
 static const struct key prediction[] = {
     {"predictor.call_cycles", "branch/calls", .most = 16},
     {"predictor.indirect_cycles", "indirect/1", .most = 16},
-    {"core.mispredict_penalty", "branch/random direction/65536 program/*", .most = 100},
     {"predictor.link_stack", "returns/*", LADDER_POWERS, .cautious = true},
+    {"core.mispredict_penalty", "branch/random direction/65536", .most = 100},
     {"predictor.entries", "direction/* program/*", LADDER_POWERS, .loose = true},
     {"predictor.history_bits", "direction/* program/*", LADDER_SIZES, .loose = true},
     {"predictor.tables", "direction/* program/*", .loose = true},
-    {"predictor.target_history", "indirect/* program/*", .loose = true},
-    {"predictor.target_entries", "indirect/*", LADDER_POWERS, .loose = true},
+    {"predictor.target_history", "indirect/16 program/*", .loose = true},
+    {"predictor.target_entries", "indirect/* program/interpreter", LADDER_POWERS, .loose = true},
+    {"core.mispredict_penalty", "branch/random direction/65536 program/*", .most = 100},
     {0},
 };
 
 static const struct key landings[] = {
     {"core.interrupt_retires", "landing/*", .most = 6, .zero_is_most = true},
     {"core.fusion", LOOPS, .loose = true},
+    {"core.fuses_arithmetic", LOOPS, .loose = true},
     {"core.interrupt_splits_fused", "landing/*", .loose = true},
     {"core.complete_width", LOOPS " width/*", .loose = true},
-    {"core.fetch_width", "loop/* width/* program/*", .loose = true},
-    {"core.fetch_blocks", "loop/* width/* branch/taken program/*", .loose = true},
+    {"core.multiply_to_complete", "landing/*", .most = 16, .loose = true},
+    {"core.store_to_complete", "landing/*", .most = 16, .loose = true},
+    {"core.vector_to_complete", "landing/*", .most = 16, .loose = true},
+    {"core.float_add_to_complete", "landing/*", .most = 16, .loose = true},
+    {"latency.float_bypass", "loop/*", .most = 4, .loose = true},
+    {"core.fetch_width", "loop/* width/* branch/not_taken direction/1 direction/16", .loose = true},
+    {"core.fetch_blocks", "loop/* width/* branch/taken direction/1 direction/16", .loose = true},
     {"core.address_ops", LOOPS " throughput/address", .loose = true},
     {"core.to_vector_ops", LOOPS, .loose = true},
     {0},
@@ -130,8 +139,8 @@ const struct stage stages[] = {
     {"operations", operations, 3, NULL},
     {"caches and TLBs", caches, 2, guess_caches},
     {"queues", queues, 2, NULL},
-    {"prefetching and bandwidth", streams, 2, NULL},
-    {"prediction", prediction, 2, NULL},
+    {"prefetching and bandwidth", streams, 1, NULL},
+    {"prediction", prediction, 1, NULL},
     {"where interrupts land", landings, 1, NULL},
     {"skid", skid, 1, NULL},
     {0},

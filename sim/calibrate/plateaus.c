@@ -30,18 +30,10 @@ static double translation_cost(const struct tlb_config *tlb, double pages)
     return (double)tlb->miss_penalty * fmax(0, 1 - (double)tlb->entries / pages);
 }
 
-static int compare_sizes(const void *left, const void *right)
-{
-    uint64_t a = (*(const struct target *const *)left)->size,
-             b = (*(const struct target *const *)right)->size;
-    return (a > b) - (a < b);
-}
-
 static void make_curve(const struct calibration *calibration, struct curve *curve)
 {
     const struct chip_config *chip = &calibration->fitted.chip;
     struct selection chases = select_targets(&calibration->report, "chase/*", false);
-    qsort(chases.targets, chases.count, sizeof(const struct target *), compare_sizes);
     curve->count = chases.count < MAX_POINTS ? chases.count : MAX_POINTS;
     for (size_t i = 0; i < curve->count; i++) {
         const struct target *chase = chases.targets[i];

@@ -10,6 +10,7 @@ enum {
     BATCHES = 8, // more than can be in flight
     LANDING_BATCH = 128,
     SHORT_WARM_UP = 1 << 14,
+    WAY_IN = 64,
     PIPELINE_FILL = 64, // cycles
 };
 
@@ -17,7 +18,7 @@ static struct chip *make_chip(const struct chip_config *config)
 {
     struct chip *chip = chip_create(config, &(struct chip_options){.seed = 1, .quantum = DEFAULT_QUANTUM});
     if (chip) {
-        chip_set_address_space(chip, 1);
+        chip_set_address_space(chip, 0); // the one that chip_preload() fills
         chip_set_privilege(chip, PRIVILEGE_USER);
         chip_set_interrupts(chip, false, NEVER);
     }
@@ -45,18 +46,22 @@ static double time_steps(struct chip *chip, const struct trace *trace, size_t fi
     return (double)(chip_cycle(chip) - start);
 }
 
-// A ring much larger than the caches misses whether or not it was walked before. The end of the walk fills
-// the TLBs.
-static size_t first_step(const struct trace *trace, const struct chip_config *config)
+// Only the end of a long walk round a ring is timed, which fills the L1 and the TLBs.
+static size_t first_timed_step(const struct trace *trace)
 {
     size_t warm = trace->starts[PROBE_BASE];
-    bool thrashes = trace->footprint >= 2 * (config->l2.size + config->l3.size);
-    return thrashes && warm > SHORT_WARM_UP ? warm - SHORT_WARM_UP : 0;
+    return trace->footprint && warm > SHORT_WARM_UP ? warm - SHORT_WARM_UP : 0;
+}
+
+// The rest goes straight into the outer caches. A ring much larger than they are misses anyway.
+static size_t steps_to_preload(const struct trace *trace, const struct chip_config *config)
+{
+    return 2 * trace->footprint < 3 * (config->l2.size + config->l3.size) ? first_timed_step(trace) : 0;
 }
 
 size_t replay_length(const struct trace *trace, const struct chip_config *config)
 {
-    return trace->count - first_step(trace, config);
+    return trace->count - first_timed_step(trace) + steps_to_preload(trace, config);
 }
 
 double replay_cycles(const struct trace *trace, const struct chip_config *config)
@@ -68,7 +73,15 @@ double replay_cycles(const struct trace *trace, const struct chip_config *config
     if (!chip)
         return NAN;
     const size_t *starts = trace->starts;
-    time_steps(chip, trace, first_step(trace, config), starts[PROBE_BASE]);
+    for (size_t i = 0, end = steps_to_preload(trace, config); i < end; i++)
+        if (trace->shapes[trace->steps[i].shape].data_size)
+            chip_preload(chip, trace->steps[i].data_address, 1);
+    // The code that leads into a phase and out of it must be warm too.
+    if (starts[PROBE_TIMED] - starts[PROBE_BASE] < SHORT_WARM_UP)
+        time_steps(chip, trace, starts[PROBE_BASE], starts[PROBE_TIMED]);
+    if (first_timed_step(trace))
+        time_steps(chip, trace, 0, WAY_IN);
+    time_steps(chip, trace, first_timed_step(trace), starts[PROBE_BASE]);
     double base = time_steps(chip, trace, starts[PROBE_BASE], starts[PROBE_TIMED]);
     double whole = time_steps(chip, trace, starts[PROBE_TIMED], starts[PROBE_DONE]);
     chip_destroy(chip);

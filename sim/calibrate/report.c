@@ -196,6 +196,12 @@ static int32_t read_probe(struct probe_report *report, json_t *entry, size_t ind
     return json_object_get(entry, "landing") ? read_landing(report, &target, entry) : 0;
 }
 
+// A sweep comes in order of size, and nothing depends on the order in the file.
+static int compare_names(const void *left, const void *right)
+{
+    return strverscmp(((const struct target *)left)->name, ((const struct target *)right)->name);
+}
+
 static void hold_back(struct probe_report *report)
 {
     uint32_t programs = 0;
@@ -223,6 +229,7 @@ static int32_t read_body(struct probe_report *report, json_t *root)
     json_array_foreach (probes, index, entry)
         if (read_probe(report, entry, index))
             return -1;
+    qsort(report->targets, report->count, sizeof *report->targets, compare_names);
     hold_back(report);
     return 0;
 }

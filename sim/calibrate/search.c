@@ -9,8 +9,10 @@
 enum {
     MAX_RUNGS = 1024,
     MOST_ON_A_PLATEAU = 3,
+    MOST_AT_A_KNEE = 6,
 };
 
+static const double WORTH_A_GUESS = 0.03;
 static const double SKID_WEIGHT = 0.04; // an instruction of skid counts as so much relative error
 // A measured value matches the probes that feel it this closely, and one a tenth off matches them worse.
 static const double CLOSE = 0.12, CLOSE_LANDING = 0.3, RESOLUTION = 0.1;
@@ -40,29 +42,43 @@ static uint64_t value_of(const struct config *config, const char *name)
 
 // ---- Moving a key
 
+// Chips have a power of two of sets. Any other number would spare the model their conflicts, or add its own.
 static uint64_t ways_for(uint64_t blocks, uint64_t wanted)
 {
     uint64_t best = 1;
-    for (uint64_t ways = 2; ways <= MAX_WAYS; ways++)
-        if (blocks % ways == 0 &&
-            fabs(log((double)ways / (double)wanted)) < fabs(log((double)best / (double)wanted)))
+    double least = INFINITY;
+    for (uint64_t ways = 1; ways <= MAX_WAYS; ways++) {
+        double distance =
+            fabs(log((double)ways / (double)wanted)) + (__builtin_popcountll(blocks / ways) > 1 ? 1 : 0);
+        if (blocks % ways == 0 && distance < least) {
             best = ways;
+            least = distance;
+        }
+    }
     return best;
+}
+
+static void choose_cache_ways(const struct cache_config *from, struct cache_config *cache, uint64_t line_size)
+{
+    cache->ways = cache->size == from->size ? from->ways : ways_for(cache->size / line_size, from->ways);
+}
+
+static void choose_tlb_ways(const struct tlb_config *from, struct tlb_config *tlb)
+{
+    uint64_t wanted = from->ways == from->entries ? tlb->entries : from->ways;
+    tlb->ways = tlb->entries == from->entries ? from->ways : ways_for(tlb->entries, wanted);
 }
 
 void choose_ways(const struct config *base, struct config *config)
 {
     const struct chip_config *from = &base->chip;
     struct chip_config *chip = &config->chip;
-    uint64_t line = chip->memory.line_size;
-    chip->l1i.ways = ways_for(chip->l1i.size / line, from->l1i.ways);
-    chip->l1d.ways = ways_for(chip->l1d.size / line, from->l1d.ways);
-    chip->l2.ways = ways_for(chip->l2.size / line, from->l2.ways);
-    chip->l3.ways = ways_for(chip->l3.size / line, from->l3.ways);
-    chip->tlb.ways = ways_for(chip->tlb.entries, from->tlb.ways);
-    bool fully_associative = from->derat.ways == from->derat.entries;
-    chip->derat.ways =
-        ways_for(chip->derat.entries, fully_associative ? chip->derat.entries : from->derat.ways);
+    choose_cache_ways(&from->l1i, &chip->l1i, chip->memory.line_size);
+    choose_cache_ways(&from->l1d, &chip->l1d, chip->memory.line_size);
+    choose_cache_ways(&from->l2, &chip->l2, chip->memory.line_size);
+    choose_cache_ways(&from->l3, &chip->l3, chip->memory.line_size);
+    choose_tlb_ways(&from->derat, &chip->derat);
+    choose_tlb_ways(&from->tlb, &chip->tlb);
 }
 
 bool move_parameter(const struct calibration *calibration, struct config *config, const struct key *key,
@@ -109,6 +125,12 @@ static void make_ladder(struct search *search, const struct parameter *parameter
     const struct key *key = search->key;
     uint64_t least = parameter->minimum || !(key->zero_is_most || key->unless_zero) ? parameter->minimum : 1;
     uint64_t most = key->most && key->most < parameter->maximum ? key->most : parameter->maximum;
+    // Beyond the sizes that were probed, every value looks alike.
+    if (key->at_knee) {
+        least = search->selection.targets[0]->size * 3 / 4;
+        most = (uint64_t)fmin((double)most,
+                              (double)search->selection.targets[search->selection.count - 1]->size);
+    }
     bool placed = key->zero_is_most && current == 0;
     for (uint64_t rung = 0; rung <= most || !placed; rung = next_rung(key->ladder, rung)) {
         if (!placed && rung >= current) {
@@ -136,20 +158,23 @@ static void keep_sizes(struct selection *selection, double least, double most)
     selection->count = kept;
 }
 
-// The middle of a plateau is furthest from the soft knees of a real cache.
+// A sweep is in order of size.
+static void keep_nearest(struct selection *selection, double middle, size_t most)
+{
+    const struct target **targets = selection->targets;
+    for (; selection->count > most; selection->count--)
+        if (middle / (double)targets[0]->size > (double)targets[selection->count - 1]->size / middle)
+            memmove(targets, targets + 1, (selection->count - 1) * sizeof(const struct target *));
+}
+
+// The middle of a plateau is furthest from the soft knees of a real cache. Memory's has no end.
 static void keep_plateau(struct selection *selection, const struct config *config, const struct key *key)
 {
     double above = (double)value_of(config, key->above);
-    above = above ? above : (double)config->chip.l2.size;
+    above = above > 0 ? above : (double)config->chip.l2.size;
     double below = key->below ? (double)value_of(config, key->below) : INFINITY;
-    keep_sizes(selection, above * (key->below ? 1.2 : 2), below);
-    double middle = key->below ? sqrt(above * below) : 3 * above;
-    while (selection->count > MOST_ON_A_PLATEAU) {
-        const struct target **targets = selection->targets;
-        if (middle / (double)targets[0]->size > (double)targets[selection->count - 1]->size / middle)
-            memmove(targets, targets + 1, (selection->count - 1) * sizeof(const struct target *));
-        selection->count--;
-    }
+    keep_sizes(selection, above * (key->below ? 1.2 : 1.5), below);
+    keep_nearest(selection, sqrt(above * below), key->below ? MOST_ON_A_PLATEAU : 2);
 }
 
 static void close_search(struct search *search)
@@ -173,7 +198,7 @@ static struct search *open_search(const struct calibration *calibration, const s
     search->key = key;
     search->selection = select_targets(&calibration->report, key->probes, false);
     if (key->at_knee)
-        keep_sizes(&search->selection, (double)current / 1.6, (double)current * 2.1);
+        keep_nearest(&search->selection, (double)current * 1.05, MOST_AT_A_KNEE);
     if (key->above)
         keep_plateau(&search->selection, config, key);
     if (!search->selection.count) {
@@ -281,7 +306,9 @@ int32_t search_key(struct calibration *calibration, const struct key *key)
     for (int32_t centre = -1; status == 0 && best != centre;) {
         centre = best;
         status = look_around(search, centre);
-        bool improves = search->costs[best_rung(search, 0)] < search->costs[search->start] - search->margin;
+        // A key that stands in for others must gain more than chance, or it learns the probes by heart.
+        double needed = search->margin + (key->loose ? WORTH_A_GUESS * search->costs[search->start] : 0);
+        bool improves = search->costs[best_rung(search, 0)] < search->costs[search->start] - needed;
         best = improves ? best_rung(search, search->margin / 4) : search->start;
     }
     if (status == 0 && best != search->start)

@@ -134,10 +134,6 @@ static int32_t read_report(struct probe_report *report, const char *path)
         return fail("cannot open the report %s: %m", path);
     int32_t status = probe_report_read(report, file, piped ? "standard input" : path);
     close(file);
-    if (status == 0 && report->too_few && report->count)
-        warning("%" PRIu64
-                " probes had too few quiet moments, so nothing that rests on them is marked as measured",
-                report->too_few);
     return status;
 }
 
@@ -157,6 +153,10 @@ static int32_t check_host_base(const char *base)
 
 static void warn_of_gaps(const struct probe_report *report)
 {
+    if (report->too_few)
+        warning("%" PRIu64
+                " probes had too few quiet moments, so nothing that rests on them is marked as measured",
+                report->too_few);
     if (!report->same_compiler)
         warning(
             "the report's probe was built by another release of GCC, so its probes in C are only a guide");

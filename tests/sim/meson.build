@@ -24,3 +24,5 @@ subdir('cli')
 subdir('machine')
 
 subdir('truth')
+
+subdir('calibrate')

@@ -69,9 +69,13 @@ static void check_groups(void)
     }
 }
 
-static void mark(enum probe_phase phase, uint64_t index, uint64_t value)
+// Every phase passes through the same code, so that the first warms it for the others.
+__attribute__((noipa)) static void run_phase(const struct probe *probe, uint64_t phase, uint64_t index,
+                                             const uint64_t *values, const uint64_t *iterations)
 {
-    syscall(SYS_getppid, (uint64_t)PROBE_MARK, (uint64_t)phase, index, value);
+    syscall(SYS_getppid, (uint64_t)PROBE_MARK, phase, index, values[phase]);
+    if (iterations[phase])
+        probe->run(probe, iterations[phase]);
 }
 
 // A name that this probe lacks is left out.
@@ -85,14 +89,12 @@ static void replay(char **names)
             continue;
         if (probe->prepare)
             probe->prepare(probe);
-        mark(PROBE_WARM, index, probe->kernel ? (uint64_t)probe->kernel->loop : 0);
-        probe->run(probe, probe->warm);
-        mark(PROBE_BASE, index, probe->footprint);
-        if (probe->base)
-            probe->run(probe, probe->base);
-        mark(PROBE_TIMED, index, probe->count * probe->units);
-        probe->run(probe, probe->base + probe->count);
-        mark(PROBE_DONE, index, 0);
+        const uint64_t values[] = {probe->kernel ? (uint64_t)probe->kernel->loop : 0, probe->footprint,
+                                   probe->count * probe->units, 0};
+        const uint64_t iterations[] = {probe->warm, probe->base, probe->base + probe->count, 0};
+#pragma GCC unroll 1
+        for (uint64_t phase = PROBE_WARM; phase <= PROBE_DONE; phase++)
+            run_phase(probe, phase, index, values, iterations);
     }
 }
 

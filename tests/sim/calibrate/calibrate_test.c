@@ -1,0 +1,118 @@
+// pmusim calibrate, on reports written by hand and on those of a simulated machine.
+#include "tests/support/pmusim.h"
+
+#include <string.h>
+
+#define FIGURE(name, cycles, spread, enough)                                                                 \
+    "{\"name\": \"" name "\", \"cycles\": " #cycles ", \"spread\": " #spread                                 \
+    ", \"samples\": 9, \"enough\": " #enough "}"
+
+// clang-format off
+static const char report[] =
+    "{\"format\": \"pmusim-probe\", \"version\": 1, \"abi\": \"x86_64\", \"compiler\": \"" __VERSION__ "\",\n"
+    " \"quick\": false, \"largest\": 134217728,\n"
+    " \"machine\": {\"name\": \"Some\\n[l2] chip\", \"vendor\": \"GenuineIntel\", \"family\": 6, \"model\": 106},\n"
+    " \"clock\": {\"source\": \"addition\", \"addition\": 1, \"frequency\": 2.904e9},\n"
+    " \"probes\": [" FIGURE("latency/multiply", 7.02, 0.001, true) ",\n"
+                     FIGURE("latency/floating", 9, 0.001, false) ",\n"
+                     FIGURE("latency/float_multiply", 11, 0.4, true) ",\n"
+                     FIGURE("latency/load", 5.01, 0, true) ",\n"
+                     FIGURE("throughput/shift", 1, 0, true) "],\n"
+    " \"skid_remark\": \"\", \"quiet\": {\"too_few\": 1}}\n";
+// clang-format on
+
+// "VALUE PROVENANCE"
+static char *parameter(const char *cpu, const char *name)
+{
+    return shell_ok("pmusim list params --cpu %s | awk '$1 == \"%s\" { printf \"%%s %%s\", $2, $3 }'", cpu,
+                    name);
+}
+
+TEST(only_what_the_report_determines_is_measured)
+{
+    write_file("report.json", report);
+    shell_ok("pmusim calibrate --from report.json --base zen2 -o chip.ini");
+    ck_assert_str_eq(parameter("chip.ini", "latency.multiply"), "7 measured");
+    ck_assert_str_eq(parameter("chip.ini", "l1d.latency"), "5 measured");
+    ck_assert_str_eq(parameter("chip.ini", "units.shift"), "1 measured");
+    ck_assert_str_eq(parameter("chip.ini", "core.frequency"), "2900M measured");
+    ck_assert_str_eq(parameter("chip.ini", "latency.floating"), "9 assumed");        // too few samples
+    ck_assert_str_eq(parameter("chip.ini", "latency.float_multiply"), "11 assumed"); // they disagreed
+    ck_assert_str_eq(shell_ok("pmusim list params --cpu chip.ini | awk '$3 == \"measured\"' | wc -l"), "4\n");
+    ck_assert_str_eq(parameter("chip.ini", "cpu.family"), parameter("zen2", "cpu.family"));
+    assert_contains(read_file("chip.ini"), "The PMU stays that of zen2");
+}
+
+TEST(a_report_as_an_editor_saves_it_gives_the_same_config)
+{
+    write_file("report.json", report);
+    shell_ok("pmusim calibrate --from report.json -o clean.ini && "
+             "{ printf '\\xef\\xbb\\xbf'; jq -S '.probes |= reverse' report.json | sed 's/$/\\r/'; } | "
+             "pmusim calibrate --from - -o - | cmp - clean.ini");
+}
+
+static const struct {
+    const char *filter, *message;
+} bad_reports[] = {
+    {"head -c 300", "is cut short"},
+    {"head -c 0", "is empty"},
+    {"iconv -t UTF-16", "holds NUL bytes"},
+    {"sed '1i pmusim-probe: a warning'", "not valid JSON at line 1"},
+    {"head -c 5M /dev/zero", "larger than the limit"},
+    {"jq '.format = 1'", "is no report of the probe"},
+    {"jq '.probes'", "is no report of the probe"},
+    {"jq '.version = 2'", "has version 2"},
+    {"jq '.abi = \"aarch64\"'", "its abi"},
+    {"jq 'del(.clock)'", "its header"},
+    {"jq '.largest = 12'", "largest working set"},
+    {"jq '.probes[0].cycles = -3'", "latency/multiply is impossible"},
+    {"jq '.probes[0].cycles = \"7\"'", "a field of latency/multiply"},
+    {"jq '.probes += .probes'", "is there twice"},
+    {"jq '.probes[1].name = \"--help\"'", "probe 2 has no proper name"},
+    {"jq '.probes[0] += {name: \"loop/0\", loop: [], landing: [1, 2]}'", "landings of loop/0"},
+    {"jq '.probes = []'", "no figure that can be used"},
+    {"jq '.abi = \"ppc64le\" | .machine.pvr = 65536'", "no bundled CPU has the PMU of PVR 0x00010000"},
+};
+
+TEST_EACH(a_damaged_or_foreign_report_is_refused, COUNT_OF(bad_reports))
+{
+    write_file("report.json", report);
+    write_file("kept.ini", "kept");
+    shell_ok("%s <report.json >bad.json", bad_reports[_i].filter);
+    struct shell_result result = shell("pmusim calibrate --from bad.json -o kept.ini");
+    ck_assert_int_eq(result.status, 125);
+    assert_contains(result.err, bad_reports[_i].message);
+    ck_assert_str_eq(read_file("kept.ini"), "kept");
+}
+
+TEST(a_wrong_request_is_refused_before_any_measuring)
+{
+    write_file("report.json", report);
+    assert_refused("-o FILE.ini", "calibrate");
+    assert_refused("would be overwritten", "calibrate --from report.json -o report.json");
+    assert_refused("cannot write", "calibrate -o missing/host.ini");
+    assert_refused("this machine is x86-64", "calibrate --base power9 -o host.ini");
+    assert_refused("the report is from x86-64", "calibrate --from report.json --base power9 -o host.ini");
+}
+
+TEST(a_round_trip_on_power_finds_the_delays_and_the_caches)
+{
+    shell_ok(
+        "PROBE_OPTIONS='--largest 8 --only latency/fixed,latency/multiply,latency/load,chase,pages,skid' "
+        "$SOURCE/tests/conformance/round-trip.sh $BUILD ppc64le power9 pmu.alert_delay=17 "
+        "pmu.interrupt_delay=93 l1d.size=16K l1d.latency=5 l2.size=192K l2.latency=21 l3.size=1280K "
+        "l3.latency=52 memory.latency=430 >&2");
+}
+
+// POWER8's samples do not hold SIAR.
+TEST(without_siar_only_the_sum_of_the_delays_is_known)
+{
+    shell_ok(
+        "pmusim run --cpu power8 --set pmu.alert_delay=30 --set pmu.interrupt_delay=100 -- "
+        "$BUILD/probes/pmusim-probe-ppc64le --quick --only skid | pmusim calibrate --from - -o chip.ini");
+    char *alert = parameter("chip.ini", "pmu.alert_delay"),
+         *interrupt = parameter("chip.ini", "pmu.interrupt_delay");
+    assert_contains(alert, "assumed");
+    assert_contains(interrupt, "assumed");
+    assert_near(strtod(alert, NULL) + strtod(interrupt, NULL), 130, 2.5);
+}

@@ -1,0 +1,1 @@
+test_suites += files('calibrate_test.c', 'probe_test.c')
