@@ -198,6 +198,10 @@ check_scripts() {
     find_sources -name '*.sh' -o -name '*.bash' -o -path ./.ci/run | xargs -0 shellcheck
 }
 
+check_includes() {
+    tests/check-includes.sh
+}
+
 # Covers what Meson compiles for the host. Guest programs and the driver's shim have other compilers.
 check_code() {
     sed -n 's|^ *"file": "\.\./\(.*\.c\(pp\)\?\)",\?$|\1|p' build/compile_commands.json | sort -u |
@@ -275,7 +279,7 @@ wants() {
 
 run_tests() {
     local linter linters=()
-    wants test && linters=(check_format check_scripts check_code)
+    wants test && linters=(check_format check_scripts check_includes check_code)
     wants test-extra sanitize && start 10 build_sanitized
     for linter in "${linters[@]}"; do
         start 19 "$linter"

@@ -1,8 +1,8 @@
 #include "models/chip.h"
 
-#include "models/amd/ibs_pmu.h"
 #include "models/core/core.h"
-#include "models/power/power_pmu.h"
+#include "models/pmus.h"
+#include "models/power/bhrb.h"
 #include "models/simulation.h"
 
 #include <cstdio>
@@ -12,28 +12,19 @@ using namespace pmusim;
 namespace
 {
 
-std::unique_ptr<Monitor> make_monitor(const Environment &environment)
-{
-    if (environment.config.cpu.pmu == PMU_AMD_IBS)
-        return std::make_unique<IbsPmu>("pmu", environment);
-    return std::make_unique<PowerPmu>("pmu", environment);
-}
-
 struct Board : sc_core::sc_module {
     const Environment environment;
     Core core;
-    std::unique_ptr<Monitor> monitor;
-    sc_core::sc_signal<bool> interrupt{"interrupt"};
+    PmuSet pmus;
     std::vector<std::unique_ptr<RegisterPort>> ports;
 
     Board(const sc_core::sc_module_name &name, const chip_config &config, const chip_options &options)
         : sc_module(name), environment{config, Random(options.seed), options.observer},
-          core("core", environment, options.quantum), monitor(make_monitor(environment))
+          core("core", environment, options.quantum), pmus("pmus", environment)
     {
-        core.monitor(*monitor);
-        core.interrupt(interrupt);
-        monitor->interrupt.out(interrupt);
-        for (RegisterUnit *unit : monitor->units()) {
+        core.monitor(pmus.interface());
+        core.interrupt(pmus.interrupt());
+        for (RegisterUnit *unit : pmus.units()) {
             ports.push_back(std::make_unique<RegisterPort>(sc_core::sc_gen_unique_name("registers")));
             ports.back()->bind(unit->socket);
         }
@@ -134,12 +125,12 @@ bool chip_interrupt_pending(chip *chip)
 
 uint64_t chip_interrupt_due(const chip *chip)
 {
-    return chip->board->monitor->interrupt.due();
+    return chip->board->pmus.interrupt_due();
 }
 
 void chip_acknowledge_interrupt(chip *chip)
 {
-    on_board(chip, [](Board &board) { board.monitor->acknowledged(); });
+    on_board(chip, [](Board &board) { board.pmus.acknowledged(); });
 }
 
 void chip_set_stepping(chip *chip, bool stepping)
@@ -166,7 +157,7 @@ void chip_transfer(chip *chip, const transfer *transfer)
 {
     on_board(chip, [&](Board &board) {
         board.environment.tell(&chip_observer::transferred, transfer);
-        board.monitor->transferred(*transfer);
+        board.pmus.transferred(*transfer);
         board.core.set_privilege(transfer->to_privilege);
     });
 }

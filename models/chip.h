@@ -1,4 +1,4 @@
-// One core with its PMU, behind a C interface. Instructions go in; interrupts and register values come out.
+// One core with its PMUs, behind a C interface. Instructions go in; interrupts and register values come out.
 #pragma once
 
 #include "models/chip_config.h"

@@ -14,6 +14,7 @@ enum pmu_generation {
     PMU_POWER9,
     PMU_POWER10,
     PMU_AMD_IBS,
+    PMU_GENERATIONS
 };
 
 enum {

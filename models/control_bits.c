@@ -2,24 +2,15 @@
 
 #include <stddef.h>
 
-static const struct control_registers *owner_of(uint32_t number)
-{
-    static const struct control_registers *const pmus[] = {&power_control_registers, &ibs_control_registers};
-    for (size_t index = 0; index < sizeof pmus / sizeof pmus[0]; index++)
-        if (number >= pmus[index]->first && number <= pmus[index]->last)
-            return pmus[index];
-    return NULL;
-}
-
 uint64_t control_ignored_bits(const struct chip_config *config, uint32_t number, uint64_t value)
 {
-    const struct control_registers *owner = owner_of(number);
+    const struct control_registers *owner = control_registers_of(number);
     return owner ? value & ~owner->acting_bits(config, number, value) : 0;
 }
 
 struct control_field control_field_of(const struct chip_config *config, uint32_t number, uint64_t bits)
 {
-    const struct control_registers *owner = owner_of(number);
+    const struct control_registers *owner = control_registers_of(number);
     uint64_t lowest = bits & -bits;
     for (const struct control_field *field = owner ? owner->fields(config) : NULL; field && field->mask;
          field++)

@@ -28,7 +28,8 @@ struct control_registers {
     const struct control_field *(*fields)(const struct chip_config *config);
 };
 
-extern const struct control_registers power_control_registers, ibs_control_registers;
+// Of the PMU that has this register, or NULL.
+const struct control_registers *control_registers_of(uint32_t number);
 
 #ifdef __cplusplus
 }

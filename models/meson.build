@@ -8,7 +8,7 @@ models_sources = files(
   'chip.cpp', 'control_bits.c',
   'core/core.cpp', 'core/memory_system.cpp', 'core/operation_timing.cpp', 'core/pipeline.cpp',
   'core/predictor.cpp', 'core/retiming.cpp',
-  'monitor.cpp',
+  'monitor.cpp', 'pmus.cpp',
   'power/bhrb.cpp', 'power/control_bits.c', 'power/counter_unit.cpp', 'power/generation.c', 'power/power_pmu.cpp',
   'power/sampling_unit.cpp',
   'simulation.cpp', 'stream.cpp', 'waveform.cpp',

@@ -1,6 +1,8 @@
 sim_sources = files('error.c', 'nearest.c', 'printable.c', 'resources.c', 'tally.c')
 sim_deps = [isa_dep, models_dep, traces_dep, dependency('jansson'), cc.find_library('m')]
 
+subdir('arch')
+
 subdir('calibrate')
 
 subdir('check')
@@ -8,6 +10,9 @@ subdir('check')
 subdir('cli')
 
 subdir('config')
+
+# Before the driver, whose modules take in each PMU's shim.
+subdir('pmu')
 
 subdir('driver')
 

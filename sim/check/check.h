@@ -12,7 +12,7 @@
 struct check_job {
     const struct scenario *scenario;
     const char *cpu; // NULL if it needs none
-    enum driver_kind driver;
+    const struct driver_kind *driver;
     char **words; // its command, without "pmusim"; ends with NULL
     struct verdict verdict;
 };
@@ -28,8 +28,8 @@ struct check {
     struct check_job *jobs;
     size_t job_count;
     struct {
-        char *version, *hash; // NULL if no job needs it
-    } drivers[DRIVER_IBS + 1];
+        char *version, *hash;    // NULL if no job needs it
+    } drivers[MAX_DRIVER_KINDS]; // in the order of driver_kind_at()
 };
 
 // Chooses the jobs. Fails if there is none.

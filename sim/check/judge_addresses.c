@@ -162,7 +162,7 @@ static void judge_register(struct trial *trial, uint32_t number, const char *nam
 
 void judge_registers(struct trial *trial)
 {
-    const struct driver_registers *interrupted = &trial->session->machine.kernel.interrupted;
+    const struct driver_registers *interrupted = &trial->session->machine.cpu->kernel.interrupted;
     if (!trial->power || !sample_has(trial->sample, PERF_SAMPLE_REGS_INTR))
         return;
     for (uint32_t gpr = 0; gpr < DRIVER_GPRS; gpr++)

@@ -32,7 +32,7 @@ struct expectation {
 
 void follow_branches_for_judge(struct trial *trial)
 {
-    struct branch_history *last = &trial->session->machine.truth.history;
+    struct branch_history *last = &trial->session->machine.cpu->truth.history;
     for (size_t index = 0; index < HARDWARE_FILTERS && last->hardware_filter; index++) {
         branch_history_start(&trial->histories[index], &trial->session->config.chip,
                              hardware_filters[index].kind);

@@ -63,7 +63,7 @@ static bool walks_stack(const struct addresses *walked, const struct addresses *
 // POWER's chains hold LR in second place. Its kernel walker writes 0 for an entry that it distrusts.
 static void judge_part(struct trial *trial, bool in_kernel, uint64_t first, uint64_t link)
 {
-    const struct control_flow *flow = &trial->session->machine.truth.flow;
+    const struct control_flow *flow = &trial->session->machine.cpu->truth.flow;
     struct addresses part =
         part_of_chain(trial->sample->sample, in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
     struct addresses returns = true_returns(in_kernel ? &flow->kernel : &flow->user);
@@ -87,7 +87,7 @@ void judge_call_chain(struct trial *trial)
     if (!sample_has(trial->sample, PERF_SAMPLE_CALLCHAIN))
         return;
     const struct machine *machine = &trial->session->machine;
-    const struct driver_registers *interrupted = &machine->kernel.interrupted;
+    const struct driver_registers *interrupted = &machine->cpu->kernel.interrupted;
     bool in_kernel = interrupted->privilege != DRIVER_USER;
     judge_part(trial, in_kernel, trial->power ? trial->sample->sample->ip : interrupted->ip, interrupted->lr);
     if (!in_kernel || !trial->power)

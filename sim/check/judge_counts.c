@@ -1,7 +1,7 @@
 // Counts and periods: every event is counted, and every period ends in a sample or has an excuse.
 #include "models/amd/registers.h"
 #include "sim/check/trial.h"
-#include "sim/perf/event_meaning.h"
+#include "sim/pmu/pmu.h"
 
 #include <math.h>
 #include <string.h>
@@ -80,7 +80,7 @@ static bool is_throttling(const struct trial *trial)
 static void judge_meaning(struct trial *trial, struct session_event *event)
 {
     struct driver_choice choice =
-        event_driver_choice(&trial->session->machine.perf, event->perf, event->truth.choice);
+        event_driver_choice(&trial->session->machine.cpu->perf, event->perf, event->truth.choice);
     if (choice.as_stock)
         event->truth.choice.signal = choice.signal;
     else if (choice.differs)
@@ -143,7 +143,7 @@ static bool may_drop_sample(const struct trial *trial, const struct session_even
 {
     const struct session *session = trial->session;
     const struct perf_event_attr *attr = &event->perf->attr;
-    const struct truth *truth = &session->machine.truth;
+    const struct truth *truth = &session->machine.cpu->truth;
     if (!trial->power)
         return event->truth.unit == UNIT_IBS_FETCH && !trial_register(trial, MSR_IBS_FETCH_LINEAR);
     bool siar_in_kernel = is_kernel_address(trial_register(trial, SPR_SIAR));
@@ -160,11 +160,11 @@ static bool may_drop_sample(const struct trial *trial, const struct session_even
 
 void judge_interrupt(struct trial *trial)
 {
-    uint64_t nip = trial->session->machine.truth.nip.address;
+    uint64_t nip = trial->session->machine.cpu->truth.nip.address;
     uint64_t progress = trial->session->samples;
     FOR_EACH_SESSION_EVENT (event, trial->session) {
         // An overflow since the handler began is the next interrupt's.
-        if (trial->power && event->truth.sample.trigger.cycle <= trial->session->machine.truth.nip.cycle)
+        if (trial->power && event->truth.sample.trigger.cycle <= trial->session->machine.cpu->truth.nip.cycle)
             truth_drop_overflow(&event->truth, "driver");
         uint64_t drops = drops_for(event, NULL) - abandoned_periods(event) - withdrawn_periods(event);
         if (drops != account_of(trial, event)->driver_drops && !may_drop_sample(trial, event))
@@ -179,7 +179,7 @@ void judge_interrupt(struct trial *trial)
     if (trial->idle_interrupts > IDLE_INTERRUPTS_ALLOWED + progress * 2)
         trial_fail(trial, "interrupt storm", nip, "about one interrupt for each period",
                    TEXT("%" PRIu64 " interrupts for %" PRIu64 " periods",
-                        trial->session->machine.kernel.pmu_interrupts, progress));
+                        trial->session->machine.cpu->kernel.pmu_interrupts, progress));
 }
 
 static void judge_count(struct trial *trial, const struct session_event *event)
@@ -236,7 +236,7 @@ static void judge_last_period(struct trial *trial, const struct session_event *e
 static void judge_rate(struct trial *trial, const struct session_event *event, uint64_t rate)
 {
     const struct session *session = trial->session;
-    uint64_t due = rate * chip_cycle(session->machine.chip) / session->config.chip.core.frequency;
+    uint64_t due = rate * chip_cycle(session->machine.cpu->chip) / session->config.chip.core.frequency;
     if (due < FEWEST_SAMPLES_FOR_A_RATE)
         return;
     if (event->samples * FREQUENCY_FACTOR_ALLOWED < due || event->samples > due * FREQUENCY_FACTOR_ALLOWED)

@@ -189,9 +189,9 @@ static void judge_ibs_access(struct trial *trial, const struct sample_truth *tru
     if ((trial->sample->event->parsed->attr.config & OP_L3_MISS_ONLY) &&
         !happened(access, SIGNAL_DATA_FROM_MEMORY) && !happened(access, DETAIL_LINE_FROM_MEMORY))
         trial_fail(trial, "data source", access->record.address, "only ops that missed the L3", "another op");
-    uint64_t physical =
-        address ? chip_physical_address(&session->config.chip, session->machine.perf.address_space, address)
-                : 0;
+    uint64_t physical = address ? chip_physical_address(&session->config.chip,
+                                                        session->machine.cpu->perf.address_space, address)
+                                : 0;
     if (sample_has(trial->sample, PERF_SAMPLE_PHYS_ADDR) &&
         trial->sample->sample->physical_address != physical)
         trial_fail(trial, "physical address", access->record.address, TEXT("0x%" PRIx64, physical),

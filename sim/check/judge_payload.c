@@ -36,9 +36,9 @@ void judge_ibs_payload(struct trial *trial)
         uint64_t value = 0;
         memcpy(&value, (const char *)sample->raw + sizeof capabilities + index * sizeof value, sizeof value);
         if (value != expected)
-            trial_fail(trial, "raw payload", address,
-                       TEXT("word %zu is %s, 0x%" PRIx64, index,
-                            driver_register_name(DRIVER_IBS, registers[index]), expected),
-                       TEXT("0x%" PRIx64, value));
+            trial_fail(
+                trial, "raw payload", address,
+                TEXT("word %zu is %s, 0x%" PRIx64, index, pmu_register_name(registers[index]), expected),
+                TEXT("0x%" PRIx64, value));
     }
 }

@@ -1,6 +1,7 @@
 // Pairs scenarios with CPUs, and writes each pair as the command that a user would type.
 #include "sim/check/check.h"
 #include "sim/error.h"
+#include "sim/pmu/pmu.h"
 #include "sim/resources.h"
 
 #include <fnmatch.h>
@@ -102,7 +103,7 @@ static int32_t plan_cpu(struct check *check, const char *cpu)
         check->jobs[check->job_count++] = (struct check_job){
             .scenario = scenario,
             .cpu = scenario->kind == SCENARIO_FILTER_WORDS ? NULL : cpu,
-            .driver = config_is_power(&config) ? DRIVER_POWER : DRIVER_IBS,
+            .driver = pmu_at(&config, 0)->driver,
             .words = command_words(check, scenario, cpu, &config),
         };
     }
@@ -135,7 +136,7 @@ void check_free(struct check *check)
             free(*word);
         free(job->words);
     }
-    for (size_t kind = 0; kind <= DRIVER_IBS; kind++) {
+    for (size_t kind = 0; driver_kind_at(kind); kind++) {
         free(check->drivers[kind].version);
         free(check->drivers[kind].hash);
     }

@@ -11,8 +11,6 @@
 #define FOR_EACH_JOB(job, check)                                                                             \
     for (const struct check_job *job = (check)->jobs; job < (check)->jobs + (check)->job_count; job++)
 
-static const char *const driver_names[] = {[DRIVER_POWER] = "POWER", [DRIVER_IBS] = "IBS"};
-
 static const char *cpu_of(const struct check_job *job)
 {
     return job->cpu ? job->cpu : "filter";
@@ -80,9 +78,9 @@ void check_print_text(const struct check *check, FILE *stream)
             print_failure(check, job, stream);
     for (enum known_fault fault = 0; fault < KNOWN_FAULT_COUNT; fault++)
         print_known_fault(check, fault, stream);
-    for (size_t kind = 0; kind <= DRIVER_IBS; kind++)
+    for (size_t kind = 0; driver_kind_at(kind); kind++)
         if (check->drivers[kind].version)
-            fprintf(stream, "%s driver: Linux %s, sources %.12s\n", driver_names[kind],
+            fprintf(stream, "%s driver: Linux %s, sources %.12s\n", driver_kind_at(kind)->title,
                     check->drivers[kind].version, check->drivers[kind].hash);
     fprintf(stream, "%s: %zu passed, %zu rightly refused, %zu with known faults, %zu failed\n",
             check_count(check, OUTCOME_FAILED) ? "FAIL" : "PASS", check_count(check, OUTCOME_PASSED),
@@ -103,9 +101,9 @@ static json_t *json_list(const char *const *texts)
 static json_t *json_recipe(const struct check *check)
 {
     json_t *drivers = json_object();
-    for (size_t kind = 0; kind <= DRIVER_IBS; kind++)
+    for (size_t kind = 0; driver_kind_at(kind); kind++)
         if (check->drivers[kind].version)
-            json_object_set_new(drivers, driver_names[kind],
+            json_object_set_new(drivers, driver_kind_at(kind)->title,
                                 json_pack("{so ss}", "version", json_text(check->drivers[kind].version),
                                           "sha256", check->drivers[kind].hash));
     char *required = branch_filter_describe(check->required);

@@ -29,17 +29,20 @@ struct worker {
     int32_t messages;        // its standard output and error
 };
 
-static int32_t build_driver(struct check *check, enum driver_kind kind)
+static int32_t build_driver(struct check *check, const struct driver_kind *kind)
 {
-    if (check->drivers[kind].version)
+    size_t index = 0;
+    while (driver_kind_at(index) != kind)
+        index++;
+    if (check->drivers[index].version)
         return 0;
     if (driver_pin_build(kind, check->kernel, check->shim_include))
         return -1;
     struct driver *driver = driver_load(kind, check->kernel, check->shim_include);
     if (!driver)
         return -1;
-    check->drivers[kind].version = format_text("%s", driver_version(driver));
-    check->drivers[kind].hash = format_text("%s", driver_source_hash(driver));
+    check->drivers[index].version = format_text("%s", driver_version(driver));
+    check->drivers[index].hash = format_text("%s", driver_source_hash(driver));
     driver_unload(driver);
     return 0;
 }

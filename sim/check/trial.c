@@ -46,7 +46,7 @@ void trial_fail(struct trial *trial, const char *subject, uint64_t address, cons
 uint64_t trial_register(const struct trial *trial, uint32_t number)
 {
     uint64_t value = 0;
-    chip_peek_register(trial->session->machine.chip, number, &value);
+    chip_peek_register(trial->session->machine.cpu->chip, number, &value);
     return value;
 }
 
@@ -79,10 +79,10 @@ static void on_sample(void *context, const struct session_sample *sample)
 static void on_span(void *context, const struct span *span)
 {
     struct trial *trial = context;
-    if (trial->tid != trial->session->machine.perf.task.tid)
+    if (trial->tid != trial->session->machine.cpu->perf.task.tid)
         forget_branches(trial);
-    trial->tid = trial->session->machine.perf.task.tid;
-    if (!trial->session->recipe.weights || !trial->session->machine.truth.thawed[UNIT_COUNTERS])
+    trial->tid = trial->session->machine.cpu->perf.task.tid;
+    if (!trial->session->recipe.weights || !trial->session->machine.cpu->truth.thawed[UNIT_COUNTERS])
         return;
     for (uint64_t seq = span->first; seq < span->completed; seq++)
         if (slot_has(span_slot(span, seq), DETAIL_TAGGED))
@@ -181,12 +181,12 @@ static void watch_run(struct trial *trial)
     session_add_sink(session, &sink);
     session_follow_control_flow(session, trial->scenario->judges & JUDGE_EVEN_PROFILE);
     follow_branches_for_judge(trial);
-    machine->truth.onlooker = (struct chip_observer){.context = trial, .span = on_span};
+    machine->cpu->truth.observer = (struct chip_observer){.context = trial, .span = on_span};
     trial->session_listener = machine->listener;
     machine->listener = (struct machine_listener){trial, on_measuring, on_interrupt_handled};
     machine->link.quiet = true;
     judge_run(trial, session_run(session));
-    machine->truth.onlooker = (struct chip_observer){0};
+    machine->cpu->truth.observer = (struct chip_observer){0};
     session->sinks = NULL;
 }
 

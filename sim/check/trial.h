@@ -3,9 +3,9 @@
 #pragma once
 
 #include "models/power/generation.h"
+#include "sim/arch/power/layout.h"
 #include "sim/check/scenarios.h"
 #include "sim/check/verdict.h"
-#include "sim/linux/kernel/layout.h"
 #include "sim/session/session.h"
 
 #include <inttypes.h>

@@ -1,24 +1,17 @@
 // pmusim list
 #include "sim/cli/list.h"
 
-#include "models/power/generation.h"
 #include "sim/error.h"
+#include "sim/pmu/catalog.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static void print_cpu(const struct config *config)
 {
-    const struct chip_config *chip = &config->chip;
-    if (!config_is_power(config)) {
-        printf("%-9s x86-64  family %" PRIx64 "h, model %02" PRIx64 "h: IBS fetch and IBS op\n", config->name,
-               chip->cpu.family, chip->cpu.model);
-        return;
-    }
-    const struct power_generation *generation = power_generation_of((enum pmu_generation)chip->cpu.pmu);
-    printf("%-9s POWER   PVR 0x%08" PRIx64 ": %" PRIu32 " counters%s%s\n", config->name, chip->cpu.pvr,
-           generation->counters, generation->limited_pmc56 ? ", two of them limited" : "",
-           generation->has_isa207 ? ", SIER and branch history" : "");
+    printf("%-9s %-7s ", config->name, arch_of(config_architecture(config))->name);
+    FOR_EACH_PMU (pmu, config)
+        pmu->describe(config, stdout);
+    putchar('\n');
 }
 
 static int32_t list_cpus(const struct recipe *recipe)
@@ -32,6 +25,19 @@ static int32_t list_cpus(const struct recipe *recipe)
         config_free(&config);
     }
     return 0;
+}
+
+static int32_t list_events(const struct recipe *recipe)
+{
+    struct session *session = session_open(recipe, SESSION_RUN);
+    if (!session)
+        return -1;
+    int32_t status = 0;
+    printf("%-40s %-16s %-8s %s\n", "event", "code", "modelled", "meaning");
+    FOR_EACH_PMU (pmu, &session->config)
+        status = status ? status : pmu->list_events(&session->machine.cpu->perf);
+    session_close(session);
+    return status;
 }
 
 static int32_t list_parameters(const struct recipe *recipe)

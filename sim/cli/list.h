@@ -4,5 +4,4 @@
 #include "sim/cli/commands.h"
 
 int32_t list_checks(const struct recipe *recipe);
-int32_t list_events(const struct recipe *recipe);
 int32_t list_cases(const struct recipe *recipe);

@@ -1,4 +1,4 @@
-cli_sources = files('list.c', 'list_events.c', 'main.c', 'options.c', 'outputs.c', 'record.c', 'run.c', 'skew.c', 'stat.c')
+cli_sources = files('list.c', 'main.c', 'options.c', 'outputs.c', 'record.c', 'run.c', 'skew.c', 'stat.c')
 
 cli_sources += files('calibrate.c')
 cli_sources += files('check.c')

@@ -3,7 +3,6 @@
 #include "sim/error.h"
 #include "sim/report/perf_file.h"
 #include "sim/report/truth_file.h"
-#include "traces/ibs_sample.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -44,16 +43,19 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static void print_decoded(void *context, const struct session_sample *whole)
 {
     const struct session *session = context;
-    const struct perf_sample *sample = whole->sample;
-    enum ibs_engine engine = whole->event->truth.unit == UNIT_IBS_FETCH ? IBS_ENGINE_FETCH : IBS_ENGINE_OP;
-    struct ibs_sample decoded;
-    fprintf(stderr, "sample %" PRIu64 ": %s ip=0x%" PRIx64 "\n", session->samples, whole->event->name,
-            sample->ip);
-    if (ibs_sample_decode(&decoded, engine, (uint32_t)session->config.chip.cpu.family,
-                          (uint32_t)session->config.chip.cpu.model, sample->raw, sample->raw_size) == 0)
-        ibs_sample_print(&decoded, stderr);
-    else
-        fputs("  the raw data is too short\n", stderr);
+    const struct session_event *event = whole->event;
+    fprintf(stderr, "sample %" PRIu64 ": %s ip=0x%" PRIx64 "\n", session->samples, event->name,
+            whole->sample->ip);
+    if (event->pmu && event->pmu->print_raw)
+        event->pmu->print_raw(&session->config, event->truth.unit, whole->sample, stderr);
+}
+
+static bool has_raw_samples(const struct config *config)
+{
+    FOR_EACH_PMU (pmu, config)
+        if (pmu->print_raw)
+            return true;
+    return false;
 }
 
 static void print_summary(const struct session *session, const char *path)
@@ -73,7 +75,7 @@ static int32_t record(struct session *session, struct record_options *options)
     if (isatty(fileno(data->file.stream)))
         return fail("%s is a terminal, and perf.data is binary; redirect it, or name a file with -o",
                     strcmp(data->path, "-") == 0 ? "standard output" : data->path);
-    if (options->decode && config_is_power(&session->config))
+    if (options->decode && !has_raw_samples(&session->config))
         return fail("--decode prints the registers of IBS samples, and %s has none; use --trace-driver",
                     session->config.name);
     struct session_sink decoder = {.context = session, .sample = print_decoded};

@@ -7,6 +7,29 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// What runs the programs. A POWER CPU runs those of either byte order.
+enum cpu_architecture {
+    ARCH_POWER,
+    ARCH_X86,
+};
+
+enum {
+    MAX_SYSCALL_LINES = 16,
+    MAX_PVR_VERSIONS = 4,
+};
+
+// One value of cpu.pmu.
+struct cpu_generation {
+    const char *name;
+    enum cpu_architecture architecture;
+    const char *platform; // AT_PLATFORM
+    // POWER's driver picks its back end by these, so any other would program a different PMU than the
+    // model's.
+    uint16_t pvr_versions[MAX_PVR_VERSIONS];
+};
+
+extern const struct cpu_generation cpu_generations[PMU_GENERATIONS];
+
 struct kernel_config {
     uint64_t hz;                 // ticks a second; 0 for none
     uint64_t time_slice;         // cycles
@@ -68,7 +91,17 @@ bool config_parameter_at(const struct config *config, size_t index, struct confi
 // "assumed", "documented" or "measured".
 const char *provenance_name(enum provenance provenance);
 
+static inline const struct cpu_generation *config_generation(const struct config *config)
+{
+    return &cpu_generations[config->chip.cpu.pmu];
+}
+
+static inline enum cpu_architecture config_architecture(const struct config *config)
+{
+    return config_generation(config)->architecture;
+}
+
 static inline bool config_is_power(const struct config *config)
 {
-    return config->chip.cpu.pmu != PMU_AMD_IBS;
+    return config_architecture(config) == ARCH_POWER;
 }

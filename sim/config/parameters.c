@@ -1,7 +1,6 @@
 #include "sim/config/parameters.h"
 
 #include "sim/error.h"
-#include "sim/linux/kernel/layout.h"
 #include "sim/nearest.h"
 
 #include <stdlib.h>
@@ -45,7 +44,7 @@ enum {
 // A key that is added after the first release needs a default, so that older files still open.
 // clang-format off
 const struct parameter parameters[] = {
-    {CHIP(cpu.pmu), "Kind of performance monitor", ALL, RANGE(VALUE_PMU, 0, PMU_AMD_IBS)},
+    {CHIP(cpu.pmu), "Kind of performance monitor", ALL, RANGE(VALUE_PMU, 0, PMU_GENERATIONS - 1)},
     {CHIP(cpu.pvr), "Processor version register, which the driver probes", POWER,
      RANGE(VALUE_HEX, 0, UINT32_MAX)},
     {CHIP(cpu.family), "CPUID family", AMD, RANGE(VALUE_HEX, 0x10, 0xff)},
@@ -288,7 +287,7 @@ const struct parameter parameters[] = {
     {KERNEL(hypervisor_loops), "Loop iterations in the hypervisor, per system call", POWER, COUNT(0, MILLION),
      .default_text = "10"},
     {KERNEL(syscall_lines), "Cache lines of code, and of data, that each system call has to itself", POWER,
-     COUNT(0, CALL_ROUTINE_LINES), .default_text = "8"},
+     COUNT(0, MAX_SYSCALL_LINES), .default_text = "8"},
     {KERNEL(page_faults), "The kernel clears a page of zeroes at the program's first store to it", POWER, SWITCH,
      .default_text = "on"},
 };

@@ -6,22 +6,9 @@
 
 enum {
     MAX_CACHE_LINES = 2 * 1024 * 1024, // bounds the memory that the tags take
-    MAX_PVR_VERSIONS = 4,
     PVR_VERSION_SHIFT = 16,
     IBS_CAPS_BRANCH_TARGET = 1 << 5,
     IBS_CAPS_OP_DATA4 = 1 << 10,
-};
-
-// The driver picks its back end by these, so any other would program a different PMU than the model's.
-static const uint16_t pvr_versions[PMU_AMD_IBS][MAX_PVR_VERSIONS] = {
-    [PMU_PPC970] = {0x39, 0x3c, 0x44, 0x45},
-    [PMU_POWER5_PLUS] = {0x3b},
-    [PMU_POWER6] = {0x3e},
-    [PMU_POWER7] = {0x3f},
-    [PMU_POWER7_PLUS] = {0x4a},
-    [PMU_POWER8] = {0x4d, 0x4b, 0x4c},
-    [PMU_POWER9] = {0x4e},
-    [PMU_POWER10] = {0x80},
 };
 
 // Puts in front of the failure the place of whichever member the user set last.
@@ -62,7 +49,7 @@ static int32_t check_identity(const struct config *config)
         fail("cpu.ibs_caps has both bit 5 and bit 10, which overruns a buffer in the driver; clear bit 10");
         return BLAME(config, &chip->cpu.ibs_caps);
     }
-    const uint16_t *versions = pvr_versions[chip->cpu.pmu];
+    const uint16_t *versions = config_generation(config)->pvr_versions;
     for (size_t i = 0; i < MAX_PVR_VERSIONS && versions[i]; i++)
         if (versions[i] == chip->cpu.pvr >> PVR_VERSION_SHIFT)
             return 0;

@@ -7,12 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const pmu_names[] = {
-    [PMU_PPC970] = "ppc970", [PMU_POWER5_PLUS] = "power5+", [PMU_POWER6] = "power6",
-    [PMU_POWER7] = "power7", [PMU_POWER7_PLUS] = "power7+", [PMU_POWER8] = "power8",
-    [PMU_POWER9] = "power9", [PMU_POWER10] = "power10",     [PMU_AMD_IBS] = "ibs",
-};
-
 static const char *const switch_words[][2] = {
     {"off", "on"}, {"false", "true"}, {"no", "yes"}, {"0", "1"}, {"0.0", "1.0"}};
 
@@ -37,7 +31,7 @@ enum {
 
 const char *pmu_name(uint64_t generation)
 {
-    return pmu_names[generation];
+    return cpu_generations[generation].name;
 }
 
 char *trim_spaces(char *text)
@@ -52,10 +46,13 @@ char *trim_spaces(char *text)
 
 static int32_t parse_pmu(const char *text, uint64_t *value)
 {
-    for (*value = 0; *value <= PMU_AMD_IBS; ++*value)
-        if (strcasecmp(text, pmu_names[*value]) == 0)
+    for (*value = 0; *value < PMU_GENERATIONS; ++*value)
+        if (strcasecmp(text, pmu_name(*value)) == 0)
             return 0;
-    return fail("must be ppc970, power5+, power6, power7, power7+, power8, power9, power10 or ibs");
+    fail("must be %s", pmu_name(0));
+    for (uint64_t generation = 1; generation < PMU_GENERATIONS; generation++)
+        fail("%s%s%s", failure(), generation + 1 < PMU_GENERATIONS ? ", " : " or ", pmu_name(generation));
+    return -1;
 }
 
 static int32_t parse_switch(const char *text, uint64_t *value)
@@ -184,7 +181,7 @@ void value_format(const struct parameter *parameter, uint64_t value, char text[C
 {
     switch (parameter->kind) {
     case VALUE_PMU:
-        snprintf(text, CONFIG_TEXT_SIZE, "%s", pmu_names[value]);
+        snprintf(text, CONFIG_TEXT_SIZE, "%s", pmu_name(value));
         break;
     case VALUE_SWITCH:
         snprintf(text, CONFIG_TEXT_SIZE, "%s", switch_words[0][value]);

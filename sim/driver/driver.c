@@ -23,7 +23,7 @@ static int32_t outcome(const struct driver *driver, int32_t error)
     return driver->guard.failure ? -1 : abs(error);
 }
 
-struct driver *driver_load(enum driver_kind kind, const char *kernel, const char *shim_include)
+struct driver *driver_load(const struct driver_kind *kind, const char *kernel, const char *shim_include)
 {
     struct driver *driver = allocate(1, sizeof *driver);
     driver->kind = kind;
@@ -70,7 +70,7 @@ int32_t driver_boot(struct driver *driver, const struct driver_machine *machine,
                     const struct driver_host *host)
 {
     driver->host = *host;
-    driver->pvr = machine->pvr;
+    driver->machine = *machine;
     struct driver_host guarded_callbacks = guarded_host(driver);
     volatile int32_t error = 0;
     GUARDED(&driver->guard, error = driver->module.table->boot(machine, &guarded_callbacks));
@@ -80,11 +80,17 @@ int32_t driver_boot(struct driver *driver, const struct driver_machine *machine,
     if (!error && driver->pmu_count)
         return 0;
     const char *reason = error ? strerror(abs(error)) : "it registered no PMU";
-    if (driver->kind == DRIVER_POWER)
-        return fail("the driver of Linux %s does not start on a CPU with PVR %#010x: %s",
-                    driver_version(driver), machine->pvr, reason);
-    return fail("the IBS driver of Linux %s does not start on family %#x with capabilities %#x: %s",
-                driver_version(driver), machine->family, machine->ibs_capabilities, reason);
+    return driver->kind->refuse_cpu(driver_version(driver), machine, reason);
+}
+
+void driver_set_cpu(struct driver *driver, uint32_t cpu)
+{
+    *driver->module.table->cpu = cpu;
+}
+
+uint32_t driver_cpu(const struct driver *driver)
+{
+    return *driver->module.table->cpu;
 }
 
 // The functions on tasks run no code of the driver's, and so need no guard.

@@ -7,9 +7,18 @@
 
 #include "sim/driver/module.h"
 
-enum driver_kind {
-    DRIVER_POWER,
-    DRIVER_IBS,
+// One module. Several PMUs may share it, and each adds its files in the rules.bash of its shim.
+struct driver_kind {
+    const char *name;  // of the module, and for build-module.sh: "power"
+    const char *title; // "POWER"
+    // Fails with the reason that the driver of this Linux does not take the CPU.
+    int32_t (*refuse_cpu)(const char *version, const struct driver_machine *machine, const char *reason);
+    // What the tree's pmu-events/mapfile.csv knows the CPU by; the caller frees it. NULL if no table is read.
+    char *(*events_key)(const struct driver_machine *machine);
+};
+
+enum {
+    MAX_DRIVER_KINDS = 4
 };
 
 struct driver;
@@ -17,13 +26,13 @@ struct driver_event;
 struct driver_task;
 
 // `kernel` is a Linux source folder or tarball, or NULL for the built-in driver. `shim_include` may be NULL.
-struct driver *driver_load(enum driver_kind kind, const char *kernel, const char *shim_include);
+struct driver *driver_load(const struct driver_kind *kind, const char *kernel, const char *shim_include);
 // Also frees the events and tasks that are left. Accepts NULL.
 void driver_unload(struct driver *driver);
 
 // Builds a tree's driver now, and makes driver_load() of the same strings take it without looking at the tree
 // again, here and in forked processes, until the builds are unpinned. Does nothing for the built-in driver.
-int32_t driver_pin_build(enum driver_kind kind, const char *kernel, const char *shim_include);
+int32_t driver_pin_build(const struct driver_kind *kind, const char *kernel, const char *shim_include);
 void driver_unpin_builds(void);
 
 const char *driver_version(const struct driver *driver);     // as "6.12.57"
@@ -35,6 +44,11 @@ bool driver_failed(const struct driver *driver);
 // MSR C001_103A, which must have bit 8 set.
 int32_t driver_boot(struct driver *driver, const struct driver_machine *machine,
                     const struct driver_host *host);
+
+// Later calls run on this CPU, and see its per-CPU data. It is 0 after boot.
+void driver_set_cpu(struct driver *driver, uint32_t cpu);
+// In a callback: the CPU whose registers are meant.
+uint32_t driver_cpu(const struct driver *driver);
 
 // ---- Tasks
 
@@ -105,6 +119,3 @@ struct driver_named_event {
 // The tree's tools/perf/pmu-events for this CPU, sorted by name and read on the first call. There are none
 // before POWER8 or for IBS. NULL on failure.
 const struct driver_named_event *driver_named_events(struct driver *driver, size_t *count);
-
-// As "MMCR0" or "IbsOpCtl". NULL for a number that is not the PMU's.
-const char *driver_register_name(enum driver_kind kind, uint32_t number);

@@ -21,14 +21,6 @@ enum {
     MAX_SCRIPT_OUTPUT = 8192
 };
 
-static const struct {
-    const char *argument;
-    const char *title;
-} kinds[] = {
-    [DRIVER_POWER] = {"power", "POWER"},
-    [DRIVER_IBS] = {"ibs", "IBS"},
-};
-
 // Closes the file, and returns its start without the final newline.
 static char *take_output(int32_t file)
 {
@@ -59,10 +51,10 @@ static bool run_script(const char *const *arguments, int32_t output, int32_t err
 }
 
 // Returns the folder in the cache that holds the module.
-static char *build_from_tree(enum driver_kind kind, const char *kernel, const char *shim_include)
+static char *build_from_tree(const struct driver_kind *kind, const char *kernel, const char *shim_include)
 {
-    char *script = resource_path("sim/driver/recipe/scripts/cached-module.sh");
-    const char *arguments[] = {"bash", script, kinds[kind].argument, kernel, shim_include, NULL};
+    char *script = resource_path("sim/driver/rules/scripts/cached-module.sh");
+    const char *arguments[] = {"bash", script, kind->name, kernel, shim_include, NULL};
     int32_t output = memfd_create("output", MFD_CLOEXEC);
     int32_t errors = memfd_create("errors", MFD_CLOEXEC);
     bool built = run_script(arguments, output, errors);
@@ -71,7 +63,7 @@ static char *build_from_tree(enum driver_kind kind, const char *kernel, const ch
     if (!built) {
         fail("cannot build the %s driver from %s: %s\nLinux " KNOWN_GOOD_VERSIONS
              " are known to work. If the shim lacks something, add it with --shim-include FILE",
-             kinds[kind].title, kernel, complaint);
+             kind->title, kernel, complaint);
         free(folder);
         folder = NULL;
     }
@@ -132,13 +124,23 @@ static int32_t load_from_folder(struct loaded_module *module, char *folder, cons
 }
 
 static struct pinned_build {
+    const struct driver_kind *kind;
     const char *kernel, *shim_include;
     char *folder;
-} pinned_builds[DRIVER_IBS + 1];
+} pinned_builds[MAX_DRIVER_KINDS];
 
-static char *folder_for_tree(enum driver_kind kind, const char *kernel, const char *shim_include)
+// The kind's own, or a free one.
+static struct pinned_build *pinned_build_of(const struct driver_kind *kind)
 {
-    const struct pinned_build *pinned = &pinned_builds[kind];
+    struct pinned_build *pinned = pinned_builds;
+    while (pinned->kind && pinned->kind != kind)
+        pinned++;
+    return pinned;
+}
+
+static char *folder_for_tree(const struct driver_kind *kind, const char *kernel, const char *shim_include)
+{
+    const struct pinned_build *pinned = pinned_build_of(kind);
     if (pinned->folder && strcmp(pinned->kernel, kernel) == 0 &&
         strcmp(pinned->shim_include, shim_include ? shim_include : "") == 0)
         return format_text("%s", pinned->folder);
@@ -151,32 +153,33 @@ static char *folder_for_tree(enum driver_kind kind, const char *kernel, const ch
     return NULL;
 }
 
-int32_t driver_pin_build(enum driver_kind kind, const char *kernel, const char *shim_include)
+int32_t driver_pin_build(const struct driver_kind *kind, const char *kernel, const char *shim_include)
 {
     if (!kernel)
         return 0;
     char *folder = folder_for_tree(kind, kernel, shim_include);
-    free(pinned_builds[kind].folder);
-    pinned_builds[kind] = (struct pinned_build){kernel, shim_include ? shim_include : "", folder};
+    struct pinned_build *pinned = pinned_build_of(kind);
+    free(pinned->folder);
+    *pinned = (struct pinned_build){kind, kernel, shim_include ? shim_include : "", folder};
     return folder ? 0 : -1;
 }
 
 void driver_unpin_builds(void)
 {
-    for (size_t kind = 0; kind <= DRIVER_IBS; kind++) {
+    for (size_t kind = 0; kind < MAX_DRIVER_KINDS; kind++) {
         free(pinned_builds[kind].folder);
         pinned_builds[kind].folder = NULL;
     }
 }
 
-int32_t module_load(struct loaded_module *module, enum driver_kind kind, const char *kernel,
+int32_t module_load(struct loaded_module *module, const struct driver_kind *kind, const char *kernel,
                     const char *shim_include)
 {
     *module = (struct loaded_module){.image = -1};
     if (!kernel && shim_include)
         return fail("--shim-include changes how a driver is built, so it needs --kernel");
     if (!kernel)
-        return load_from_folder(module, resource_path("sim/driver"), kinds[kind].argument);
+        return load_from_folder(module, resource_path("sim/driver"), kind->name);
     return load_from_folder(module, folder_for_tree(kind, kernel, shim_include), "module");
 }
 

@@ -10,6 +10,6 @@ struct loaded_module {
     char *events_folder; // the tree's pmu-events, which may not exist
 };
 
-int32_t module_load(struct loaded_module *module, enum driver_kind kind, const char *kernel,
+int32_t module_load(struct loaded_module *module, const struct driver_kind *kind, const char *kernel,
                     const char *shim_include);
 void module_unload(struct loaded_module *module);

@@ -1,25 +1,23 @@
-sim_sources += files('call_site.c', 'callbacks.c', 'driver.c', 'guard.c', 'loader.c', 'names.c',
-  'register_names.c')
+sim_sources += files('call_site.c', 'callbacks.c', 'driver.c', 'guard.c', 'loader.c', 'names.c')
 sim_deps += [dependency('libdw')]
 
 bash = find_program('bash')
 
 # What compiles a module, here and at run time for --kernel. Meson never compiles the shim itself.
-recipe_files = files(
+rule_files = files(
   'module.h',
   'scripts/build-module.sh',
   'scripts/cached-module.sh',
   'scripts/extract-tree.sh',
+  'scripts/rules.bash',
   'shim/core/core.h',
+  'shim/core/cpus.c',
   'shim/core/events.c',
   'shim/core/pmus.c',
   'shim/core/runtime.c',
   'shim/core/sample.c',
   'shim/core/table.c',
   'shim/empty-headers.txt',
-  'shim/ibs/addresses.c',
-  'shim/ibs/arch.h',
-  'shim/ibs/machine.c',
   'shim/kernel/arithmetic.h',
   'shim/kernel/atomic.h',
   'shim/kernel/bits.h',
@@ -30,15 +28,8 @@ recipe_files = files(
   'shim/kernel/printk.h',
   'shim/kernel/sysfs.h',
   'shim/kernel/types.h',
-  'shim/power/addresses.c',
-  'shim/power/arch.h',
-  'shim/power/asm/elf.h',
-  'shim/power/asm/ppc-opcode.h',
-  'shim/power/asm/reg.h',
-  'shim/power/machine.c',
-  'shim/power/registers.c',
   'shim/shim.h',
-)
+) + pmu_shim_files
 
 linux_source = get_option('linux_source')
 if reused_build != ''
@@ -57,15 +48,19 @@ replace_with_copy = [bash, '-ec', 'rm -rf "$0"; mkdir "$0"; cp -r "$@" "$0"', '@
 installed = {'build_by_default': true, 'install': true, 'install_dir': resource_dir / 'sim/driver'}
 here = meson.current_source_dir()
 
-resources += custom_target('recipe', output: 'recipe', depend_files: recipe_files, kwargs: installed,
-  command: [replace_with_copy, here / 'module.h', here / 'scripts', here / 'shim'])
+# The shim of each PMU becomes a folder of the generic shim.
+rules = custom_target('rules', output: 'rules', depend_files: rule_files, kwargs: installed,
+  command: [bash, '-ec', '''rm -rf "$0"; mkdir "$0"; cp -r "$1"/{module.h,scripts,shim} "$0"
+    for pmu in "$1"/../pmu/*/shim; do cp -r "$pmu" "$0/shim/$(basename "${pmu%/shim}")"; done'''.replace('\n', ';'),
+    '@OUTPUT@', here])
+resources += rules
 
 resources += custom_target('pmu-events', input: linux_tree, output: 'pmu-events', kwargs: installed,
   command: [replace_with_copy, '@INPUT@/tools/perf/pmu-events/arch/powerpc/.'])
 
-foreach kind : ['power', 'ibs']
-  resources += custom_target(kind + '.so', input: linux_tree, output: kind + '.so', kwargs: installed,
-    depend_files: recipe_files,
-    command: [bash, '-ec', 'bash "$0" "$1" "$2" "$3"; cp "$3/module.so" "$4"',
-      files('scripts/build-module.sh'), kind, '@INPUT@', '@PRIVATE_DIR@', '@OUTPUT@'])
+foreach kind : driver_kinds
+  resources += custom_target(kind + '.so', input: [rules, linux_tree], output: kind + '.so', kwargs: installed,
+    depend_files: rule_files,
+    command: [bash, '-ec', 'bash "$0/scripts/build-module.sh" "$1" "$2" "$3"; cp "$3/module.so" "$4"',
+      '@INPUT0@', kind, '@INPUT1@', '@PRIVATE_DIR@', '@OUTPUT@'])
 endforeach

@@ -9,9 +9,10 @@
 #define DRIVER_MODULE_SYMBOL "pmusim_driver_module"
 
 enum {
-    DRIVER_INTERFACE_VERSION = 1,
+    DRIVER_INTERFACE_VERSION = 2,
     DRIVER_GPRS = 32,
-    DRIVER_MAX_PMUS = 2,
+    DRIVER_MAX_PMUS = 4,
+    DRIVER_MAX_CPUS = 8,
 };
 
 struct driver_range {
@@ -27,6 +28,8 @@ enum driver_ip_source {
 };
 
 struct driver_machine {
+    uint32_t secondary_cpus; // beside CPU 0
+
     uint32_t pvr; // POWER: a logical partition on this chip
 
     uint32_t family; // AMD, with the extended fields added in
@@ -191,6 +194,7 @@ struct driver_module {
     uint32_t interface_version;
     const char *linux_version;
     const char *source_hash;
+    uint32_t *cpu; // that the driver runs on
     void (*attach)(const struct module_services *services);
     int32_t (*boot)(const struct driver_machine *machine, const struct driver_host *host);
     uint32_t (*list_pmus)(struct driver_pmu pmus[DRIVER_MAX_PMUS]);

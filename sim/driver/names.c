@@ -46,7 +46,7 @@ static bool matches(const char *pattern, const char *text)
     return found;
 }
 
-// The folder of this CPU's tables, or NULL. A line of the map file reads "PVR pattern,version,folder,type".
+// The folder of this CPU's tables, or NULL. A line of the map file reads "pattern,version,folder,type".
 static char *find_tables(const struct driver *driver)
 {
     char *path = format_text("%s/mapfile.csv", driver->module.events_folder);
@@ -54,14 +54,14 @@ static char *find_tables(const struct driver *driver)
     free(path);
     if (!map)
         return NULL;
-    char pvr[sizeof "0x12345678"];
-    snprintf(pvr, sizeof pvr, "0x%08x", driver->pvr);
+    char *key = driver->kind->events_key(&driver->machine);
     char line[256], pattern[sizeof line], folder[sizeof line];
     char *tables = NULL;
     while (!tables && fgets(line, sizeof line, map)) {
-        if (sscanf(line, "%[^#,],%*[^,],%[^,]", pattern, folder) == 2 && matches(pattern, pvr))
+        if (sscanf(line, "%[^#,],%*[^,],%[^,]", pattern, folder) == 2 && matches(pattern, key))
             tables = format_text("%s/%s", driver->module.events_folder, folder);
     }
+    free(key);
     fclose(map);
     return tables;
 }
@@ -136,7 +136,7 @@ const struct driver_named_event *driver_named_events(struct driver *driver, size
 {
     if (!driver->named_events) {
         driver->named_events = allocate(0, sizeof *driver->named_events);
-        char *folder = driver->kind == DRIVER_POWER ? find_tables(driver) : NULL;
+        char *folder = driver->kind->events_key ? find_tables(driver) : NULL;
         if (folder && read_tables(driver, folder))
             free_named_events(driver);
         else

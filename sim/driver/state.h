@@ -12,12 +12,12 @@ struct module_block {
 };
 
 struct driver {
-    enum driver_kind kind;
+    const struct driver_kind *kind;
     struct loaded_module module;
     struct guard guard;
     LIST_HEAD(, module_block) blocks;
     struct driver_host host;
-    uint32_t pvr;
+    struct driver_machine machine;
 
     struct driver_pmu pmus[DRIVER_MAX_PMUS];
     size_t pmu_count;

@@ -29,7 +29,6 @@ void control_report_write(struct machine *machine, const char *writer, uint32_t 
         snprintf(bit, sizeof bit, "mask 0x%" PRIx64, field.mask);
         *reported |= field.mask;
         warning("%s wrote 0x%" PRIx64 " to %s; its setting of %s is not modelled on %s", writer, value,
-                driver_link_register_name(&machine->link, number), field.name ? field.name : bit,
-                machine->config->name);
+                pmu_register_name(number), field.name ? field.name : bit, machine->config->name);
     }
 }

@@ -1,11 +1,10 @@
 #include "sim/machine/driver_link.h"
 
-#include "models/power/registers.h"
 #include "sim/error.h"
-#include "sim/linux/kernel/layout.h"
 #include "sim/machine/machine.h"
 
 #include <endian.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -21,27 +20,29 @@ void driver_link_note(const struct driver_link *link, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    fprintf(link->trace, "%12" PRIu64 "  ", chip_cycle(link->machine->chip));
+    fprintf(link->trace, "%12" PRIu64 "  ", chip_cycle(link->machine->cpu->chip));
     vfprintf(link->trace, format, arguments);
     fputc('\n', link->trace);
     va_end(arguments);
 }
 
-static uint64_t peek(const struct driver_link *link, uint32_t number)
+static void note_interrupt(const struct driver_link *link, uint64_t nip)
 {
-    uint64_t value = 0;
-    chip_peek_register(link->machine->chip, number, &value);
-    return value;
-}
-
-void driver_link_note_interrupt(const struct driver_link *link, uint64_t nip)
-{
-    if (link->trace && link->machine->isa == ISA_X86_64)
-        driver_link_note(link, "interrupt at 0x%" PRIx64, nip);
-    else if (link->trace)
-        driver_link_note(
-            link, "interrupt at 0x%" PRIx64 ", with MMCR0=0x%" PRIx64 " MMCR1=0x%" PRIx64 " MMCRA=0x%" PRIx64,
-            nip, peek(link, SPR_MMCR0), peek(link, SPR_MMCR1), peek(link, SPR_MMCRA));
+    char *line = format_text("interrupt at 0x%" PRIx64, nip);
+    const char *separator = ", with ";
+    FOR_EACH_PMU (pmu, link->machine->config) {
+        for (const struct pmu_register *entry = pmu->registers; entry->name; entry++) {
+            uint64_t value = 0;
+            if (!entry->traced || !chip_peek_register(link->machine->cpu->chip, entry->number, &value))
+                continue;
+            char *shorter = line;
+            line = format_text("%s%s%s=0x%" PRIx64, shorter, separator, entry->name, value);
+            free(shorter);
+            separator = " ";
+        }
+    }
+    driver_link_note(link, "%s", line);
+    free(line);
 }
 
 void driver_link_complain(struct driver_link *link, const char *complaint)
@@ -54,18 +55,13 @@ void driver_link_complain(struct driver_link *link, const char *complaint)
         warning("driver: %s (--trace-driver FILE shows this and any more)", complaint);
 }
 
-const char *driver_link_register_name(const struct driver_link *link, uint32_t number)
-{
-    return driver_register_name(link->machine->isa == ISA_X86_64 ? DRIVER_IBS : DRIVER_POWER, number);
-}
-
 static void note_access(struct driver_link *link, const char *verb, uint32_t number, uint64_t value,
                         bool exists)
 {
     if (exists && !link->trace)
         return;
     struct machine *machine = link->machine;
-    const char *name = driver_link_register_name(link, number);
+    const char *name = pmu_register_name(number);
     char unnamed[sizeof "register 0xffffffff"];
     snprintf(unnamed, sizeof unnamed, "register 0x%" PRIx32, number);
     driver_link_note(link, "%-5s %-8s 0x%" PRIx64, verb, name ? name : unnamed, value);
@@ -80,7 +76,7 @@ static uint64_t read_register(void *context, uint32_t number)
 {
     struct driver_link *link = context;
     uint64_t value = link->machine->config->chip.cpu.pvr;
-    bool exists = number == SPR_PVR || chip_read_register(link->machine->chip, number, &value);
+    bool exists = number == SPR_PVR || chip_read_register(link->machine->cpu->chip, number, &value);
     note_access(link, "read", number, value, exists);
     return value;
 }
@@ -88,7 +84,7 @@ static uint64_t read_register(void *context, uint32_t number)
 static void write_register(void *context, uint32_t number, uint64_t value)
 {
     struct driver_link *link = context;
-    bool exists = chip_write_register(link->machine->chip, number, value);
+    bool exists = chip_write_register(link->machine->cpu->chip, number, value);
     note_access(link, "write", number, value, exists);
     if (exists)
         control_report_write(link->machine, "the driver", number, value);
@@ -97,7 +93,7 @@ static void write_register(void *context, uint32_t number, uint64_t value)
 static uint64_t read_bhrb(void *context, uint32_t index)
 {
     const struct driver_link *link = context;
-    uint64_t entry = chip_read_bhrb(link->machine->chip, index);
+    uint64_t entry = chip_read_bhrb(link->machine->cpu->chip, index);
     driver_link_note(link, "read  BHRB[%" PRIu32 "] 0x%" PRIx64, index, entry);
     return entry;
 }
@@ -105,15 +101,20 @@ static uint64_t read_bhrb(void *context, uint32_t index)
 static void clear_bhrb(void *context)
 {
     const struct driver_link *link = context;
-    chip_clear_bhrb(link->machine->chip);
+    chip_clear_bhrb(link->machine->cpu->chip);
     driver_link_note(link, "clrbhrb");
+}
+
+static bool is_in_kernel(const struct machine *machine, uint64_t address)
+{
+    return address >= machine->cpu->arch->kernel_text.start;
 }
 
 static bool read_memory(void *context, uint64_t address, void *bytes, size_t size)
 {
     const struct machine *machine = ((const struct driver_link *)context)->machine;
-    struct executor *executor =
-        address >= KERNEL_TEXT ? machine->kernel.image.executor : linux_current_executor(machine->system);
+    struct executor *executor = is_in_kernel(machine, address) ? machine->cpu->kernel.image.executor
+                                                               : linux_current_executor(machine->system);
     return executor && memory_read(executor_memory(executor), address, bytes, size) == 0;
 }
 
@@ -122,7 +123,7 @@ bool driver_link_read_word(void *context, uint64_t address, uint32_t *word)
     const struct driver_link *link = context;
     if (!read_memory(context, address, word, sizeof *word))
         return false;
-    if (link->machine->isa == ISA_POWER_BIG && address < KERNEL_TEXT)
+    if (link->machine->isa == ISA_POWER_BIG && !is_in_kernel(link->machine, address))
         *word = be32toh(*word);
     return true;
 }
@@ -151,14 +152,14 @@ static bool overflow(void *context, void *cookie, const struct driver_sample *sa
 {
     const struct driver_link *link = context;
     driver_link_note(link, "sample, ip 0x%" PRIx64, sample->ip);
-    return perf_overflow(&link->machine->perf, cookie, sample);
+    return perf_overflow(&link->machine->cpu->perf, cookie, sample);
 }
 
 static bool account_interrupt(void *context, void *cookie)
 {
     const struct driver_link *link = context;
     driver_link_note(link, "no sample");
-    return perf_account_drop(&link->machine->perf, cookie);
+    return perf_account_drop(&link->machine->cpu->perf, cookie);
 }
 
 int32_t driver_link_boot(struct driver_link *link)
@@ -166,13 +167,14 @@ int32_t driver_link_boot(struct driver_link *link)
     const struct machine *machine = link->machine;
     const struct chip_config *chip = &machine->config->chip;
     struct driver_machine description = {
+        .secondary_cpus = machine->cpu_count - 1,
         .pvr = (uint32_t)chip->cpu.pvr,
         .family = (uint32_t)chip->cpu.family,
         .model = (uint32_t)chip->cpu.model,
         .stepping = (uint32_t)chip->cpu.stepping,
         .ibs_capabilities = (uint32_t)chip->cpu.ibs_caps,
-        .kernel_text = {KERNEL_TEXT, KERNEL_TEXT + KERNEL_TEXT_SIZE},
-        .kernel_stack = {KERNEL_STACK, KERNEL_STACK + KERNEL_STACK_SIZE},
+        .kernel_text = machine->cpu->arch->kernel_text,
+        .kernel_stack = machine->cpu->arch->kernel_stack,
         .signal_trampoline = LINUX_SIGNAL_TRAMPOLINE,
         .big_endian = machine->isa == ISA_POWER_BIG,
         .ip_source = machine->recipe->ip_source,
@@ -180,6 +182,37 @@ int32_t driver_link_boot(struct driver_link *link)
     struct driver_host host = {link,        read_register, write_register, read_bhrb, clear_bhrb,
                                read_memory, clock_ns,      log_line,       overflow,  account_interrupt};
     return driver_boot(machine->driver, &description, &host) || machine->state == MACHINE_FAILED ? -1 : 0;
+}
+
+// ---- For the CPUs
+
+static void run_handler(void *context, const struct driver_registers *interrupted,
+                        const struct driver_registers *user)
+{
+    struct driver_link *link = context;
+    const struct machine *machine = link->machine;
+    if (link->trace)
+        note_interrupt(link, interrupted->ip);
+    if (driver_interrupt(machine->driver, interrupted, user) == ENOENT)
+        driver_link_complain(link, "the driver did not claim an NMI");
+    if (machine->listener.interrupt_handled)
+        machine->listener.interrupt_handled(machine->listener.context);
+}
+
+static void program_wrote(void *context, uint32_t number, uint64_t value)
+{
+    control_report_write(((struct driver_link *)context)->machine, "the program", number, value);
+}
+
+static void trace_value(void *context, const char *what, uint64_t value)
+{
+    driver_link_note(context, "%s 0x%" PRIx64, what, value);
+}
+
+struct cpu_host driver_link_cpu_host(struct driver_link *link)
+{
+    return (struct cpu_host){
+        .context = link, .pmu_interrupt = run_handler, .program_wrote = program_wrote, .trace = trace_value};
 }
 
 void driver_link_free(struct driver_link *link)

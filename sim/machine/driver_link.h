@@ -1,7 +1,7 @@
 // Joins the driver to the chip's registers, the guest's memory and the perf core, and traces what crosses.
 #pragma once
 
-#include "sim/driver/driver.h"
+#include "sim/arch/cpu.h"
 #include "sim/machine/control_report.h"
 
 #include <stdio.h>
@@ -21,13 +21,12 @@ struct driver_link {
 int32_t driver_link_boot(struct driver_link *link);
 void driver_link_free(struct driver_link *link);
 
-// NULL for a register that has none.
-const char *driver_link_register_name(const struct driver_link *link, uint32_t number);
+// With its context and its functions set.
+struct cpu_host driver_link_cpu_host(struct driver_link *link);
 
 // Adds a line to the trace.
 __attribute__((format(printf, 2, 3))) void driver_link_note(const struct driver_link *link,
                                                             const char *format, ...);
-void driver_link_note_interrupt(const struct driver_link *link, uint64_t nip);
 void driver_link_complain(struct driver_link *link, const char *complaint);
 
 // For a branch stage; `context` is the link.

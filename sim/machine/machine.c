@@ -4,7 +4,28 @@
 #include "sim/error.h"
 #include "sim/perf/guest/guest.h"
 
-#define NS_PER_SECOND UINT64_C(1000000000)
+#include <stdlib.h>
+
+static int32_t open_cpu(struct machine *machine, struct cpu *cpu)
+{
+    const struct config *config = machine->config;
+    const struct recipe *recipe = machine->recipe;
+    cpu->number = (uint32_t)(cpu - machine->cpus);
+    cpu->config = config;
+    cpu->isa = machine->isa;
+    cpu->arch = arch_of(config_architecture(config));
+    cpu->host = &machine->host;
+    if (cpu->arch->load_kernel && cpu->arch->load_kernel(&cpu->kernel.image, config))
+        return -1;
+    struct chip_options options = {recipe->seed, recipe->quantum, truth_observer(&cpu->truth)};
+    cpu->chip = chip_create(&config->chip, &options);
+    if (!cpu->chip)
+        return fail("there is not enough memory for the caches of %s", config->name);
+    perf_core_init(&cpu->perf, config, cpu->chip, machine->driver);
+    FOR_EACH_PMU (pmu, config)
+        cpu->perf.first_event_sets_filter |= pmu->has_limited_counters && pmu->has_limited_counters(config);
+    return 0;
+}
 
 int32_t machine_open(struct machine *machine, const struct recipe *recipe, const struct config *config,
                      enum isa isa, FILE *driver_trace)
@@ -12,21 +33,25 @@ int32_t machine_open(struct machine *machine, const struct recipe *recipe, const
     machine->recipe = recipe;
     machine->config = config;
     machine->isa = isa;
+    machine->cpu_count = 1;
+    machine->cpu = machine->cpus = allocate(machine->cpu_count, sizeof *machine->cpus);
     machine->link.machine = machine;
     machine->link.trace = driver_trace;
-    machine->driver =
-        driver_load(isa == ISA_X86_64 ? DRIVER_IBS : DRIVER_POWER, recipe->kernel, recipe->shim_include);
-    if (!machine->driver || (isa != ISA_X86_64 && kernel_image_load(&machine->kernel.image, config)))
+    machine->host = driver_link_cpu_host(&machine->link);
+    machine->host.state = &machine->state;
+    machine->host.fast_forwarding = true;
+    machine->driver = driver_load(pmu_at(config, 0)->driver, recipe->kernel, recipe->shim_include);
+    if (!machine->driver)
         return -1;
-    machine->code = machine->truth.flow.code = code_map_create(isa, machine->kernel.image.symbols);
+    FOR_EACH_CPU (cpu, machine)
+        if (open_cpu(machine, cpu))
+            return -1;
+    machine->code = code_map_create(isa, machine->cpu->kernel.image.symbols);
     // A fixture must not depend on which debug files this host has.
     code_map_set_sysroot(machine->code, recipe->jail ? recipe->jail->root : recipe->sysroot,
                          recipe->jail != NULL);
-    struct chip_options options = {recipe->seed, recipe->quantum, truth_observer(&machine->truth)};
-    machine->chip = chip_create(&config->chip, &options);
-    if (!machine->chip)
-        return fail("there is not enough memory for the caches of %s", config->name);
-    perf_core_init(&machine->perf, config, machine->chip, machine->driver);
+    FOR_EACH_CPU (cpu, machine)
+        cpu->truth.flow.code = machine->code;
     return driver_link_boot(&machine->link);
 }
 
@@ -37,13 +62,16 @@ void machine_close(struct machine *machine)
     if (machine->system)
         linux_stop(machine->system);
     guest_perf_stop(machine->guest_perf);
-    perf_core_free(&machine->perf);
     driver_unload(machine->driver);
-    chip_destroy(machine->chip);
-    truth_free(&machine->truth);
     code_map_destroy(machine->code);
+    FOR_EACH_CPU (cpu, machine) {
+        perf_core_free(&cpu->perf);
+        chip_destroy(cpu->chip);
+        truth_free(&cpu->truth);
+        kernel_image_free(&cpu->kernel.image);
+    }
+    free(machine->cpus);
     machine_tasks_free(&machine->tasks);
-    kernel_image_free(&machine->kernel.image);
     driver_link_free(&machine->link);
 }
 
@@ -55,14 +83,14 @@ void machine_watch_tasks(struct machine *machine, struct task_watcher *watcher)
 
 uint64_t machine_now_ns(const struct machine *machine)
 {
-    return perf_cycles_to_ns(&machine->perf, chip_cycle(machine->chip));
+    return perf_cycles_to_ns(&machine->cpu->perf, chip_cycle(machine->cpu->chip));
 }
 
-uint64_t machine_cycle_at(const struct machine *machine, uint64_t ns)
+struct branch_stage machine_branch_stage(struct machine *machine, branch_filter_function *keeps)
 {
-    if (ns == UINT64_MAX)
-        return NEVER;
-    unsigned __int128 cycle =
-        ((unsigned __int128)ns * machine->config->chip.core.frequency + NS_PER_SECOND - 1) / NS_PER_SECOND;
-    return cycle < NEVER ? (uint64_t)cycle : NEVER - 1;
+    FOR_EACH_PMU (pmu, machine->config)
+        if (pmu->filter_branches)
+            return (struct branch_stage){pmu->filter_branches, keeps, 0, driver_link_read_word,
+                                         &machine->link};
+    return (struct branch_stage){0};
 }

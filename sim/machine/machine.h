@@ -1,22 +1,14 @@
-// One simulated computer: a chip, Linux with its PMU driver, and truth looking on.
+// One simulated computer: its CPUs, and Linux with its PMU driver.
 #pragma once
 
-#include "sim/linux/kernel/kernel.h"
+#include "sim/arch/exception.h"
 #include "sim/machine/driver_link.h"
 #include "sim/machine/region.h"
 #include "sim/machine/tasks.h"
-#include "sim/perf/core.h"
+#include "sim/pmu/pmu.h"
 #include "sim/recipe.h"
-#include "sim/truth/truth.h"
 
 #include <signal.h>
-
-enum machine_state {
-    MACHINE_RUNNING,
-    MACHINE_FINISHED, // the program ended
-    MACHINE_STOPPED,  // at a limit, or on request
-    MACHINE_FAILED,   // see failure()
-};
 
 // Any function may be NULL.
 struct machine_listener {
@@ -40,21 +32,21 @@ struct machine {
     struct task_watcher *watchers;
     void (*progress)(const struct machine *machine); // called now and then, if not NULL
 
-    struct chip *chip;
+    struct cpu *cpus;
+    uint32_t cpu_count;
+    struct cpu *cpu; // the one that is running; before and after the run, the first
+    struct cpu_host host;
     struct driver *driver;
     struct driver_link link;
-    struct perf_core perf;
-    struct guest_perf *guest_perf;     // the program's own events; NULL until the run
-    struct branch_filter guest_filter; // for those; `keeps` may be NULL
     struct linux_system *system;       // NULL until the run
-    struct kernel kernel;
+    struct guest_perf *guest_perf;     // the program's own events; NULL until the run
+    struct task_watcher guest_watcher; // for those
+    struct branch_filter guest_filter; // for those; `keeps` may be NULL
     struct machine_tasks tasks;
     struct code_map *code;
     struct region region;
-    struct truth truth;
 
     uint64_t instructions; // the program's own, in every phase
-    uint64_t instructions_at_interrupt, interrupt_spacing;
 };
 
 // Set from a signal handler, this stops any run cleanly.
@@ -71,11 +63,14 @@ void machine_watch_tasks(struct machine *machine, struct task_watcher *watcher);
 int32_t machine_run(struct machine *machine);
 
 uint64_t machine_now_ns(const struct machine *machine);
-uint64_t machine_cycle_at(const struct machine *machine, uint64_t ns); // NEVER for UINT64_MAX
 
-// A fast-forward keeps only that one.
-static inline const struct record *machine_last_record(const struct machine *machine,
-                                                       const struct batch *batch)
-{
-    return &batch->records[machine->region.phase == PHASE_SKIPPING ? 0 : batch->count - 1];
-}
+// The software stage for an event's branch stacks. `keeps` may be NULL.
+struct branch_stage machine_branch_stage(struct machine *machine, branch_filter_function *keeps);
+
+// ---- Within the machine
+
+int32_t machine_load_program(struct machine *machine);
+void machine_serve_perf_events(struct machine *machine);
+
+#define FOR_EACH_CPU(each, machine)                                                                          \
+    for (struct cpu *each = (machine)->cpus; each < (machine)->cpus + (machine)->cpu_count; each++)

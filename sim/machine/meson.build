@@ -1,1 +1,2 @@
-sim_sources += files('control_report.c', 'driver_link.c', 'machine.c', 'region.c', 'run.c', 'tasks.c')
+sim_sources += files('control_report.c', 'driver_link.c', 'guest_events.c', 'machine.c', 'program.c', 'region.c',
+  'run.c', 'tasks.c')

@@ -14,10 +14,10 @@ enum {
 // The driver is called in kernel state, wherever the program has stopped.
 static void set_measuring(struct machine *machine, bool measuring)
 {
-    chip_set_privilege(machine->chip, PRIVILEGE_KERNEL);
+    chip_set_privilege(machine->cpu->chip, PRIVILEGE_KERNEL);
     if (machine->listener.measuring)
         machine->listener.measuring(machine->listener.context, measuring);
-    chip_set_privilege(machine->chip, machine->kernel.privilege);
+    chip_set_privilege(machine->cpu->chip, machine->cpu->kernel.privilege);
 }
 
 static void await(struct region *region, const char *symbol)
@@ -33,6 +33,7 @@ static void next_phase(struct machine *machine)
     const struct recipe *recipe = machine->recipe;
     if (region->phase == PHASE_SKIPPING) {
         region->phase = PHASE_WARMING;
+        machine->host.fast_forwarding = false;
         region->left = recipe->warmup;
     } else if (region->phase == PHASE_WARMING) {
         region->phase = PHASE_MEASURING;
@@ -74,7 +75,8 @@ static void place_breakpoint(struct machine *machine)
     region->awaited_exists |= found;
     region->breakpoint_stale = false;
     if (machine->recipe->start_at || machine->recipe->stop_at)
-        executor_set_breakpoint(kernel_executor(machine), found ? entry_for_every_call(machine, address) : 0);
+        executor_set_breakpoint(kernel_executor(machine->cpu),
+                                found ? entry_for_every_call(machine, address) : 0);
 }
 
 void region_update(struct machine *machine)

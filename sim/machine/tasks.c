@@ -13,21 +13,21 @@
                 watcher->hooks.hook(watcher->hooks.context, __VA_ARGS__);                                    \
     } while (0)
 
-static struct machine_task **task_link(struct machine_tasks *tasks, int32_t tid)
+static struct cpu_task **task_link(struct machine_tasks *tasks, int32_t tid)
 {
-    struct machine_task **link = &tasks->all;
+    struct cpu_task **link = &tasks->all;
     while (*link && (*link)->id.tid != tid)
         link = &(*link)->next;
     return link;
 }
 
-static struct machine_task *find_or_add(struct machine_tasks *tasks, struct linux_task_id id)
+static struct cpu_task *find_or_add(struct machine *machine, struct linux_task_id id)
 {
-    struct machine_task **link = task_link(tasks, id.tid);
+    struct cpu_task **link = task_link(&machine->tasks, id.tid);
     if (!*link) {
         *link = allocate(1, sizeof **link);
         (*link)->id = id;
-        tasks->count++;
+        machine->host.task_count++;
     }
     return *link;
 }
@@ -39,19 +39,19 @@ static uint16_t new_address_space(struct machine_tasks *tasks)
     return tasks->last_address_space;
 }
 
-static void run_task(struct machine *machine, struct machine_task *task)
+static void run_task(struct machine *machine, struct cpu_task *task)
 {
     struct linux_task_id id = task ? task->id : (struct linux_task_id){0};
-    if (machine->tasks.running == task)
+    if (machine->cpu->task == task)
         return;
-    machine->tasks.running = task;
-    perf_switch_task(&machine->perf, id, task ? task->address_space : 0);
-    control_flow_switch(&machine->truth.flow, id.pid, id.tid);
+    machine->cpu->task = task;
+    perf_switch_task(&machine->cpu->perf, id, task ? task->address_space : 0);
+    control_flow_switch(&machine->cpu->truth.flow, id.pid, id.tid);
     if (!task)
         return;
-    chip_set_address_space(machine->chip, task->address_space);
+    chip_set_address_space(machine->cpu->chip, task->address_space);
     code_map_select(machine->code, id.pid);
-    machine->kernel.slice_end = chip_cycle(machine->chip) + machine->config->kernel.time_slice;
+    machine->cpu->kernel.slice_end = chip_cycle(machine->cpu->chip) + machine->config->kernel.time_slice;
     machine->region.breakpoint_stale = true;
 }
 
@@ -63,17 +63,17 @@ static uint64_t now_ns(void *context)
 static void executed(void *context, struct linux_task_id id, const char *name)
 {
     struct machine *machine = context;
-    struct machine_task *task = find_or_add(&machine->tasks, id);
+    struct cpu_task *task = find_or_add(machine, id);
     if (!machine->tasks.first_pid)
         machine->tasks.first_pid = id.pid;
     task->address_space = new_address_space(&machine->tasks);
-    if (task == machine->tasks.running) {
-        chip_set_address_space(machine->chip, task->address_space);
-        machine->perf.address_space = task->address_space;
+    if (task == machine->cpu->task) {
+        chip_set_address_space(machine->cpu->chip, task->address_space);
+        machine->cpu->perf.address_space = task->address_space;
     }
     code_map_clear(machine->code, id.pid);
-    control_flow_forget(&machine->truth.flow, id.tid);
-    control_flow_forget_process(&machine->truth.flow, id.pid);
+    control_flow_forget(&machine->cpu->truth.flow, id.tid);
+    control_flow_forget_process(&machine->cpu->truth.flow, id.pid);
     TELL(machine, executed, id, name);
 }
 
@@ -81,10 +81,10 @@ static void executed(void *context, struct linux_task_id id, const char *name)
 static void renumbered(void *context, struct linux_task_id id, int32_t old_tid)
 {
     struct machine *machine = context;
-    machine->tasks.running->id = id;
-    perf_renumber_task(&machine->perf, id.tid);
-    control_flow_switch(&machine->truth.flow, id.pid, id.tid);
-    control_flow_forget(&machine->truth.flow, old_tid);
+    machine->cpu->task->id = id;
+    perf_renumber_task(&machine->cpu->perf, id.tid);
+    control_flow_switch(&machine->cpu->truth.flow, id.pid, id.tid);
+    control_flow_forget(&machine->cpu->truth.flow, old_tid);
     TELL(machine, renumbered, id, old_tid);
 }
 
@@ -109,21 +109,21 @@ static void mapped(void *context, struct linux_task_id id, const struct linux_ma
 static void forked(void *context, struct linux_task_id parent_id, struct linux_task_id id)
 {
     struct machine *machine = context;
-    const struct machine_task *parent = find_or_add(&machine->tasks, parent_id);
-    struct machine_task *child = find_or_add(&machine->tasks, id);
+    const struct cpu_task *parent = find_or_add(machine, parent_id);
+    struct cpu_task *child = find_or_add(machine, id);
     child->dscr = parent->dscr;
     child->address_space = parent->address_space;
     if (id.pid != parent_id.pid) {
         child->address_space = new_address_space(&machine->tasks);
         code_map_fork(machine->code, parent_id.pid, id.pid);
-        control_flow_fork(&machine->truth.flow, id.tid);
+        control_flow_fork(&machine->cpu->truth.flow, id.tid);
     }
     TELL(machine, forked, parent_id, id);
 }
 
 static bool process_has_tasks(const struct machine_tasks *tasks, int32_t pid)
 {
-    const struct machine_task *task = tasks->all;
+    const struct cpu_task *task = tasks->all;
     while (task && task->id.pid != pid)
         task = task->next;
     return task;
@@ -132,21 +132,21 @@ static bool process_has_tasks(const struct machine_tasks *tasks, int32_t pid)
 static void exited(void *context, struct linux_task_id id)
 {
     struct machine *machine = context;
-    struct machine_task **link = task_link(&machine->tasks, id.tid);
-    struct machine_task *task = *link;
+    struct cpu_task **link = task_link(&machine->tasks, id.tid);
+    struct cpu_task *task = *link;
     if (!task)
         return;
-    if (task == machine->tasks.running)
+    if (task == machine->cpu->task)
         run_task(machine, NULL);
     TELL(machine, exited, id);
     *link = task->next;
     free(task);
-    machine->tasks.count--;
-    perf_forget_task(&machine->perf, id.tid);
-    control_flow_forget(&machine->truth.flow, id.tid);
+    machine->host.task_count--;
+    perf_forget_task(&machine->cpu->perf, id.tid);
+    control_flow_forget(&machine->cpu->truth.flow, id.tid);
     if (process_has_tasks(&machine->tasks, id.pid))
         return;
-    control_flow_forget_process(&machine->truth.flow, id.pid);
+    control_flow_forget_process(&machine->cpu->truth.flow, id.pid);
     // The first process keeps its map, to name the place where it crashed.
     if (id.pid != machine->tasks.first_pid)
         code_map_clear(machine->code, id.pid);
@@ -155,21 +155,21 @@ static void exited(void *context, struct linux_task_id id)
 static void switched(void *context, struct linux_task_id previous, struct linux_task_id next)
 {
     struct machine *machine = context;
-    run_task(machine, next.tid ? find_or_add(&machine->tasks, next) : NULL);
+    run_task(machine, next.tid ? find_or_add(machine, next) : NULL);
     TELL(machine, switched, previous, next);
 }
 
 static void signal_entered(void *context, struct linux_task_id id, uint64_t return_address)
 {
     struct machine *machine = context;
-    control_flow_enter_signal(&machine->truth.flow, return_address);
+    control_flow_enter_signal(&machine->cpu->truth.flow, return_address);
     TELL(machine, signal_entered, id, return_address);
 }
 
 static void signal_returned(void *context, struct linux_task_id id)
 {
     struct machine *machine = context;
-    control_flow_leave_signal(&machine->truth.flow);
+    control_flow_leave_signal(&machine->cpu->truth.flow);
     TELL(machine, signal_returned, id);
 }
 
@@ -199,7 +199,7 @@ struct linux_hooks machine_task_hooks(struct machine *machine)
 void machine_tasks_free(struct machine_tasks *tasks)
 {
     while (tasks->all) {
-        struct machine_task *task = tasks->all;
+        struct cpu_task *task = tasks->all;
         tasks->all = task->next;
         free(task);
     }

@@ -3,7 +3,6 @@
 
 enum {
     SHORTEST_PERIOD_NS = 10000, // as in Linux
-    NS_PER_SECOND = 1000000000,
 };
 
 bool perf_is_clock(const struct perf_event_attr *attr)
@@ -16,9 +15,8 @@ static uint64_t period_in_cycles(const struct perf_core *core, const struct perf
 {
     uint64_t ns =
         event->attr.sample_period > SHORTEST_PERIOD_NS ? event->attr.sample_period : SHORTEST_PERIOD_NS;
-    unsigned __int128 cycles =
-        ((unsigned __int128)ns * core->config->chip.core.frequency + NS_PER_SECOND - 1) / NS_PER_SECOND;
-    return cycles < MAX_CYCLES ? (uint64_t)cycles : MAX_CYCLES;
+    uint64_t cycles = perf_ns_to_cycles(core, ns);
+    return cycles < MAX_CYCLES ? cycles : MAX_CYCLES;
 }
 
 static bool is_ticking(const struct perf_event *event)

@@ -48,13 +48,13 @@ struct perf_event {
     uint64_t id, stream_id; // an inherited event has the id of its ancestor
     struct perf_listener listener;
     struct driver_event *hardware; // NULL if without_driver, software or retired
-    struct driver_event *software; // a software event's stand-in
+    struct driver_event *software; // a software event's counterpart in the driver
     uint32_t pmu;
     struct branch_stage stage;
     uint64_t hardware_branch_filter; // the PERF_SAMPLE_BRANCH_* kinds that the driver took on
 
     struct perf_event *leader, *next_sibling;
-    struct perf_event *next_group; // of a leader, in the order of their turns
+    struct perf_event *next_group; // of a leader, in the order in which they are multiplexed
 
     bool enabled;
     bool failed; // pinned, and there was no room
@@ -83,6 +83,7 @@ struct perf_core {
     struct linux_task_id task;       // tid 0 while none runs
     struct driver_task *driver_task; // or NULL
     uint16_t address_space;
+    bool first_event_sets_filter; // the driver applies its exclude_* bits to all the others
 
     struct perf_event *groups;
     uint64_t last_id;
@@ -98,6 +99,7 @@ void perf_core_init(struct perf_core *core, const struct config *config, struct 
 void perf_core_free(struct perf_core *core); // with its events; the driver is not called
 
 uint64_t perf_cycles_to_ns(const struct perf_core *core, uint64_t cycles);
+uint64_t perf_ns_to_cycles(const struct perf_core *core, uint64_t ns); // rounds up; NEVER for UINT64_MAX
 struct perf_origin perf_origin_now(const struct perf_core *core, const struct perf_event *event);
 
 // The driver's state for a task, made on first use. Tid 0 owns the PERF_EVERY_TASK events.

@@ -36,6 +36,15 @@ uint64_t perf_cycles_to_ns(const struct perf_core *core, uint64_t cycles)
     return (uint64_t)((unsigned __int128)cycles * NS_PER_SECOND / core->config->chip.core.frequency);
 }
 
+uint64_t perf_ns_to_cycles(const struct perf_core *core, uint64_t ns)
+{
+    if (ns == UINT64_MAX)
+        return NEVER;
+    unsigned __int128 cycles =
+        ((unsigned __int128)ns * core->config->chip.core.frequency + NS_PER_SECOND - 1) / NS_PER_SECOND;
+    return cycles < NEVER ? (uint64_t)cycles : NEVER - 1;
+}
+
 struct perf_origin perf_origin_now(const struct perf_core *core, const struct perf_event *event)
 {
     return (struct perf_origin){.pid = (uint32_t)core->task.pid,

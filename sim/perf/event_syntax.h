@@ -1,8 +1,6 @@
 // Parses the event lists of perf's -e option.
 #pragma once
 
-#include "models/chip_config.h"
-
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -46,17 +44,5 @@ enum {
 
 // Appends the events of one -e option to `list`, which starts zeroed. On failure the list is as it was.
 int32_t event_list_parse(struct event_list *list, const char *text, const struct event_catalog *catalog);
-
-struct driver;
-
-// The same with the names of a booted driver: its sysfs files, its tree's pmu-events, and then the names of
-// the generation's modelled events.
-int32_t event_list_parse_for_driver(struct event_list *list, const char *text, struct driver *driver,
-                                    enum pmu_generation generation);
-
-// The same, but a name or a field that the model knows means what the model says, and not what the driver or
-// its tree does. That is what the user asked for, whatever the driver then counts.
-int32_t event_list_parse_as_asked(struct event_list *list, const char *text, struct driver *driver,
-                                  enum pmu_generation generation);
 
 void event_list_free(struct event_list *list);

@@ -145,7 +145,7 @@ static size_t take_branches(const struct perf_event *event, const struct driver_
                             struct perf_branch_entry branches[MAX_SAMPLE_BRANCHES])
 {
     if (event->stage.keeps)
-        return branch_stage_apply(&event->stage, from->branches, from->branch_count, branches);
+        return event->stage.apply(&event->stage, from->branches, from->branch_count, branches);
     size_t count = from->branch_count < MAX_SAMPLE_BRANCHES ? from->branch_count : MAX_SAMPLE_BRANCHES;
     if (count)
         memcpy(branches, from->branches, count * sizeof *branches);

@@ -1,8 +1,6 @@
-// Decides which groups are on the PMU: pinned ones first, then the rest in turns; of each kind, the
+// Decides which groups are on the PMU: pinned ones first, then the rest, multiplexed; of each kind, the
 // CPU's before a task's.
 #include "sim/perf/core.h"
-
-#include "models/power/generation.h"
 
 void perf_call_pmus(struct perf_core *core, enum driver_pmu_call call)
 {
@@ -149,16 +147,14 @@ static bool excludes_a_state(const struct perf_event *event)
     return event->attr.exclude_user || event->attr.exclude_kernel || event->attr.exclude_hv;
 }
 
-// Before POWER8 the driver takes the freeze bits from the event that it was given first, even if that one
+// Such a driver takes the freeze bits from the event that it was given first, even if that one
 // counts in every state on a limited counter. Giving it those last keeps a :u count beside them right.
 static void move_unrestricted_events_last(struct perf_core *core)
 {
-    uint64_t generation = core->config->chip.cpu.pmu;
     bool mixed = false;
     FOR_EACH_EVENT (event, core)
         mixed |= event->placed && event->hardware && excludes_a_state(event);
-    if (!mixed || generation == PMU_AMD_IBS ||
-        !power_generation_of((enum pmu_generation)generation)->limited_pmc56)
+    if (!mixed || !core->first_event_sets_filter)
         return;
     FOR_EACH_EVENT (event, core) {
         if (!event->placed || !event->hardware || excludes_a_state(event))

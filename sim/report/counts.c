@@ -1,8 +1,7 @@
 #include "sim/report/counts.h"
 
-#include "models/power/generation.h"
 #include "sim/error.h"
-#include "sim/perf/event_meaning.h"
+#include "sim/pmu/pmu.h"
 #include "sim/report/json.h"
 
 #include <inttypes.h>
@@ -15,7 +14,7 @@ static const char model_counts[] =
 static char *explain_difference(struct session *session, const struct session_event *event)
 {
     struct driver_choice choice =
-        event_driver_choice(&session->machine.perf, event->perf, event->truth.choice);
+        event_driver_choice(&session->machine.cpu->perf, event->perf, event->truth.choice);
     if (choice.differs)
         return driver_choice_describe(&choice);
     struct session_count count = session_count(session, event);
@@ -24,7 +23,7 @@ static char *explain_difference(struct session *session, const struct session_ev
         return NULL;
     const uint64_t limited_counter_error = 50; // one part in this many
     uint64_t error = count.raw > due ? count.raw - due : due - count.raw;
-    if (power_generation_of((enum pmu_generation)session->config.chip.cpu.pmu)->limited_pmc56 &&
+    if (event->pmu->has_limited_counters && event->pmu->has_limited_counters(&session->config) &&
         error <= due / limited_counter_error)
         return NULL;
     return format_text("the driver's code is right, but its counter gave %" PRIu64 " for %" PRIu64
@@ -49,9 +48,8 @@ static void print_differences(struct session *session, FILE *stream)
 void counts_print_text(struct session *session, FILE *stream)
 {
     const struct machine *machine = &session->machine;
-    bool power = config_is_power(&session->config);
     fprintf(stream, "\nCounts for %s on %s", session->recipe.arguments[0], session->config.name);
-    if (power)
+    if (counting_pmu(&session->config))
         fprintf(stream, ", through the driver of Linux %s\n", driver_version(machine->driver));
     else
         fprintf(stream, "\n%s\n", model_counts);
@@ -67,7 +65,7 @@ void counts_print_text(struct session *session, FILE *stream)
     }
     print_differences(session, stream);
     fprintf(stream, "\n%16.9f seconds of simulated time\n",
-            (double)chip_cycle(machine->chip) / (double)session->config.chip.core.frequency);
+            (double)chip_cycle(machine->cpu->chip) / (double)session->config.chip.core.frequency);
 }
 
 void counts_print_json(struct session *session, FILE *stream)
@@ -88,7 +86,7 @@ void counts_print_json(struct session *session, FILE *stream)
         free(note);
     }
     json_object_set_new(document, "counts", counts);
-    if (!config_is_power(&session->config))
+    if (!counting_pmu(&session->config))
         json_object_set_new(document, "note", json_string(model_counts));
     json_print(document, stream);
 }

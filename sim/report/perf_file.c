@@ -1,13 +1,11 @@
 #include "sim/report/perf_file.h"
 
 #include "sim/error.h"
-#include "sim/linux/kernel/layout.h"
 #include "sim/linux/system.h"
 #include "sim/resources.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
@@ -21,15 +19,8 @@ enum {
     MAX_CACHES = 4,
 };
 
-// No kernel code runs on x86-64, but perf warns of restricted maps unless there is a mapping where it would.
-static const struct architecture {
-    const char *name;
-    struct perf_data_kernel kernel;
-} architectures[] = {
-    [ISA_POWER_LITTLE] = {"ppc64le", {KERNEL_TEXT, KERNEL_TEXT_SIZE}},
-    [ISA_POWER_BIG] = {"ppc64", {KERNEL_TEXT, KERNEL_TEXT_SIZE}},
-    [ISA_X86_64] = {"x86_64", {0xffffffff81000000, PAGE_BYTES}},
-};
+static const char *const machine_names[] = {
+    [ISA_POWER_LITTLE] = "ppc64le", [ISA_POWER_BIG] = "ppc64", [ISA_X86_64] = "x86_64"};
 
 struct perf_file {
     struct session *session;
@@ -86,14 +77,9 @@ static void describe_pmus(struct perf_file *file)
 static void describe_cpu(struct perf_file *file)
 {
     const struct config *config = &file->session->config;
-    const struct chip_config *chip = &config->chip;
-    if (config_is_power(config))
-        file->cpu_id = format_text("%" PRIu64 ",%" PRIu64, chip->cpu.pvr >> 16, chip->cpu.pvr & UINT16_MAX);
-    else
-        file->cpu_id = format_text("AuthenticAMD,%" PRIu64 ",%" PRIu64 ",%" PRIu64, chip->cpu.family,
-                                   chip->cpu.model, chip->cpu.stepping);
+    file->cpu_id = file->session->machine.cpu->arch->cpu_id(&config->chip);
     file->cpu_name = format_text("pmusim %s", config->name);
-    file->description.architecture = architectures[file->session->machine.isa].name;
+    file->description.architecture = machine_names[file->session->machine.isa];
     file->description.cpu_id = file->cpu_id;
     file->description.cpu_name = file->cpu_name;
 }
@@ -210,7 +196,8 @@ struct perf_file *perf_file_attach(struct session *session, FILE *stream, bool p
     file->writer = perf_data_start(stream, &file->description);
     if (!file->writer)
         return file;
-    perf_data_add_kernel(file->writer, &architectures[session->machine.isa].kernel);
+    struct driver_range text = session->machine.cpu->arch->kernel_text;
+    perf_data_add_kernel(file->writer, &(struct perf_data_kernel){text.start, text.end - text.start});
     file->sink = (struct session_sink){.context = file, .sample = note_vdso_sample, .record = write_record};
     file->watcher.hooks = (struct linux_hooks){.context = file, .mapped = note_build_id};
     session_add_sink(session, &file->sink);

@@ -263,7 +263,7 @@ static void write_overhead(const struct skew_page *page)
 {
     const struct skew_report *report = page->report;
     struct session_count count = session_count(report->session, report->event);
-    uint64_t handler = report->session->machine.truth.handler_cycles;
+    uint64_t handler = report->session->machine.cpu->truth.handler_cycles;
     const struct {
         const char *label;
         uint64_t count;

@@ -94,5 +94,5 @@ void profile_write_csv(const struct skew_report *report, FILE *stream)
     const struct machine *machine = &report->session->machine;
     fputs("kind,file,address,symbol,offset,to_file,to_address,to_symbol,to_offset,count\n", stream);
     write_counts(machine->code, &report->skew.event->profile, false, stream);
-    write_counts(machine->code, &machine->truth.flow.edges, true, stream);
+    write_counts(machine->code, &machine->cpu->truth.flow.edges, true, stream);
 }

@@ -1,7 +1,7 @@
 #include "sim/report/skew_report.h"
 
 #include "sim/error.h"
-#include "sim/perf/event_meaning.h"
+#include "sim/pmu/pmu.h"
 #include "sim/report/json.h"
 
 #include <inttypes.h>
@@ -62,7 +62,7 @@ int32_t skew_report_attach(struct skew_report *report, struct session *session)
     if (!report->event)
         return fail("skew needs an event that samples");
     const struct chip_config *chip = &session->config.chip;
-    report->skew = (struct skew){.truth = &session->machine.truth,
+    report->skew = (struct skew){.truth = &session->machine.cpu->truth,
                                  .event = &report->event->truth,
                                  .rare_skew = chip->noise.interval ? 2 * (double)chip->noise.stall : 0};
     session_follow_control_flow(session, true);
@@ -119,7 +119,7 @@ size_t skew_report_summarise(const struct skew_report *report, struct source_sum
 
 double skew_report_overhead(const struct skew_report *report)
 {
-    return (double)report->session->machine.truth.handler_cycles /
+    return (double)report->session->machine.cpu->truth.handler_cycles /
            (double)report->event->perf->enabled_cycles;
 }
 
@@ -226,7 +226,7 @@ json_t *skew_report_json(const struct skew_report *report)
                         json_pack("{s:f, s:s}", "level", 0.95, "method", interval_method));
     json_object_set_new(document, "resonance", json_resonance(skew_find_resonance(&report->skew)));
     struct driver_choice choice =
-        event_driver_choice(&report->session->machine.perf, report->event->perf, truth->choice);
+        event_driver_choice(&report->session->machine.cpu->perf, report->event->perf, truth->choice);
     char *note = choice.differs ? driver_choice_describe(&choice) : NULL;
     if (note)
         json_object_set_new(document, "note", json_text(note));

@@ -63,7 +63,7 @@ static void add_row(struct window *window, const struct span *span, uint64_t seq
 static uint64_t peek(const struct window *window, uint32_t number)
 {
     uint64_t value = 0;
-    chip_peek_register(window->session->machine.chip, number, &value);
+    chip_peek_register(window->session->machine.cpu->chip, number, &value);
     return value;
 }
 
@@ -85,7 +85,7 @@ static void peek_ibs(const struct window *window, uint64_t *values)
     bool op = unit == UNIT_IBS_OP;
     uint64_t control = peek(window, op ? MSR_IBS_OP_CTL : MSR_IBS_FETCH_CTL);
     values[WIRE_COUNTER] = field_get(control, op ? OP_COUNT : FETCH_COUNT);
-    values[WIRE_FROZEN] = !window->session->machine.truth.thawed[unit];
+    values[WIRE_FROZEN] = !window->session->machine.cpu->truth.thawed[unit];
     values[WIRE_ALERT] = (control & (op ? OP_VALID : FETCH_VALID)) != 0;
     values[WIRE_SAMPLED] = peek(window, op ? MSR_IBS_OP_RIP : MSR_IBS_FETCH_LINEAR);
 }
@@ -102,11 +102,11 @@ static void close_frame(struct window *window, uint64_t next_cycle)
         peek_power(window, frame->values);
     else
         peek_ibs(window, frame->values);
-    frame->values[WIRE_HANDLER] = machine->truth.in_handler;
+    frame->values[WIRE_HANDLER] = machine->cpu->truth.in_handler;
     // Taking an NMI lowers its line within the cycle.
     frame->values[WIRE_INTERRUPT] =
-        chip_interrupt_pending(machine->chip) ||
-        (!power && machine->truth.in_handler && machine->truth.nip.cycle == frame->cycle);
+        chip_interrupt_pending(machine->cpu->chip) ||
+        (!power && machine->cpu->truth.in_handler && machine->cpu->truth.nip.cycle == frame->cycle);
     frame->values[WIRE_LEFT_OUT] = next_cycle > frame->cycle + 1;
     if (window->phase == WINDOW_RECORDING && frame->values[WIRE_INTERRUPT] && !last->values[WIRE_INTERRUPT])
         window->interrupt = frame->cycle;
@@ -131,12 +131,12 @@ static void on_span(void *context, const struct span *span)
     if (window->phase == WINDOW_RECORDING) {
         for (uint64_t seq = span->first; seq < span->completed; seq++)
             add_row(window, span, seq, false);
-    } else if (machine->truth.in_handler &&
-               machine->truth.nip.cycle == window->points[ROLE_NIP].truth.cycle) {
+    } else if (machine->cpu->truth.in_handler &&
+               machine->cpu->truth.nip.cycle == window->points[ROLE_NIP].truth.cycle) {
         window->last_cycle_of_handler = span->to.cycle;
     } else if (span->to.cycle > window->last_cycle_of_handler + CYCLES_AFTER) {
         window->phase = WINDOW_CLOSED;
-        chip_set_stepping(machine->chip, false);
+        chip_set_stepping(machine->cpu->chip, false);
     }
 }
 
@@ -181,7 +181,7 @@ static void on_sampled(void *context, enum pmu_unit unit, const struct sampled_i
 // A sample's overflow comes after the sample before it, so nothing earlier is needed.
 static void start_recording(struct window *window)
 {
-    struct chip *chip = window->session->machine.chip;
+    struct chip *chip = window->session->machine.cpu->chip;
     window->phase = WINDOW_RECORDING;
     window->open = (struct wire_frame){.cycle = chip_cycle(chip), .values[WIRE_PRIVILEGE] = PRIVILEGE_KERNEL};
     window->alert = window->interrupt = NEVER;
@@ -219,11 +219,11 @@ void window_attach(struct window *window, struct session *session, const struct 
         .rows = allocate(MAX_ROWS + 1, sizeof *window->rows), // and one for a NIP that was not fetched
         .frames = allocate(MAX_FRAMES, sizeof *window->frames),
     };
-    session->machine.truth.onlooker = (struct chip_observer){.context = window,
-                                                             .span = on_span,
-                                                             .overflowed = on_overflow,
-                                                             .sampled = on_sampled,
-                                                             .flushed = on_flush};
+    session->machine.cpu->truth.observer = (struct chip_observer){.context = window,
+                                                                  .span = on_span,
+                                                                  .overflowed = on_overflow,
+                                                                  .sampled = on_sampled,
+                                                                  .flushed = on_flush};
     session_add_sink(session, &window->sink);
     if (!number)
         start_recording(window);
@@ -232,7 +232,7 @@ void window_attach(struct window *window, struct session *session, const struct 
 void window_free(struct window *window)
 {
     if (window->session)
-        window->session->machine.truth.onlooker = (struct chip_observer){0};
+        window->session->machine.cpu->truth.observer = (struct chip_observer){0};
     free(window->rows);
     free(window->frames);
 }

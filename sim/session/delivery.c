@@ -1,5 +1,4 @@
 // Carries samples and the records around them from the perf core to the session's sinks.
-#include "models/amd/registers.h"
 #include "sim/perf/guest/guest.h"
 #include "sim/session/session.h"
 #include "traces/perf_data.h"
@@ -18,7 +17,7 @@ static const struct perf_event_attr *tracking_attr(const struct session *session
 
 static struct perf_origin origin_of(const struct session *session, struct linux_task_id task)
 {
-    struct perf_origin origin = perf_origin_now(&session->machine.perf, session->events[0].perf);
+    struct perf_origin origin = perf_origin_now(&session->machine.cpu->perf, session->events[0].perf);
     origin.pid = (uint32_t)task.pid;
     origin.tid = (uint32_t)task.tid;
     return origin;
@@ -28,7 +27,7 @@ static struct perf_origin origin_of(const struct session *session, struct linux_
 
 static void report_ring_losses(struct session *session)
 {
-    struct perf_origin origin = origin_of(session, session->machine.perf.task);
+    struct perf_origin origin = origin_of(session, session->machine.cpu->perf.task);
     if (session->ring.lost)
         deliver_record(session, perf_encode_lost(&session->record, tracking_attr(session), &origin,
                                                  PERF_RECORD_LOST, session->ring.lost));
@@ -39,7 +38,7 @@ static void report_ring_losses(struct session *session)
 static bool fits_in_ring(struct session *session, uint64_t size)
 {
     struct session_ring *ring = &session->ring;
-    uint64_t now = chip_cycle(session->machine.chip);
+    uint64_t now = chip_cycle(session->machine.cpu->chip);
     if (ring->drained_at && now >= ring->drained_at)
         ring->used = ring->drained_at = 0;
     bool fits = !ring->size || ring->used + size <= ring->size;
@@ -84,7 +83,7 @@ static void on_sample(void *context, struct perf_event *perf, const struct perf_
     if (session->machine.state != MACHINE_RUNNING)
         return;
     event->counted_at_period_end = event->truth.counted;
-    const struct sample_truth *truth = truth_take_sample(&session->machine.truth, &event->truth);
+    const struct sample_truth *truth = truth_take_sample(&session->machine.cpu->truth, &event->truth);
     int32_t size = encode_sample(session, perf, sample);
     if (size < 0 || !fits_in_ring(session, (uint64_t)size)) {
         truth_count_drop(&event->truth, "ring_full");
@@ -107,41 +106,40 @@ static void on_sample(void *context, struct perf_event *perf, const struct perf_
         session->machine.state = MACHINE_STOPPED;
 }
 
+static struct missing_sample missing_sample_of(const struct session_event *event)
+{
+    const struct cpu *cpu = event->session->machine.cpu;
+    return (struct missing_sample){&cpu->perf, event->perf, &cpu->truth, event->truth.unit,
+                                   .counted = event->truth.counted - event->counted_at_period_end};
+}
+
 static void on_drop(void *context, struct perf_event *perf)
 {
     struct session_event *event = context;
-    const struct machine *machine = &event->session->machine;
-    const struct sampled_instruction *sampled = &machine->truth.sampled[UNIT_COUNTERS];
-    uint64_t lost = driver_event_get(machine->driver, perf->hardware, DRIVER_FIELD_LOST_SAMPLES);
-    const char *reason = "driver";
-    if (lost != event->lost_by_driver)
-        reason = "no_data_source";
-    else if (perf->attr.exclude_kernel && sampled->record.privilege == PRIVILEGE_KERNEL)
-        reason = "siar_in_kernel";
-    else if (!sampled->present || sampled->signals & SIGNAL_BIT(DETAIL_TAGGED))
-        reason = "siar_invalid";
+    struct missing_sample missing = missing_sample_of(event);
+    uint64_t lost = driver_event_get(missing.core->driver, perf->hardware, DRIVER_FIELD_LOST_SAMPLES);
+    missing.counted_as_lost = lost != event->lost_by_driver;
     event->lost_by_driver = lost;
-    truth_drop_overflow(&event->truth, reason);
+    truth_drop_overflow(&event->truth,
+                        event->pmu->drop_reason ? event->pmu->drop_reason(&missing) : "driver");
 }
 
-// The IBS driver says nothing when it makes no sample, which it also does part-way through a long period.
-static void account_for_silent_ibs(void *context)
+// Some drivers say nothing when they make no sample.
+static void account_for_silent_drops(void *context)
 {
     struct session *session = context;
-    const struct machine *machine = &session->machine;
     for (struct session_event *event = session->events; event < session->events + session->event_count;
          event++) {
         struct truth_event *truth = &event->truth;
-        if (truth->unit == UNIT_COUNTERS || !truth->overflowed || !machine->truth.thawed[truth->unit])
+        struct missing_sample missing = missing_sample_of(event);
+        if (!truth->overflowed || !event->pmu->silent_drop_reason || !missing.truth->thawed[truth->unit])
             continue;
-        uint64_t period = driver_event_get(machine->driver, event->perf->hardware, DRIVER_FIELD_LAST_PERIOD);
-        bool in_parts = period > field_mask(IBS_LIMIT) * IBS_PERIOD_UNIT;
-        if (in_parts && truth->counted - event->counted_at_period_end < period - period / 1024) {
-            truth->overflowed = false;
-            continue;
+        const char *reason = event->pmu->silent_drop_reason(&missing);
+        if (reason) {
+            event->counted_at_period_end = truth->counted;
+            truth_drop_overflow(truth, reason);
         }
-        event->counted_at_period_end = truth->counted;
-        truth_drop_overflow(truth, truth->unit == UNIT_IBS_FETCH ? "fetch_address_zero" : "driver");
+        truth->overflowed = false;
     }
 }
 
@@ -155,7 +153,7 @@ static void on_schedule(void *context, struct perf_event *perf)
 static void on_throttle(void *context, struct perf_event *perf)
 {
     struct session *session = ((struct session_event *)context)->session;
-    struct perf_origin origin = perf_origin_now(&session->machine.perf, perf);
+    struct perf_origin origin = perf_origin_now(&session->machine.cpu->perf, perf);
     on_schedule(context, perf);
     deliver_record(session,
                    perf_encode_throttle(&session->record, &perf->attr, &origin,
@@ -221,7 +219,7 @@ static void on_fork(void *context, struct linux_task_id parent, struct linux_tas
 static void on_task_exit(void *context, struct linux_task_id task)
 {
     struct session *session = context;
-    record_task(session, PERF_RECORD_EXIT, guest_parent_at_exit(&session->machine, task), task);
+    record_task(session, PERF_RECORD_EXIT, guest_parent_at_exit(session->machine.system, task), task);
 }
 
 static void set_measuring(void *context, bool measuring)
@@ -231,15 +229,15 @@ static void set_measuring(void *context, bool measuring)
          event++) {
         // A pinned event that found no room stays failed, so that its count is not believed.
         if (!event->perf->failed)
-            perf_event_set_enabled(&session->machine.perf, event->perf, measuring);
+            perf_event_set_enabled(&session->machine.cpu->perf, event->perf, measuring);
     }
     if (session->event_count)
-        perf_reschedule(&session->machine.perf);
+        perf_reschedule(&session->machine.cpu->perf);
 }
 
 void session_listen_to_machine(struct session *session)
 {
-    session->machine.listener = (struct machine_listener){session, set_measuring, account_for_silent_ibs};
+    session->machine.listener = (struct machine_listener){session, set_measuring, account_for_silent_drops};
     if (session->kind != SESSION_SAMPLE)
         return;
     session->ring.size = session->recipe.ring_pages * session->config.chip.memory.page_size;

@@ -1,5 +1,4 @@
 // Turns the sampling options into a perf_event_attr, as perf record does.
-#include "models/amd/registers.h"
 #include "sim/session/sampled_registers.h"
 #include "sim/session/session.h"
 
@@ -18,12 +17,12 @@ static uint64_t sample_type(const struct session *session)
     return type | (recipe->interrupt_registers ? PERF_SAMPLE_REGS_INTR : 0);
 }
 
-// IBS also takes its period from the event's config, and refuses to be given both.
 static bool has_period_in_config(const struct session *session, const struct perf_event_attr *attr)
 {
-    return !config_is_power(&session->config) && attr->type >= PERF_TYPE_MAX &&
-           (attr->config & (field_mask(IBS_LIMIT) | field_mask(OP_LIMIT_HIGH))) && !session->recipe.period &&
-           !session->recipe.frequency;
+    FOR_EACH_PMU (pmu, &session->config)
+        if (pmu->has_period_in_config && pmu->has_period_in_config(attr))
+            return !session->recipe.period && !session->recipe.frequency;
+    return false;
 }
 
 int32_t session_describe_samples(const struct session *session, struct perf_event_attr *attr)

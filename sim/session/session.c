@@ -18,13 +18,14 @@ static int32_t choose_cpu(struct session *session, enum isa *isa)
         recipe->cpu = default_cpu(*isa);
     if (config_load(&session->config, recipe->cpu, recipe->settings.items, recipe->settings.count))
         return -1;
-    bool power = config_is_power(&session->config);
+    const struct arch_ops *arch = arch_of(config_architecture(&session->config));
     if (!program)
-        *isa = power ? ISA_POWER_LITTLE : ISA_X86_64;
-    if (power == (*isa == ISA_X86_64))
-        return fail("%s is %s program, which %s cannot run; use --cpu %s", program,
-                    power ? "an x86-64" : "a POWER", session->config.name, power ? "zen3" : "power8");
-    if (!power && recipe->ip_source != DRIVER_IP_DRIVER)
+        *isa = arch->default_isa;
+    const struct arch_ops *needed = arch_of(architecture_of_isa(*isa));
+    if (arch != needed)
+        return fail("%s is %s %s program, which %s cannot run; use --cpu %s", program, needed->article,
+                    needed->name, session->config.name, needed->default_cpu);
+    if (!pmu_at(&session->config, 0)->chooses_ip && recipe->ip_source != DRIVER_IP_DRIVER)
         return fail("--ip chooses between POWER's SIAR and NIP, and means nothing on %s",
                     session->config.name);
     if (session->config.kernel.max_sample_rate && !session->config.kernel.hz)
@@ -104,7 +105,7 @@ void session_add_sink(struct session *session, struct session_sink *sink)
 
 void session_follow_control_flow(struct session *session, bool profiles)
 {
-    struct truth *truth = &session->machine.truth;
+    struct truth *truth = &session->machine.cpu->truth;
     truth->follows_stacks = true;
     truth->flow.tallies |= profiles;
     for (struct session_event *event = session->events; event < session->events + session->event_count;
@@ -175,7 +176,7 @@ struct session_count session_count(struct session *session, const struct session
 {
     struct perf_event *perf = event->perf;
     struct session_count count = {
-        .raw = perf_event_read(&session->machine.perf, perf).value,
+        .raw = perf_event_read(&session->machine.cpu->perf, perf).value,
         .truth = event->truth.counted + event->truth.missed,
         .running = 1,
         .from_model = !perf->hardware,

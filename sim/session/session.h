@@ -21,6 +21,7 @@ struct session_event {
     const struct parsed_event *parsed;
     const char *name;
     struct perf_event *perf;
+    const struct pmu_ops *pmu; // NULL if no driver has it
     struct truth_event truth;
     uint64_t samples;
     uint64_t lost_by_driver;
@@ -71,7 +72,7 @@ struct session {
 
 static inline const char *default_cpu(enum isa isa)
 {
-    return isa == ISA_X86_64 ? "zen3" : "power8";
+    return arch_of(architecture_of_isa(isa))->default_cpu;
 }
 
 // A recipe without a program gives a machine that can be asked about its events, but not run.

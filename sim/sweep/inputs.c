@@ -36,19 +36,18 @@ static json_t *file_hash(const struct sweep *sweep, const char *group, const cha
 }
 
 // This also builds the module of a --kernel once, before the workers all want it.
-static json_t *driver_hash(const struct sweep *sweep, const struct recipe *recipe, bool power)
+static json_t *driver_hash(const struct sweep *sweep, const struct recipe *recipe,
+                           const struct driver_kind *kind)
 {
     json_t *known = group_of(sweep, "drivers");
-    const char *name = power ? "power" : "ibs";
-    if (!json_object_get(known, name)) {
-        struct driver *driver =
-            driver_load(power ? DRIVER_POWER : DRIVER_IBS, recipe->kernel, recipe->shim_include);
+    if (!json_object_get(known, kind->name)) {
+        struct driver *driver = driver_load(kind, recipe->kernel, recipe->shim_include);
         if (!driver)
             return NULL;
-        json_object_set_new(known, name, json_string(driver_source_hash(driver)));
+        json_object_set_new(known, kind->name, json_string(driver_source_hash(driver)));
         driver_unload(driver);
     }
-    return json_incref(json_object_get(known, name));
+    return json_incref(json_object_get(known, kind->name));
 }
 
 // Closes a stream from open_memstream(), and frees its text.
@@ -89,8 +88,8 @@ json_t *sweep_inputs(struct sweep *sweep, const struct recipe *recipe)
 {
     enum isa isa = ISA_POWER_LITTLE;
     bool runs = linux_identify_program(recipe->arguments[0], &isa) == 0;
-    bool power = isa != ISA_X86_64;
-    json_t *driver = runs ? driver_hash(sweep, recipe, power) : json_null();
+    json_t *driver =
+        runs ? driver_hash(sweep, recipe, driver_kind_for(architecture_of_isa(isa))) : json_null();
     if (!driver)
         return NULL;
     struct config config;

@@ -94,8 +94,8 @@ static void on_span(void *context, const struct span *span)
         truth->handler_cycles += span->to.cycle - span->from.cycle;
     if (truth->follows_stacks)
         follow_branches(truth, span);
-    if (truth->onlooker.span)
-        truth->onlooker.span(truth->onlooker.context, span);
+    if (truth->observer.span)
+        truth->observer.span(truth->observer.context, span);
 }
 
 static void on_overflow(void *context, enum pmu_unit unit, uint32_t pmc, uint64_t trigger,
@@ -113,24 +113,24 @@ static void on_overflow(void *context, enum pmu_unit unit, uint32_t pmc, uint64_
         event->sample.missed = event->missed;
         identify_trigger(truth, event, span, span->completed);
     }
-    if (truth->onlooker.overflowed)
-        truth->onlooker.overflowed(truth->onlooker.context, unit, pmc, trigger, span);
+    if (truth->observer.overflowed)
+        truth->observer.overflowed(truth->observer.context, unit, pmc, trigger, span);
 }
 
 static void on_frozen(void *context, enum pmu_unit unit, bool frozen)
 {
     struct truth *truth = context;
     truth->thawed[unit] = !frozen;
-    if (truth->onlooker.frozen)
-        truth->onlooker.frozen(truth->onlooker.context, unit, frozen);
+    if (truth->observer.frozen)
+        truth->observer.frozen(truth->observer.context, unit, frozen);
 }
 
 static void on_sampled(void *context, enum pmu_unit unit, const struct sampled_instruction *instruction)
 {
     struct truth *truth = context;
     truth->sampled[unit] = *instruction;
-    if (truth->onlooker.sampled)
-        truth->onlooker.sampled(truth->onlooker.context, unit, instruction);
+    if (truth->observer.sampled)
+        truth->observer.sampled(truth->observer.context, unit, instruction);
 }
 
 static void on_abandoned(void *context, enum pmu_unit unit, const char *reason)
@@ -170,8 +170,8 @@ static void on_flush(void *context, const struct span *span)
         truth->nip = span->first < span->end
                          ? point_of(span_slot(span, span->first)->record, span->first, span->to.cycle)
                          : (struct truth_point){0};
-    if (truth->onlooker.flushed)
-        truth->onlooker.flushed(truth->onlooker.context, span);
+    if (truth->observer.flushed)
+        truth->observer.flushed(truth->observer.context, span);
 }
 
 struct chip_observer truth_observer(struct truth *truth)

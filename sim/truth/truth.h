@@ -66,7 +66,7 @@ struct truth {
     bool follows_stacks;
     struct control_flow flow;
     struct branch_history history;
-    struct chip_observer onlooker; // also told of spans and flushes
+    struct chip_observer observer; // also told of spans and flushes
 
     struct truth_event *events;
     bool thawed[UNIT_COUNT];

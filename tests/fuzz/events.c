@@ -33,8 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = strndup((const char *)data, size);
     struct event_list list = {0};
     fuzz_accepted(event_list_parse_for_driver(&list, text, sessions[which]->machine.driver,
-                                              (enum pmu_generation)sessions[which]->config.chip.cpu.pmu) ==
-                  0);
+                                              &sessions[which]->config) == 0);
     free(text);
     for (size_t index = 0; index < list.count; index++) {
         fuzz_touch(list.events[index].text, strlen(list.events[index].text));

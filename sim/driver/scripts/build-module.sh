@@ -1,27 +1,18 @@
 #!/bin/bash
-# Usage: build-module.sh power|ibs TREE FOLDER [SHIM_INCLUDE]
+# Usage: build-module.sh KIND TREE FOLDER [SHIM_INCLUDE]
 # Compiles a PMU driver from a Linux tree. FOLDER receives module.so and sources.sha256, the sums of the
 # files that were read. Its links `linux` and `shim` let a debugger find the sources.
 set -euo pipefail
 export LC_ALL=C
 
+# shellcheck disable=SC2034 # the rules read it
 kind=$1
 tree=$(realpath -- "$2")
-recipe=$(realpath -- "$(dirname -- "$0")/..")
+rules=$(realpath -- "$(dirname -- "$0")/..")
 shim_include=${4:+$(realpath -- "$4")}
 
-case $kind in
-power)
-    arch=arch/powerpc
-    driver=$arch/perf
-    configuration=(BITS=64 CONFIG_PPC64=y CONFIG_PPC_PERF_CTRS=y)
-    ;;
-ibs)
-    arch=arch/x86
-    driver=$arch/events/amd
-    configuration=(CONFIG_X86_LOCAL_APIC=y)
-    ;;
-esac
+# shellcheck source=sim/driver/scripts/rules.bash
+. "$rules/scripts/rules.bash"
 
 for file in Makefile "$driver/Makefile" include/linux/perf_event.h; do
     if [[ ! -f $tree/$file ]]; then
@@ -36,8 +27,8 @@ cd -- "$3"
 rm -rf objects overlay
 mkdir objects overlay
 ln -sfn -- "$tree" linux
-ln -sfn -- "$recipe/shim" shim
-ln -sf -- "$recipe/module.h" overlay/module.h
+ln -sfn -- "$rules/shim" shim
+ln -sf -- "$rules/module.h" overlay/module.h
 sed 's|^|overlay/|' shim/empty-headers.txt >objects/empty
 xargs dirname <objects/empty | xargs mkdir -p
 xargs touch <objects/empty
@@ -68,7 +59,7 @@ flags=(
     -fno-omit-frame-pointer -fno-optimize-sibling-calls
     -fdebug-prefix-map=overlay/linux/=linux/ -fmacro-prefix-map=linux/= -fmacro-prefix-map=overlay/linux/=
     -ffreestanding -fbuiltin -nostdinc -isystem "$(gcc -print-file-name=include)"
-    -I "shim/$kind" -I overlay -iquote shim -I "linux/$arch/include" -I "linux/$arch/include/uapi"
+    "${shims[@]/#/-Ishim/}" -I overlay -iquote shim -I "linux/$arch/include" -I "linux/$arch/include/uapi"
     -I linux/include -I linux/include/uapi -include shim/shim.h
     "-DLINUX_VERSION=$((major * 100 + minor))"
     "-DLINUX_SCHED_TASK_NAMES_TASK=$(core_has '(\*sched_task)' 'struct task_struct.*bool')"
@@ -84,20 +75,9 @@ for object in $objects; do
     [[ -f linux/$driver/${object%.o}.S ]] || sources+=("linux/$driver/${object%.o}.c")
 done
 
-if [[ $kind == power ]]; then
-    # The branch decoders are the second half of this file. The first half writes to the kernel's text.
-    decoders=$arch/lib/code-patching.c
-    mkdir -p "overlay/linux/$arch/lib"
-    awk '/^bool is_conditional_branch/ { wanted = 1 } { print (wanted || /^#include/ ? $0 : "") }' \
-        "linux/$decoders" >"overlay/linux/$decoders"
-    sources+=("overlay/linux/$decoders")
-else
-    # Seen through the overlay, the driver's "../perf_event.h" is empty.
-    mkdir -p "overlay/linux/$driver"
-    ln -s -- "$tree/$driver"/* "overlay/linux/$driver"
-    touch "overlay/linux/$arch/events/perf_event.h"
-    sources=("${sources[@]/#/overlay/}")
-fi
+for hook in "${source_hooks[@]}"; do
+    "$hook"
+done
 
 # The compiler counts no step in a loop that is empty, so a jump to itself becomes a call that gives up.
 catch_empty_loops() {
@@ -133,10 +113,13 @@ compile_sources "${driver_flags[@]}"
 
 # Only the tree's files count as the driver's source.
 cat objects/*.d | tr -s ' ' '\n' | grep -v -x -F -f objects/empty | sed -n 's|^\(overlay/\)\?linux/||p' |
-    grep -v 'events/amd/\.\./perf_event\.h$' | sort -u | (cd linux && xargs sha256sum) >objects/sums
+    grep -v -x -F -e '' "${not_sources[@]/#/-e}" | sort -u | (cd linux && xargs sha256sum) >objects/sums
 source_hash=$(sha256sum <objects/sums | cut -d ' ' -f 1)
 
-sources=(shim/core/*.c "shim/$kind"/*.c)
+sources=(shim/core/*.c)
+for shim in "${shims[@]}"; do
+    sources+=("shim/$shim"/*.c)
+done
 compile_sources -fno-stack-protector "-DLINUX_RELEASE=\"$release\"" "-DSOURCE_HASH=\"$source_hash\""
 gcc -shared -Wl,-z,defs -o module.so objects/*.o
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: cached-module.sh power|ibs TREE_OR_TARBALL [SHIM_INCLUDE]
+# Usage: cached-module.sh KIND TREE_OR_TARBALL [SHIM_INCLUDE]
 # Prints a folder that holds module.so and pmu-events/, and builds it first unless the cache has one that was
 # made from the same files.
 set -euo pipefail
@@ -12,7 +12,9 @@ tree=$(realpath -- "$2")
 shim_include=${3:+$(realpath -- "$3")}
 scripts=$(realpath -- "$(dirname -- "$0")")
 cache=$(realpath -m -- "${XDG_CACHE_HOME:-${HOME:?set XDG_CACHE_HOME or HOME}/.cache}/pmusim")
-events=tools/perf/pmu-events/arch/powerpc
+rules=$scripts/..
+# shellcheck source=sim/driver/scripts/rules.bash
+. "$scripts/rules.bash"
 mkdir -p -- "$cache"
 
 digest() {
@@ -61,13 +63,9 @@ fi
 # The key covers what decides which files are read. Each entry under it lists the files that it did read.
 describe_inputs() {
     gcc --version
-    sum_files "$scripts/.." scripts shim module.h
+    sum_files "$rules" scripts shim module.h
     sum_files "$tree" Makefile include/linux/perf_event.h
-    if [[ $kind == power ]]; then
-        sum_files "$tree" arch/powerpc/perf "$events"
-    else
-        sum_files "$tree" arch/x86/events/amd
-    fi
+    sum_files "$tree" "${inputs[@]}"
     [[ -z $shim_include ]] || sha256sum -- "$shim_include"
 }
 key=$cache/$kind-$(describe_inputs | digest)
@@ -94,7 +92,7 @@ fi
 
 entry=$(mktemp -d -- "$key/XXXXXX")
 trap 'rm -rf -- "$entry"' EXIT
-[[ $kind != power || ! -d $tree/$events ]] || cp -rL -- "$tree/$events" "$entry/pmu-events"
+[[ -z $events || ! -d $tree/$events ]] || cp -rL -- "$tree/$events" "$entry/pmu-events"
 bash "$scripts/build-module.sh" "$kind" "$tree" "$entry" "$shim_include"
 seal "$entry" "${entry_parts[@]}"
 trap - EXIT

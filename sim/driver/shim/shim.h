@@ -17,7 +17,7 @@
 #include "kernel/printk.h"
 #include "kernel/sysfs.h"
 
-#include <arch.h> // power/ or ibs/
+#include <arch.h> // from the shim of a PMU
 
 #include "kernel/perf_event.h"
 

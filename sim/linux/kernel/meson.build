@@ -1,7 +1,8 @@
-guest_kernel = custom_target('guest-kernel',
-  input: 'power.S',
+# The guest kernels of sim/arch are built here, where the manual tells users to find their symbols.
+resources += custom_target('guest-kernel',
+  input: power_kernel_source,
   output: 'guest-kernel',
-  depend_files: 'layout.h',
+  depend_files: power_kernel_layout,
   command: [
     power_cc, '-static', '-no-pie', '-nostdlib', '-mcpu=power8', '-Wa,-mregnames',
     '-I', meson.project_source_root(), '-Wl,--build-id=none,--entry=_text,--discard-all',
@@ -12,6 +13,3 @@ guest_kernel = custom_target('guest-kernel',
   build_by_default: true,
   install: true,
   install_dir: resource_dir / 'sim/linux/kernel')
-resources += guest_kernel
-
-sim_sources += files('event_branches.c', 'image.c', 'kernel.c', 'user_registers.c')

@@ -6,9 +6,8 @@
 int32_t guest_event_create(struct guest_perf *guest, struct perf_request *request,
                            struct guest_event *original, struct guest_event **created)
 {
-    struct machine *machine = guest->machine;
     if (guest->event_count == MAX_GUEST_EVENTS) {
-        warn_once(machine->system, "the program has %d perf events, and can open or inherit no more",
+        warn_once(guest->host.system, "the program has %d perf events, and can open or inherit no more",
                   MAX_GUEST_EVENTS);
         return -ENOSPC;
     }
@@ -16,8 +15,7 @@ int32_t guest_event_create(struct guest_perf *guest, struct perf_request *reques
     *event = (struct guest_event){
         .guest = guest, .next = guest->events, .original = original ? original : event, .output = event};
     request->listener = guest_event_listener(event);
-    request->stage =
-        (struct branch_stage){machine->guest_filter.keeps, 0, driver_link_read_word, &machine->link};
+    request->stage = guest->host.stage;
     int32_t error = perf_event_open(guest->core, request, &event->perf);
     if (error) {
         free(event);

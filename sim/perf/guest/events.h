@@ -2,7 +2,6 @@
 #pragma once
 
 #include "sim/linux/files/files.h"
-#include "sim/machine/machine.h"
 #include "sim/perf/guest/guest.h"
 
 enum {
@@ -30,9 +29,8 @@ struct guest_event {
 };
 
 struct guest_perf {
-    struct machine *machine;
+    struct guest_perf_host host;
     struct perf_core *core;
-    struct task_watcher watcher;
     struct guest_event *events; // newest first
     size_t event_count;
     union perf_record record;

@@ -1,16 +1,28 @@
 // perf_event_open for the simulated program, served by the same perf core and driver as pmusim's own events.
 #pragma once
 
-#include "sim/linux/linux.h"
+#include "sim/perf/core.h"
 
 struct guest_perf;
-struct machine;
 
-// Call once the program is loaded.
-struct guest_perf *guest_perf_start(struct machine *machine);
+// What a program's events need of the machine.
+struct guest_perf_host {
+    struct linux_system *system;
+    struct perf_core *core;
+    struct branch_stage stage;
+    struct driver_range kernel_text;
+    void *context;
+    bool (*is_running)(void *context); // false once the run has been stopped
+    // These may warn the user.
+    void (*opened)(void *context, const struct perf_event *event);
+    void (*refused)(void *context, const struct perf_event_attr *attr);
+};
+
+// Call once the program is loaded. `hooks` receives what must be told of tasks and mappings from then on.
+struct guest_perf *guest_perf_start(const struct guest_perf_host *host, struct linux_hooks *hooks);
 
 // Call after Linux has stopped, and so has closed every event. Accepts NULL.
 void guest_perf_stop(struct guest_perf *guest);
 
 // Whom an EXIT record names: the parent of the task's process, by its pid in both places.
-struct linux_task_id guest_parent_at_exit(const struct machine *machine, struct linux_task_id task);
+struct linux_task_id guest_parent_at_exit(const struct linux_system *system, struct linux_task_id task);

@@ -1,10 +1,8 @@
 // The perf_event_open system call.
 #include "sim/linux/tasks/tasks.h"
-#include "sim/perf/event_meaning.h"
 #include "sim/perf/guest/events.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -43,47 +41,6 @@ static bool spans_two_pmus(const struct perf_event *event)
     return false;
 }
 
-static void explain_refusal(const struct machine *machine, const struct perf_event_attr *attr)
-{
-    bool wants_counter =
-        attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE || attr->type == PERF_TYPE_RAW;
-    if (machine->isa == ISA_X86_64 && wants_counter && !attr->precise_ip)
-        warn_once(machine->system,
-                  "perf_event_open: the core counters of %s are not modelled; the program can open ibs_op, "
-                  "ibs_fetch and precise cycles",
-                  machine->config->name);
-}
-
-static void warn_of_meaning(const struct machine *machine, const struct perf_event *event,
-                            struct signal_choice asked)
-{
-    struct driver_choice choice = event_driver_choice(&machine->perf, event, asked);
-    char *text = choice.differs ? driver_choice_describe(&choice) : NULL;
-    if (text || asked.signal == SIGNAL_NONE)
-        warn_once(machine->system, "the program's event with type %" PRIu32 " and config 0x%" PRIx64 ": %s",
-                  event->attr.type, (uint64_t)event->attr.config,
-                  text ? text : "it counts nothing in the model");
-    free(text);
-}
-
-static void warn_of_gaps(const struct machine *machine, const struct perf_event *event)
-{
-    struct event_meaning meaning;
-    if (!event->hardware)
-        return;
-    if (!event_meaning(&machine->perf, &event->attr, event, &meaning))
-        warn_of_meaning(machine, event, meaning.choice);
-    else
-        warn_once(machine->system,
-                  "the program's event with type %" PRIu32 " and config 0x%" PRIx64
-                  " %s; do not rely on its count or samples",
-                  event->attr.type, (uint64_t)event->attr.config, failure());
-    if (machine->region.phase == PHASE_SKIPPING)
-        warn_once(machine->system,
-                  "the program opens an event during the fast-forward, in which the PMU sees "
-                  "cycles but no instructions");
-}
-
 static int64_t install(struct guest_event *event, struct task *task, bool close_on_exec)
 {
     struct guest_perf *guest = event->guest;
@@ -91,7 +48,7 @@ static int64_t install(struct guest_event *event, struct task *task, bool close_
     int32_t descriptor = descriptor_install(task, event->file, 0, close_on_exec);
     if (descriptor < 0)
         return descriptor;
-    warn_of_gaps(guest->machine, event->perf);
+    guest->host.opened(guest->host.context, event->perf);
     if (event->perf->enabled && event->perf->leader->enabled)
         perf_reschedule(guest->core);
     return descriptor;
@@ -124,7 +81,7 @@ int64_t guest_open_event(void *context, struct task *task, const uint64_t *argum
     struct guest_event *event = NULL;
     error = guest_event_create(guest, &request, NULL, &event);
     if (error) {
-        explain_refusal(guest->machine, &request.attr);
+        guest->host.refused(guest->host.context, &request.attr);
         return error;
     }
     event->owner = task->tid;

@@ -6,10 +6,15 @@
 
 #include <sys/mman.h>
 
+static bool is_running(const struct guest_perf *guest)
+{
+    return guest->host.is_running(guest->host.context);
+}
+
 // Nothing is written while Linux is being taken apart.
 static struct ring *ring_of(const struct guest_event *event)
 {
-    return event->guest->machine->state == MACHINE_RUNNING ? event->original->output->ring : NULL;
+    return is_running(event->guest) ? event->original->output->ring : NULL;
 }
 
 static struct perf_origin origin_of(const struct guest_event *event, struct linux_task_id task)
@@ -27,7 +32,7 @@ static void make_readable(const struct guest_event *event)
     FOR_EACH_GUEST_EVENT (reader, event->guest)
         if (reader->file && reader->output == event->original->output)
             reader->file->changes++;
-    event->guest->machine->system->stirred = true;
+    event->guest->host.system->stirred = true;
 }
 
 static bool is_wakeup_sample(const struct guest_event *event, struct ring *ring)
@@ -81,7 +86,7 @@ static void on_sample(void *context, struct perf_event *perf, const struct perf_
     (void)from_siar;
     struct guest_event *event = context;
     struct guest_perf *guest = event->guest;
-    if (guest->machine->state != MACHINE_RUNNING)
+    if (!is_running(guest))
         return;
     struct perf_sample timed = *sample;
     timed.origin = origin_of(event, guest->core->task);
@@ -171,7 +176,7 @@ void guest_record_mapping(struct guest_perf *guest, struct linux_task_id task,
                                    .path = from->recorded_name};
     const struct mapping *mapped = NULL;
     if (guest->events && from->is_file)
-        mapped = space_find(task_find(guest->machine->system, task.tid)->process->space, from->address);
+        mapped = space_find(task_find(guest->host.system, task.tid)->process->space, from->address);
     // The program must see its own name for the file, not the host's.
     if (mapped && mapped->file && mapped->file->path)
         mapping.path = mapped->file->path;
@@ -216,7 +221,7 @@ static void record_half_of_switch(struct guest_perf *guest, struct linux_task_id
 
 void guest_record_switch(struct guest_perf *guest, struct linux_task_id previous, struct linux_task_id next)
 {
-    const struct task *task = guest->events ? task_find(guest->machine->system, previous.tid) : NULL;
+    const struct task *task = guest->events ? task_find(guest->host.system, previous.tid) : NULL;
     bool preempted = task && !task->call.waiting && !task->process->stopped;
     record_half_of_switch(guest, previous, next,
                           PERF_RECORD_MISC_SWITCH_OUT |

@@ -1,5 +1,4 @@
 // The files under /sys and /proc through which a program finds the PMUs and perf's limits.
-#include "sim/linux/kernel/layout.h"
 #include "sim/perf/guest/events.h"
 
 #include <inttypes.h>
@@ -10,7 +9,7 @@
 // Frees both.
 static void add(const struct guest_perf *guest, char *path, char *text)
 {
-    linux_add_file(guest->machine->system, path, text);
+    linux_add_file(guest->host.system, path, text);
     free(path);
     free(text);
 }
@@ -20,7 +19,7 @@ static void add_pmu(const struct guest_perf *guest, const char *name, uint32_t t
     add(guest, format_text(DEVICES "%s/type", name), format_text("%" PRIu32 "\n", type));
     char *link = format_text("/sys/bus/event_source/devices/%s", name);
     char *target = format_text("../../../devices/%s", name);
-    linux_add_link(guest->machine->system, link, target);
+    linux_add_link(guest->host.system, link, target);
     free(link);
     free(target);
 }
@@ -30,15 +29,15 @@ static void add_setting(const struct guest_perf *guest, const char *name, int64_
     add(guest, format_text(SETTINGS "%s", name), format_text("%" PRId64 "\n", value));
 }
 
-// perf reads the bounds of the kernel's text from here. No kernel code runs on x86-64.
+// perf reads the bounds of the kernel's text from here.
 static void add_kernel_symbols(const struct guest_perf *guest)
 {
-    uint64_t text = guest->machine->isa == ISA_X86_64 ? UINT64_C(0xffffffff81000000) : KERNEL_TEXT;
+    struct driver_range text = guest->host.kernel_text;
     add(guest, format_text("/proc/kallsyms"),
-        format_text("%" PRIx64 " T _text\n%" PRIx64 " T _stext\n%" PRIx64 " T _etext\n", text, text,
-                    text + KERNEL_TEXT_SIZE));
-    linux_add_file(guest->machine->system, "/proc/modules", "");
-    linux_add_file(guest->machine->system, "/proc/sys/kernel/kptr_restrict", "0\n");
+        format_text("%" PRIx64 " T _text\n%" PRIx64 " T _stext\n%" PRIx64 " T _etext\n", text.start,
+                    text.start, text.end));
+    linux_add_file(guest->host.system, "/proc/modules", "");
+    linux_add_file(guest->host.system, "/proc/sys/kernel/kptr_restrict", "0\n");
 }
 
 void guest_add_files(const struct guest_perf *guest)

@@ -22,7 +22,7 @@ static void inherit_group(struct guest_perf *guest, struct perf_event *group, in
             continue;
         int32_t error = guest_event_create(guest, &request, guest_event_of(member)->original, &heir);
         if (error) {
-            warn_once(guest->machine->system, "a task could not inherit an event (%s), and is not counted",
+            warn_once(guest->host.system, "a task could not inherit an event (%s), and is not counted",
                       strerrorname_np(-error));
             return;
         }
@@ -89,9 +89,9 @@ static void on_exec(void *context, struct linux_task_id task, const char *name)
     guest_record_name(guest, task, name, true);
 }
 
-struct linux_task_id guest_parent_at_exit(const struct machine *machine, struct linux_task_id task)
+struct linux_task_id guest_parent_at_exit(const struct linux_system *system, struct linux_task_id task)
 {
-    const struct task *exiting = task_find(machine->system, task.tid);
+    const struct task *exiting = task_find(system, task.tid);
     int32_t parent = exiting && exiting->process->parent ? exiting->process->parent->pid : INIT_PID;
     return (struct linux_task_id){parent, parent};
 }
@@ -99,7 +99,7 @@ struct linux_task_id guest_parent_at_exit(const struct machine *machine, struct 
 static void on_task_exit(void *context, struct linux_task_id task)
 {
     struct guest_perf *guest = context;
-    guest_record_task(guest, PERF_RECORD_EXIT, guest_parent_at_exit(guest->machine, task), task);
+    guest_record_task(guest, PERF_RECORD_EXIT, guest_parent_at_exit(guest->host.system, task), task);
     detach_from_task(guest, task, false);
 }
 
@@ -138,22 +138,21 @@ static int64_t enable_own_events(void *context, struct task *task, bool enable)
     return 0;
 }
 
-struct guest_perf *guest_perf_start(struct machine *machine)
+struct guest_perf *guest_perf_start(const struct guest_perf_host *host, struct linux_hooks *hooks)
 {
     struct guest_perf *guest = allocate(1, sizeof *guest);
-    guest->machine = machine;
-    guest->core = &machine->perf;
-    guest->watcher.hooks = (struct linux_hooks){.context = guest,
-                                                .executed = on_exec,
-                                                .renamed = on_rename,
-                                                .mapped = on_mapping,
-                                                .forked = on_fork,
-                                                .exited = on_task_exit,
-                                                .switched = on_switch};
-    machine_watch_tasks(machine, &guest->watcher);
-    linux_extend(machine->system, &(struct linux_extension){.context = guest,
-                                                            .perf_event_open = guest_open_event,
-                                                            .enable_perf_events = enable_own_events});
+    guest->host = *host;
+    guest->core = host->core;
+    *hooks = (struct linux_hooks){.context = guest,
+                                  .executed = on_exec,
+                                  .renamed = on_rename,
+                                  .mapped = on_mapping,
+                                  .forked = on_fork,
+                                  .exited = on_task_exit,
+                                  .switched = on_switch};
+    linux_extend(host->system, &(struct linux_extension){.context = guest,
+                                                         .perf_event_open = guest_open_event,
+                                                         .enable_perf_events = enable_own_events});
     guest_add_files(guest);
     return guest;
 }

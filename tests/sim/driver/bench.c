@@ -9,7 +9,7 @@
 
 static const char *name_of(uint32_t number)
 {
-    const char *name = driver_register_name(number < BENCH_REGISTERS ? DRIVER_POWER : DRIVER_IBS, number);
+    const char *name = pmu_register_name(number);
     if (!name)
         ck_abort_msg("the driver touched register %#x, which has no name", number);
     return name;
@@ -99,7 +99,7 @@ static bool account_interrupt(void *context, void *cookie)
 struct bench *bench_boot_tree(struct driver_machine machine, const char *kernel, const char *shim_include)
 {
     struct bench *bench = allocate(1, sizeof *bench);
-    bench->driver = driver_load(machine.pvr ? DRIVER_POWER : DRIVER_IBS, kernel, shim_include);
+    bench->driver = driver_load(driver_kind_for(machine.pvr ? ARCH_POWER : ARCH_X86), kernel, shim_include);
     ck_assert_msg(bench->driver, "%.2000s", failure());
     bench->registers[MMCR0] = 0x80000000; // frozen
     bench->registers[IBS_CTL] = 0x100;    // the interrupt's slot is valid

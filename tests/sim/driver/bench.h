@@ -3,6 +3,7 @@
 
 #include "sim/driver/driver.h"
 #include "sim/error.h"
+#include "sim/pmu/pmu.h"
 
 #include <linux/perf_event.h>
 

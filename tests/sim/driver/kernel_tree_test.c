@@ -29,8 +29,8 @@ static int32_t modules_in_cache(void)
 
 static bool has_stock_hash(const char *kernel)
 {
-    struct driver *stock = driver_load(DRIVER_IBS, NULL, NULL);
-    struct driver *driver = driver_load(DRIVER_IBS, kernel, NULL);
+    struct driver *stock = driver_load(driver_kind_for(ARCH_X86), NULL, NULL);
+    struct driver *driver = driver_load(driver_kind_for(ARCH_X86), kernel, NULL);
     ck_assert_msg(stock && driver, "%.2000s", failure());
     ck_assert_uint_eq(strlen(driver_source_hash(driver)), 64);
     bool same = strcmp(driver_source_hash(driver), driver_source_hash(stock)) == 0;
@@ -44,7 +44,7 @@ TEST(a_tree_is_built_once_and_again_when_a_header_changes)
     copy_tree();
     pid_t rival = fork();
     if (rival == 0)
-        _exit(driver_load(DRIVER_IBS, "tree", NULL) == NULL);
+        _exit(driver_load(driver_kind_for(ARCH_X86), "tree", NULL) == NULL);
     ck_assert(has_stock_hash("tree"));
     int32_t status = -1;
     waitpid(rival, &status, 0);
@@ -80,7 +80,7 @@ TEST(what_the_shim_lacks_is_reported_and_can_be_added)
 {
     copy_tree();
     shell_ok("sed -i 's/^\\tibs_caps = caps;/ibs_caps = caps; greet();/' " IBS_SOURCE);
-    ck_assert_ptr_null(driver_load(DRIVER_IBS, "tree", NULL));
+    ck_assert_ptr_null(driver_load(driver_kind_for(ARCH_X86), "tree", NULL));
     assert_contains(failure(), "implicit declaration of function 'greet'");
     assert_contains(failure(), "arch/x86/events/amd/ibs.c:");
     assert_contains(failure(), "6.1 and 6.12");
@@ -108,7 +108,7 @@ TEST(what_is_not_a_linux_tree_is_refused)
         {"cut.tgz", "unexpected end of file"},
     };
     for (int32_t i = 0; i < COUNT_OF(cases); i++) {
-        ck_assert_ptr_null(driver_load(DRIVER_POWER, cases[i][0], NULL));
+        ck_assert_ptr_null(driver_load(driver_kind_for(ARCH_POWER), cases[i][0], NULL));
         assert_contains(failure(), cases[i][0]);
         assert_contains(failure(), cases[i][1]);
     }

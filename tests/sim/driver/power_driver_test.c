@@ -148,7 +148,7 @@ END_TEST
 
 TEST(an_unknown_pvr_does_not_boot)
 {
-    struct driver *driver = driver_load(DRIVER_POWER, NULL, NULL);
+    struct driver *driver = driver_load(driver_kind_for(ARCH_POWER), NULL, NULL);
     ck_assert_int_eq(
         driver_boot(driver, &(struct driver_machine){.pvr = 0x12340000}, &(struct driver_host){0}), -1);
     assert_contains(failure(), "PVR 0x12340000");

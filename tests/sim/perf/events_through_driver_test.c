@@ -178,8 +178,7 @@ TEST_EACH(the_trees_events_have_our_codes_and_the_rest_decode_as_unmodelled, PMU
 static struct perf_event_attr parse(const char *text)
 {
     struct event_list list = {0};
-    ck_assert_msg(event_list_parse_for_driver(&list, text, bench->driver, config.chip.cpu.pmu) == 0, "%s",
-                  failure());
+    ck_assert_msg(event_list_parse_for_driver(&list, text, bench->driver, &config) == 0, "%s", failure());
     struct perf_event_attr attr = list.events[0].attr;
     event_list_free(&list);
     return attr;

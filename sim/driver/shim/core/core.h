@@ -20,6 +20,9 @@ enum {
     MAX_CHAIN_ADDRESSES = 1024
 };
 
+// cpus.c
+void shim_set_up_cpus(void);
+
 // runtime.c
 void shim_attach(const struct module_services *services);
 
@@ -38,7 +41,7 @@ int32_t shim_call_event(struct module_event *handle, enum driver_event_call call
 uint64_t shim_get_field(struct module_event *handle, enum driver_event_field field);
 void shim_set_field(struct module_event *handle, enum driver_event_field field, uint64_t value);
 
-// ---- From power/ or ibs/
+// ---- From the shim of a PMU
 
 // Sets up what the driver's probing looks at. Returns 0 or a negative errno.
 int arch_boot(void);

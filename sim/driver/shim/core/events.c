@@ -4,7 +4,7 @@
 static_assert(DRIVER_FLAG_START == PERF_EF_START && DRIVER_FLAG_RELOAD == PERF_EF_RELOAD &&
               DRIVER_FLAG_UPDATE == PERF_EF_UPDATE);
 
-static struct perf_event_context cpu_context;
+static struct perf_event_context cpu_contexts[NR_CPUS];
 
 static int check_sample_request(const struct perf_event_attr *attr)
 {
@@ -91,10 +91,10 @@ int32_t shim_create_event(void *attr, size_t attr_size, struct module_event *lea
     memcpy(&event->attr, attr, shared_size);
     handle->cookie = cookie;
     event->group_leader = leader ? &leader->event : event;
-    event->ctx = task ? &task->context : &cpu_context;
+    event->ctx = task ? &task->context : &cpu_contexts[shim_cpu];
     event->hw.target = event->ctx->task;
     event->attach_state = task ? PERF_ATTACH_TASK : 0;
-    event->cpu = task ? -1 : 0;
+    event->cpu = task ? -1 : smp_processor_id();
 
     int error = initialise(event);
     if (error) {

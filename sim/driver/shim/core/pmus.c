@@ -46,19 +46,19 @@ uint32_t shim_list_pmus(struct driver_pmu list[DRIVER_MAX_PMUS])
 
 void perf_pmu_disable(struct pmu *pmu)
 {
-    if (pmu->disable_depth++ == 0 && pmu->pmu_disable)
+    if (pmu->disable_depth[shim_cpu]++ == 0 && pmu->pmu_disable)
         pmu->pmu_disable(pmu);
 }
 
 void perf_pmu_enable(struct pmu *pmu)
 {
-    if (--pmu->disable_depth == 0 && pmu->pmu_enable)
+    if (--pmu->disable_depth[shim_cpu] == 0 && pmu->pmu_enable)
         pmu->pmu_enable(pmu);
 }
 
 static void switch_task(struct pmu *pmu, bool switching_in)
 {
-    if (pmu->sched_task_users <= 0 || !pmu->sched_task)
+    if (pmu->sched_task_users[shim_cpu] <= 0 || !pmu->sched_task)
         return;
     perf_pmu_disable(pmu);
 #if LINUX_SCHED_TASK_NAMES_TASK

@@ -6,13 +6,14 @@ struct driver_host shim_host;
 
 static struct mm_struct address_space; // the host knows whose memory is current
 static struct task_struct idle_task = {.mm = &address_space};
-struct task_struct *shim_current_task = &idle_task;
+struct task_struct *shim_current_task[NR_CPUS] = {[0 ... NR_CPUS - 1] = &idle_task};
 
 static int32_t boot(const struct driver_machine *machine, const struct driver_host *host)
 {
     extern const initcall_t __start_shim_initcalls[], __stop_shim_initcalls[];
     shim_machine = *machine;
     shim_host = *host;
+    shim_set_up_cpus();
     int error = arch_boot();
     for (const initcall_t *call = __start_shim_initcalls; !error && call < __stop_shim_initcalls; call++)
         error = (*call)();
@@ -36,8 +37,9 @@ static void set_current_task(struct module_task *handle)
 // address, so reuse by the host's allocator would make its register accesses differ from run to run.
 static void destroy_task(struct module_task *handle)
 {
-    if (current == &handle->task)
-        set_current_task(NULL);
+    for (u32 cpu = 0; cpu < nr_cpu_ids; cpu++)
+        if (shim_current_task[cpu] == &handle->task)
+            shim_current_task[cpu] = &idle_task;
 }
 
 static uint64_t *task_bescr(struct module_task *handle)
@@ -78,6 +80,7 @@ __attribute__((visibility("default"))) const struct driver_module pmusim_driver_
     .interface_version = DRIVER_INTERFACE_VERSION,
     .linux_version = LINUX_RELEASE,
     .source_hash = SOURCE_HASH,
+    .cpu = &shim_cpu,
     .attach = shim_attach,
     .boot = boot,
     .list_pmus = shim_list_pmus,

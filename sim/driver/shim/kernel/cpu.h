@@ -1,26 +1,45 @@
-// A machine with one CPU, on which the driver is never interrupted or preempted.
+// The CPUs, which take turns, and on which the driver is never interrupted or preempted.
 #pragma once
 
-#define NR_CPUS 1
-#define smp_processor_id() 0
+#define NR_CPUS 8
+extern u32 shim_cpu, nr_cpu_ids;
+#define smp_processor_id() ((int)shim_cpu)
 #define raw_smp_processor_id smp_processor_id
-#define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < NR_CPUS; (cpu)++)
+#define num_possible_cpus() nr_cpu_ids
+#define num_online_cpus num_possible_cpus
+#define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < nr_cpu_ids; (cpu)++)
 #define for_each_online_cpu for_each_possible_cpu
-#define on_each_cpu(function, argument, wait) (function)(argument)
-#define cpuhp_setup_state(state, name, starting, dying) ((void)(dying), (starting)(0))
+void on_each_cpu(void (*function)(void *), void *argument, int wait);
 
-#define DEFINE_PER_CPU(type, name) typeof(type) name
+// As in Linux, the callback of a state that prepares a CPU runs on the boot CPU, and any other on its own.
+int shim_bring_up_cpus(const char *state, int (*startup)(unsigned int cpu));
+#define cpuhp_setup_state(state, name, startup, teardown)                                                    \
+    ((void)(teardown), shim_bring_up_cpus(#state, startup))
+
+// Each CPU has a copy of one section, at its own distance from the original.
+extern unsigned long __per_cpu_offset[NR_CPUS];
+#define DEFINE_PER_CPU(type, name) __attribute__((section("shim_percpu"))) typeof(type) name
 #define DECLARE_PER_CPU(type, name) extern typeof(type) name
-#define per_cpu(variable, cpu) (variable)
-#define per_cpu_ptr(pointer, cpu) (pointer)
-#define this_cpu_ptr(pointer) (pointer)
+// The empty assembly hides from the compiler which object the pointer began in.
+#define per_cpu_ptr(pointer, cpu)                                                                            \
+    ({                                                                                                       \
+        unsigned long original_;                                                                             \
+        __asm__("" : "=r"(original_) : "0"(pointer));                                                        \
+        (typeof(*(pointer)) *)(original_ + __per_cpu_offset[cpu]);                                           \
+    })
+#define per_cpu(variable, cpu) (*per_cpu_ptr(&(variable), cpu))
+#define this_cpu_ptr(pointer) per_cpu_ptr(pointer, shim_cpu)
 #define raw_cpu_ptr this_cpu_ptr
-#define this_cpu_read(variable) (variable)
-#define this_cpu_write(variable, value) ((variable) = (value))
-#define this_cpu_inc(variable) ((variable)++)
+#define this_cpu_read(variable) per_cpu(variable, shim_cpu)
+#define this_cpu_write(variable, value) (per_cpu(variable, shim_cpu) = (value))
+#define this_cpu_inc(variable) (per_cpu(variable, shim_cpu)++)
 #define __this_cpu_read this_cpu_read
 #define __this_cpu_write this_cpu_write
 #define __this_cpu_inc this_cpu_inc
+
+void *shim_allocate_per_cpu(size_t size); // zeroed
+#define alloc_percpu(type) ((type *)shim_allocate_per_cpu(sizeof(type)))
+#define free_percpu(pointer) ((void)(pointer))
 
 #define mb barrier
 #define rmb barrier
@@ -54,6 +73,6 @@ u64 sched_clock(void);
 #define local_clock sched_clock
 
 struct task_struct; // see arch.h
-extern struct task_struct *shim_current_task;
-#define current shim_current_task
+extern struct task_struct *shim_current_task[NR_CPUS];
+#define current shim_current_task[shim_cpu]
 #define task_pt_regs(task) ((task)->thread.regs)

@@ -18,8 +18,6 @@ void kfree(const void *memory);
 #define kzalloc(size, flags) shim_allocate(size)
 #define kmalloc kzalloc
 #define kcalloc(count, size, flags) shim_allocate((count) * (size))
-#define alloc_percpu(type) ((type *)shim_allocate(sizeof(type)))
-#define free_percpu kfree
 
 // Returns 0 or -EFAULT. A read of 2, 4 or 8 bytes is a number, and arrives in the host's byte order.
 long shim_read_guest(void *to, const void *address, size_t size, bool from_kernel);

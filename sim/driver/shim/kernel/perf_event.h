@@ -122,16 +122,16 @@ struct pmu {
     void (*sched_task)(SHIM_SCHED_TASK_PARAMETERS);
     int (*check_period)(struct perf_event *event, u64 period);
 
-    int disable_depth;
-    int sched_task_users;
+    int disable_depth[NR_CPUS];
+    int sched_task_users[NR_CPUS];
 };
 
 int perf_pmu_register(struct pmu *pmu, const char *name, int type);
 void perf_pmu_unregister(struct pmu *pmu);
 void perf_pmu_disable(struct pmu *pmu);
 void perf_pmu_enable(struct pmu *pmu);
-#define perf_sched_cb_inc(pmu) ((void)(pmu)->sched_task_users++)
-#define perf_sched_cb_dec(pmu) ((void)(pmu)->sched_task_users--)
+#define perf_sched_cb_inc(pmu) ((void)(pmu)->sched_task_users[shim_cpu]++)
+#define perf_sched_cb_dec(pmu) ((void)(pmu)->sched_task_users[shim_cpu]--)
 
 // The host fills the user page from the event's fields, and sets the sample rate's limit itself.
 #define perf_event_update_userpage(event) ((void)(event))

@@ -1,6 +1,6 @@
 // The guest kernel: the instructions that run, and can be sampled, between a POWER program's own.
 // It has registers of its own, so it saves only what one of its own interrupts could spoil.
-#include "sim/linux/kernel/layout.h"
+#include "sim/arch/power/layout.h"
 
 #define FRAME 64
 #define SAVED_LR 16

@@ -76,8 +76,8 @@ struct paca_struct {
     bool pmi_pending;
     bool pmcregs_in_use;
 };
-extern struct paca_struct shim_paca;
-#define local_paca (&shim_paca)
+extern struct paca_struct shim_paca[NR_CPUS];
+#define local_paca (&shim_paca[shim_cpu])
 #define get_paca() local_paca
 #define get_lppaca() local_paca
 
@@ -86,9 +86,9 @@ extern struct paca_struct shim_paca;
 #define IRQS_DISABLED 1
 #define arch_irq_disabled_regs(regs) ((regs)->softe & IRQS_DISABLED)
 #define regs_irqs_disabled arch_irq_disabled_regs
-#define pmi_irq_pending() (shim_paca.pmi_pending)
-#define set_pmi_irq_pending() ((void)(shim_paca.pmi_pending = true))
-#define clear_pmi_irq_pending() ((void)(shim_paca.pmi_pending = false))
+#define pmi_irq_pending() (local_paca->pmi_pending)
+#define set_pmi_irq_pending() ((void)(local_paca->pmi_pending = true))
+#define clear_pmi_irq_pending() ((void)(local_paca->pmi_pending = false))
 #define hard_irq_disable barrier
 #define isync barrier
 

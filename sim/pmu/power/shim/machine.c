@@ -17,7 +17,7 @@ static const struct {
 static struct cpu_spec cpu;
 struct cpu_spec *cur_cpu_spec = &cpu;
 unsigned long powerpc_firmware_features = FW_FEATURE_LPAR;
-struct paca_struct shim_paca;
+struct paca_struct shim_paca[NR_CPUS];
 perf_irq_t perf_irq;
 
 int arch_boot(void)

@@ -1,6 +1,6 @@
-#include "sim/perf/branch_stage.h"
-
-#include "sim/linux/kernel/layout.h"
+// The software stage above the BHRB: it filters by kind and privilege, and fills in types.
+#include "sim/arch/power/layout.h"
+#include "sim/pmu/power/power.h"
 
 #include <string.h>
 
@@ -59,8 +59,8 @@ static bool keep(const struct branch_stage *stage, struct perf_branch_entry *ent
     return has_privilege(entry, stage->request) && stage->keeps(word, stage->request);
 }
 
-size_t branch_stage_apply(const struct branch_stage *stage, const struct driver_branch *branches,
-                          size_t count, struct perf_branch_entry kept[MAX_SAMPLE_BRANCHES])
+size_t power_filter_branches(const struct branch_stage *stage, const struct driver_branch *branches,
+                             size_t count, struct perf_branch_entry kept[MAX_SAMPLE_BRANCHES])
 {
     size_t length = 0;
     for (size_t index = 0; index < count && length < MAX_SAMPLE_BRANCHES; index++) {

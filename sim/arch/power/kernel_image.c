@@ -1,7 +1,7 @@
-#include "sim/linux/kernel/image.h"
-
+// Loads the guest kernel.
+#include "sim/arch/power/layout.h"
+#include "sim/arch/power/power.h"
 #include "sim/error.h"
-#include "sim/linux/kernel/layout.h"
 #include "sim/resources.h"
 
 #include <errno.h>
@@ -12,6 +12,8 @@ enum {
     STACK_POINTER = 1,
     DATA_POINTER = 2
 };
+
+_Static_assert(CALL_ROUTINE_LINES >= MAX_SYSCALL_LINES, "a system call would run into the next one's lines");
 
 static int32_t load_text(const struct kernel_image *image, uint64_t address, uint64_t room)
 {
@@ -24,7 +26,7 @@ static int32_t load_text(const struct kernel_image *image, uint64_t address, uin
     return error ? error : memory_load(memory, address, bytes, size);
 }
 
-uint64_t kernel_fault_size(const struct config *config)
+uint64_t power_fault_size(const struct config *config)
 {
     uint64_t size = config->chip.memory.page_size;
     if (!config->kernel.page_faults)
@@ -39,7 +41,7 @@ static int32_t load_data(const struct kernel_image *image, const struct config *
         [PARAMETER_IRQ_OFF_LOOPS / sizeof(uint64_t)] = config->kernel.irq_off_loops,
         [PARAMETER_HYPERVISOR_LOOPS / sizeof(uint64_t)] = config->kernel.hypervisor_loops,
         [PARAMETER_SYSCALL_LINES / sizeof(uint64_t)] = config->kernel.syscall_lines,
-        [PARAMETER_FAULT_SIZE / sizeof(uint64_t)] = kernel_fault_size(config),
+        [PARAMETER_FAULT_SIZE / sizeof(uint64_t)] = power_fault_size(config),
     };
     struct memory *memory = executor_memory(image->executor);
     executor_set(image->executor, STACK_POINTER, KERNEL_STACK + KERNEL_STACK_SIZE);
@@ -49,9 +51,9 @@ static int32_t load_data(const struct kernel_image *image, const struct config *
     return error ? error : memory_load(memory, KERNEL_DATA, parameters, sizeof parameters);
 }
 
-int32_t kernel_image_load(struct kernel_image *image, const struct config *config)
+int32_t power_load_kernel(struct kernel_image *image, const struct config *config)
 {
-    char *path = resource_path(GUEST_KERNEL_RESOURCE);
+    char *path = resource_path("sim/linux/kernel/guest-kernel");
     image->symbols = symbols_open(path);
     free(path);
     if (!image->symbols)
@@ -64,11 +66,4 @@ int32_t kernel_image_load(struct kernel_image *image, const struct config *confi
     if (!error)
         error = load_data(image, config);
     return error ? fail("cannot load the guest kernel: %s", strerror(-error)) : 0;
-}
-
-void kernel_image_free(struct kernel_image *image)
-{
-    if (image->executor)
-        executor_close(image->executor);
-    symbols_close(image->symbols);
 }

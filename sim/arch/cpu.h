@@ -1,0 +1,89 @@
+// All that belongs to one CPU: its core and PMUs, its place in the kernel, its perf context and its truth.
+#pragma once
+
+#include "sim/perf/core.h"
+#include "sim/symbols/symbols.h"
+#include "sim/truth/truth.h"
+
+struct arch_ops;
+struct cpu;
+
+enum machine_state {
+    MACHINE_RUNNING,
+    MACHINE_FINISHED, // the program ended
+    MACHINE_STOPPED,  // at a limit, or on request
+    MACHINE_FAILED,   // see failure()
+};
+
+// The state of a task that goes with it from CPU to CPU, and that Linux's own struct task lacks.
+struct cpu_task {
+    struct linux_task_id id;
+    uint16_t address_space;
+    uint64_t dscr;         // POWER's prefetch control, which is kept but steers nothing
+    uint64_t ebbhr, ebbrr; // of event-based branches; the driver keeps BESCR
+    struct cpu_task *next;
+};
+
+// The guest kernel's code and data, in an executor of their own. Zeroed if the kernel has no instructions.
+struct kernel_image {
+    struct executor *executor;
+    struct symbols *symbols;
+};
+
+// A system call or page fault can be interrupted once, and a system call can call the hypervisor.
+enum {
+    MAX_KERNEL_NESTING = 2
+};
+
+struct kernel {
+    struct kernel_image image;
+    enum privilege privilege;
+    bool interrupts_on;
+
+    // What SRR0 and SRR1 would hold.
+    struct kernel_return {
+        uint64_t pc;
+        enum privilege privilege;
+        bool interrupts_on;
+    } returns[MAX_KERNEL_NESTING];
+    uint32_t depth;
+
+    struct driver_registers interrupted; // by the PMU or the timer
+    bool replay_interrupt;               // the driver wants its handler run again
+    bool preempt;
+    uint64_t next_tick, slice_end;
+    uint64_t pmu_interrupts;
+};
+
+// What the CPUs share, and what they need of the machine around them.
+struct cpu_host {
+    enum machine_state *state;
+    struct linux_system *system; // NULL until the run
+    size_t task_count;
+    bool fast_forwarding;
+    bool used_event_branches; // until then every BESCR is 0
+
+    void *context;
+    // Runs the driver's handler. The registers are as for driver_interrupt().
+    void (*pmu_interrupt)(void *context, const struct driver_registers *interrupted,
+                          const struct driver_registers *user);
+    void (*program_wrote)(void *context, uint32_t pmu_register, uint64_t value);
+    void (*trace)(void *context, const char *what, uint64_t value); // a line of --trace-driver
+};
+
+struct cpu {
+    uint32_t number;
+    const struct config *config;
+    enum isa isa;
+    const struct arch_ops *arch;
+    struct cpu_host *host;
+
+    struct chip *chip;
+    struct kernel kernel;
+    struct cpu_task *task; // or NULL
+    struct perf_core perf;
+    struct truth truth;
+
+    uint64_t instructions; // the program's own
+    uint64_t instructions_at_interrupt, interrupt_spacing;
+};

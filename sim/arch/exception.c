@@ -1,0 +1,304 @@
+#include "sim/arch/exception.h"
+
+#include "sim/error.h"
+
+#include <signal.h>
+
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static bool is_running(const struct cpu *cpu)
+{
+    return *cpu->host->state == MACHINE_RUNNING;
+}
+
+static bool runs_kernel_code(const struct cpu *cpu)
+{
+    return cpu->kernel.image.executor && !cpu->host->fast_forwarding;
+}
+
+struct executor *kernel_executor(const struct cpu *cpu)
+{
+    if (cpu->kernel.privilege == PRIVILEGE_USER)
+        return linux_current_executor(cpu->host->system);
+    return cpu->kernel.image.executor;
+}
+
+static uint64_t next_linux_timer(const struct cpu *cpu)
+{
+    return perf_ns_to_cycles(&cpu->perf, linux_next_timer_ns(cpu->host->system));
+}
+
+uint64_t kernel_deadline(const struct cpu *cpu)
+{
+    const struct kernel *kernel = &cpu->kernel;
+    // Timers fire on the way back to the program, so there is no need to stop for one before.
+    uint64_t timer = kernel->privilege == PRIVILEGE_USER ? next_linux_timer(cpu) : NEVER;
+    uint64_t slice = cpu->host->task_count > 1 && !kernel->preempt ? kernel->slice_end : NEVER;
+    uint64_t perf = earlier(cpu->perf.next_rotation, cpu->perf.next_clock_sample);
+    return earlier(earlier(kernel->next_tick, perf), earlier(timer, slice));
+}
+
+static bool program_takes_alerts(const struct cpu *cpu)
+{
+    return cpu->arch->user_interrupts && cpu->arch->user_interrupts->takes_alerts(cpu);
+}
+
+void kernel_arm_interrupts(struct cpu *cpu)
+{
+    struct kernel *kernel = &cpu->kernel;
+    const struct user_interrupt_ops *user = cpu->arch->user_interrupts;
+    kernel->replay_interrupt |= driver_take_pending_interrupt(cpu->perf.driver);
+    uint64_t deadline = kernel->replay_interrupt || (user && user->due(cpu)) ? 0 : kernel_deadline(cpu);
+    bool pmu = user && user->takes_alerts(cpu) ? user->armed(cpu) : kernel->interrupts_on;
+    chip_set_interrupts(cpu->chip, pmu, kernel->interrupts_on ? deadline : NEVER);
+}
+
+static void read_registers(const struct cpu *cpu, struct executor *executor, enum driver_privilege privilege,
+                           struct driver_registers *registers)
+{
+    *registers = (struct driver_registers){.ip = executor_get(executor, REGISTER_PC), .privilege = privilege};
+    cpu->arch->read_registers(cpu, executor, registers);
+}
+
+// ---- The kernel's work, which runs natively
+
+// The registers of the task whose system call was interrupted, or NULL.
+static const struct driver_registers *registers_behind(const struct cpu *cpu, struct driver_registers *user)
+{
+    struct executor *task = linux_current_executor(cpu->host->system);
+    if (cpu->kernel.interrupted.privilege == DRIVER_USER || !task)
+        return NULL;
+    read_registers(cpu, task, DRIVER_USER, user);
+    return user;
+}
+
+static void handle_pmu_interrupt(struct cpu *cpu)
+{
+    struct driver_registers user;
+    chip_wait(cpu->chip, cpu->config->kernel.handler_cycles);
+    cpu->host->pmu_interrupt(cpu->host->context, &cpu->kernel.interrupted, registers_behind(cpu, &user));
+    perf_end_interrupt(&cpu->perf);
+}
+
+static void schedule_tick(struct cpu *cpu)
+{
+    uint64_t hz = cpu->config->kernel.hz;
+    uint64_t interval = hz ? cpu->config->chip.core.frequency / hz : 0;
+    cpu->kernel.next_tick = interval ? (chip_cycle(cpu->chip) / interval + 1) * interval : NEVER;
+}
+
+static void handle_timer(struct cpu *cpu)
+{
+    struct kernel *kernel = &cpu->kernel;
+    uint64_t now = chip_cycle(cpu->chip);
+    if (now >= kernel->next_tick) {
+        perf_tick(&cpu->perf);
+        schedule_tick(cpu);
+    }
+    if (now >= cpu->perf.next_clock_sample) {
+        struct driver_registers user;
+        perf_sample_clocks(&cpu->perf, &kernel->interrupted, registers_behind(cpu, &user));
+        perf_end_interrupt(&cpu->perf);
+    }
+    if (now >= cpu->perf.next_rotation)
+        perf_rotate(&cpu->perf);
+    kernel->preempt |= now >= kernel->slice_end;
+}
+
+void kernel_call_out(struct cpu *cpu, enum exception exception)
+{
+    if (exception == EXCEPTION_SYSTEM_CALL)
+        linux_system_call(cpu->host->system);
+    else if (exception == EXCEPTION_TIMER)
+        handle_timer(cpu);
+    else if (exception == EXCEPTION_PMU)
+        handle_pmu_interrupt(cpu);
+}
+
+static void sleep_until_timer(struct cpu *cpu)
+{
+    uint64_t now = chip_cycle(cpu->chip);
+    uint64_t wake = next_linux_timer(cpu);
+    if (wake >= MAX_CYCLES) {
+        fail("the program sleeps past the end of simulated time, 2^53 cycles");
+        *cpu->host->state = MACHINE_FAILED;
+        return;
+    }
+    perf_set_napping(&cpu->perf, true);
+    chip_wait(cpu->chip, wake > now ? wake - now : 1);
+    perf_set_napping(&cpu->perf, false);
+}
+
+// False if the run is over.
+static bool pick_task(struct cpu *cpu)
+{
+    struct kernel *kernel = &cpu->kernel;
+    while (is_running(cpu)) {
+        enum linux_state state = linux_schedule(cpu->host->system, kernel->preempt);
+        if (kernel->preempt)
+            kernel->slice_end = chip_cycle(cpu->chip) + cpu->config->kernel.time_slice;
+        kernel->preempt = false;
+        if (state == LINUX_RUNNING)
+            return true;
+        if (state == LINUX_IDLE)
+            sleep_until_timer(cpu);
+        else
+            *cpu->host->state = state == LINUX_FINISHED ? MACHINE_FINISHED : MACHINE_FAILED;
+    }
+    return false;
+}
+
+// ---- Changes of privilege
+
+static void move_to(struct cpu *cpu, enum transfer_kind kind, uint64_t from, struct kernel_return to)
+{
+    struct kernel *kernel = &cpu->kernel;
+    if (from)
+        chip_transfer(cpu->chip, &(struct transfer){kind, from, to.pc, kernel->privilege, to.privilege});
+    else
+        chip_set_privilege(cpu->chip, to.privilege);
+    linux_set_in_kernel(cpu->host->system, to.privilege != PRIVILEGE_USER);
+    kernel->privilege = to.privilege;
+    kernel->interrupts_on = to.interrupts_on;
+    if (to.privilege != PRIVILEGE_USER && from)
+        executor_set(kernel->image.executor, REGISTER_PC, to.pc);
+}
+
+void kernel_leave(struct cpu *cpu, uint64_t from)
+{
+    struct kernel *kernel = &cpu->kernel;
+    struct kernel_return to = kernel->returns[--kernel->depth];
+    truth_leave_handler(&cpu->truth);
+    if (to.privilege == PRIVILEGE_USER) {
+        if (!pick_task(cpu))
+            return;
+        to.pc = executor_get(linux_current_executor(cpu->host->system), REGISTER_PC);
+    }
+    move_to(cpu, TRANSFER_RETURN, from, to);
+}
+
+static void save_return(struct cpu *cpu)
+{
+    struct kernel *kernel = &cpu->kernel;
+    uint64_t pc = kernel->privilege == PRIVILEGE_USER ? 0 : executor_get(kernel->image.executor, REGISTER_PC);
+    kernel->returns[kernel->depth++] = (struct kernel_return){pc, kernel->privilege, kernel->interrupts_on};
+}
+
+void kernel_call_hypervisor(struct cpu *cpu, uint64_t from, uint64_t to)
+{
+    save_return(cpu);
+    move_to(cpu, TRANSFER_CALL, from, (struct kernel_return){to, PRIVILEGE_HYPERVISOR, false});
+}
+
+static void accept_pmu_interrupt(struct cpu *cpu, enum privilege interrupted)
+{
+    struct kernel *kernel = &cpu->kernel;
+    chip_acknowledge_interrupt(cpu->chip);
+    kernel->replay_interrupt = false;
+    kernel->pmu_interrupts++;
+    truth_enter_handler(&cpu->truth, chip_completed(cpu->chip), kernel->interrupted.ip, chip_cycle(cpu->chip),
+                        interrupted);
+}
+
+// A real kernel's entry code outlasts an NMI on its way. Without any, a task switch would withdraw the
+// sample.
+static void take_nmi_in_flight(struct cpu *cpu)
+{
+    uint64_t due = chip_interrupt_due(cpu->chip);
+    if (cpu->kernel.image.executor || due == NEVER)
+        return;
+    struct executor *task = linux_current_executor(cpu->host->system);
+    if (!task)
+        return;
+    chip_wait(cpu->chip, due - earlier(due, chip_cycle(cpu->chip)));
+    read_registers(cpu, task, DRIVER_USER, &cpu->kernel.interrupted);
+    accept_pmu_interrupt(cpu, PRIVILEGE_USER);
+    handle_pmu_interrupt(cpu);
+    truth_leave_handler(&cpu->truth);
+}
+
+static void enter(struct cpu *cpu, enum exception exception, uint64_t from)
+{
+    const struct arch_ops *arch = cpu->arch;
+    struct kernel_return to = {arch->kernel_text.start + arch->vectors[exception], PRIVILEGE_KERNEL, false};
+    enum transfer_kind kind = exception == EXCEPTION_SYSTEM_CALL ? TRANSFER_CALL : TRANSFER_INTERRUPT;
+    save_return(cpu);
+    if (runs_kernel_code(cpu)) {
+        move_to(cpu, kind, from, to);
+        return;
+    }
+    move_to(cpu, kind, 0, to);
+    if (exception != EXCEPTION_PMU)
+        take_nmi_in_flight(cpu);
+    if (is_running(cpu))
+        kernel_call_out(cpu, exception);
+    kernel_leave(cpu, 0);
+}
+
+void kernel_start(struct cpu *cpu)
+{
+    struct kernel *kernel = &cpu->kernel;
+    kernel->privilege = PRIVILEGE_KERNEL;
+    kernel->returns[kernel->depth++] = (struct kernel_return){0, PRIVILEGE_USER, true};
+    kernel->slice_end = cpu->config->kernel.time_slice;
+    // The kernel was running before the program was.
+    if (cpu->arch->warm_caches)
+        cpu->arch->warm_caches(cpu);
+    schedule_tick(cpu);
+    kernel_leave(cpu, 0);
+}
+
+void kernel_take_interrupt(struct cpu *cpu)
+{
+    struct kernel *kernel = &cpu->kernel;
+    if (!kernel->interrupts_on)
+        return;
+    struct executor *executor = kernel_executor(cpu);
+    bool from_pmu =
+        kernel->replay_interrupt || (chip_interrupt_pending(cpu->chip) && !program_takes_alerts(cpu));
+    if (!from_pmu && chip_cycle(cpu->chip) < kernel_deadline(cpu)) {
+        if (cpu->arch->user_interrupts)
+            cpu->arch->user_interrupts->take(cpu, executor);
+        return;
+    }
+    read_registers(cpu, executor, kernel->privilege == PRIVILEGE_USER ? DRIVER_USER : DRIVER_KERNEL,
+                   &kernel->interrupted);
+    if (from_pmu)
+        accept_pmu_interrupt(cpu, kernel->privilege);
+    enter(cpu, from_pmu ? EXCEPTION_PMU : EXCEPTION_TIMER, kernel->interrupted.ip);
+}
+
+void kernel_fault(struct cpu *cpu, int32_t signal, int32_t code, uint64_t address, bool store)
+{
+    uint64_t pc = executor_get(kernel_executor(cpu), REGISTER_PC);
+    cpu->arch->begin_fault(kernel_executor(cpu), signal);
+    linux_fault(cpu->host->system, signal, code, address, store);
+    enter(cpu, EXCEPTION_FAULT, pc);
+}
+
+void kernel_page_fault(struct cpu *cpu, uint64_t address)
+{
+    struct executor *executor = kernel_executor(cpu);
+    memory_make_present(executor_memory(executor), address, 1);
+    enter(cpu, EXCEPTION_PAGE_FAULT, executor_get(executor, REGISTER_PC));
+}
+
+void kernel_perform(struct cpu *cpu, const struct batch *batch)
+{
+    // A fast-forward keeps only that record, which may not outlast a change to the executor.
+    const struct record instruction = batch->records[cpu->host->fast_forwarding ? 0 : batch->count - 1];
+    struct executor *executor = kernel_executor(cpu);
+    executor_set(executor, REGISTER_PC, instruction.address + instruction.decoded.length);
+    if (cpu->kernel.privilege != PRIVILEGE_USER) {
+        cpu->arch->perform_in_kernel(cpu, batch, instruction.address);
+    } else if (batch->system.operation == SYSTEM_CALL) {
+        cpu->arch->begin_system_call(cpu, executor, batch);
+        enter(cpu, EXCEPTION_SYSTEM_CALL, instruction.address);
+    } else if (!cpu->arch->perform_in_program(cpu, executor, batch)) {
+        executor_set(executor, REGISTER_PC, instruction.address);
+        kernel_fault(cpu, SIGILL, ILL_PRVOPC, instruction.address, false);
+    }
+}

@@ -1,0 +1,34 @@
+// The way into the kernel and out again: system calls, faults, the timer and the PMU's interrupt.
+// Every function here needs an empty core.
+#pragma once
+
+#include "sim/arch/arch.h"
+
+// Picks the first task and enters it.
+void kernel_start(struct cpu *cpu);
+
+// The executor that runs next.
+struct executor *kernel_executor(const struct cpu *cpu);
+
+// The cycle at which the timer next wants the core, or NEVER.
+uint64_t kernel_deadline(const struct cpu *cpu);
+
+// Tells the chip what may interrupt it. Call after anything that could change that.
+void kernel_arm_interrupts(struct cpu *cpu);
+
+// Takes the interrupt that is waiting, if there is one and it is enabled.
+void kernel_take_interrupt(struct cpu *cpu);
+
+// Gives the system instruction at the end of the batch its effect.
+void kernel_perform(struct cpu *cpu, const struct batch *batch);
+
+void kernel_fault(struct cpu *cpu, int32_t signal, int32_t code, uint64_t address, bool store);
+void kernel_page_fault(struct cpu *cpu, uint64_t address);
+
+// ---- For an architecture's guest kernel
+
+// The part of an exception's work that runs natively.
+void kernel_call_out(struct cpu *cpu, enum exception exception);
+void kernel_call_hypervisor(struct cpu *cpu, uint64_t from, uint64_t to);
+// `from` is the address of the instruction that returns, or 0 if no kernel code ran.
+void kernel_leave(struct cpu *cpu, uint64_t from);

@@ -1,0 +1,6 @@
+sim_sources += files('arch.c', 'exception.c')
+sim_sources += files('power/event_branches.c', 'power/kernel_image.c', 'power/power.c', 'power/user_registers.c')
+sim_sources += files('x86/x86.c')
+
+power_kernel_source = files('power/kernel.S')
+power_kernel_layout = files('power/layout.h')
