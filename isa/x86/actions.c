@@ -116,6 +116,20 @@ static void check_popped_flags(struct executor *executor, const struct x86_instr
                            "single-stepping and alignment checks are not simulated; leave TF and AC clear");
 }
 
+// enter faults if the end of its frame cannot be written, which Unicorn 2.1 does not try.
+static void check_frame(struct executor *executor, const struct x86_instruction *instruction)
+{
+    uint64_t pushes = 1 + instruction->immediates[1] % 32;
+    uint64_t last_push = x86_cpu(executor)->regs[RSP] - pushes * sizeof(uint64_t);
+    uint64_t end = last_push - instruction->frame_size;
+    uint8_t *host;
+    enum reach reach = memory_reach(&executor->memory, end, MEMORY_WRITE, &host);
+    if (reach != NOT_MAPPED && reach != NOT_ALLOWED)
+        return;
+    executor->batch->fault.store = true;
+    raise_memory_fault(executor, reach, end);
+}
+
 // The caller puts the number in the register, and the carry flag says that it was there to be had.
 _Noreturn static void ask_for_random_number(struct executor *executor,
                                             const struct x86_instruction *instruction)
@@ -136,6 +150,9 @@ void x86_perform(struct executor *executor, const struct instruction *instructio
         break;
     case X86_POP_FLAGS:
         check_popped_flags(executor, whole);
+        break;
+    case X86_ENTER:
+        check_frame(executor, whole);
         break;
     case X86_CPUID:
         identify_processor(executor);

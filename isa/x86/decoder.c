@@ -288,6 +288,7 @@ static void bind_operands(struct executor *executor, const struct x86_encoding *
     instruction->operand_size = decoded->operand_width / 8;
     instruction->vector_size = sizeof(union vector) / 2;
     instruction->vex = decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;
+    instruction->frame_size = decoded->raw.imm[0].value.u;
     instruction->immediates[0] = decoded->raw.imm[0].value.u;
     instruction->immediates[1] = decoded->raw.imm[1].value.u;
     for (const ZydisDecodedOperand *operand = encoding->operands;
@@ -397,6 +398,9 @@ static void choose_execution(struct executor *executor, const struct x86_encodin
         return;
     instruction->uses = mnemonic->uses;
     bind_operands(executor, encoding, instruction);
+    // An fcomi that traps may leave the flags as they were.
+    if (mnemonic->execute == x87_run_stub && (instruction->uses & X86_WRITES_FLAGS))
+        instruction->uses |= X86_READS_FLAGS;
     x86_describe(encoding, mnemonic, instruction);
     if (mnemonic->uses & X86_STUB) {
         instruction->stub = x86_make_stub(encoding, instruction);

@@ -18,10 +18,11 @@ enum x86_register {
 enum x86_action {
     X86_RUN = ACTION_NONE,
     X86_ILLEGAL = ACTION_ILLEGAL,
-    // Unicorn runs these three, after the hook has looked.
+    // Unicorn runs these four, after the hook has looked.
     X86_REPEAT = FIRST_OWN_ACTION,
     X86_BRANCH_TO_NEXT,
     X86_POP_FLAGS,
+    X86_ENTER,
     // The rest are hidden from it.
     X86_IGNORE,
     X86_SYSCALL,
@@ -86,6 +87,7 @@ struct x86_instruction {
     void *operands[X86_MAX_OPERANDS]; // the registers, in Zydis's order; NULL for memory
     uint16_t mnemonic;                // a ZydisMnemonic
     uint16_t opcode;                  // and the ModRM byte, if there is one
+    uint16_t frame_size;              // of enter
     uint16_t uses;
     uint16_t defined_flags;
     uint8_t scale_bits;

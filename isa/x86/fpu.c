@@ -68,7 +68,7 @@ void x86_end_arithmetic(struct executor *executor, uint64_t address, bool mmx)
     state->fpu.mxcsr |= raised;
     if (!(raised & traps))
         return;
-    state->trapped_flags = raised;
+    state->trapped_flags = state->fpu.mxcsr & FLOAT_EXCEPTIONS;
     state->trapped_in_mmx = mmx;
     x86_raise_float_signal(executor, state->fpu.mxcsr & traps, address);
 }

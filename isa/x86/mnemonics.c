@@ -41,7 +41,8 @@ static const struct mnemonic general[] = {
     {"rc[lr]", CLASS_FIXED, OPERATION_SHIFT, 5, IS_MICROCODED, UNICORN},
     {"bs[fr]", CLASS_FIXED, OPERATION_BIT_SCAN, 7, IS_MICROCODED, UNICORN},
     {"xlat", CLASS_MEMORY, 0, 2, 0, UNICORN},
-    {"@(pushf?(q)|enter)", CLASS_FIXED, 0, 8, IS_MICROCODED, UNICORN},
+    {"enter", CLASS_FIXED, 0, 8, IS_MICROCODED, ACTION(X86_ENTER)},
+    {"pushf?(q)", CLASS_FIXED, 0, 8, IS_MICROCODED, UNICORN},
     {"popf?(q)", CLASS_FIXED, 0, 8, IS_MICROCODED, ACTION(X86_POP_FLAGS)},
 
     {"@(pop|lz)cnt", CLASS_FIXED, OPERATION_BIT_COUNT, 1, 0, HOST(0)},

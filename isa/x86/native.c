@@ -13,11 +13,10 @@ static inline void *find_source(struct executor *executor, const struct x86_inst
 {
     const struct cached_page *page = &executor->memory.readable[page_cache_slot(address)];
     uint32_t size = instruction->memory_size;
-    uint8_t *host = page->host + address % MEMORY_GRAIN;
-    if (__builtin_expect(
-            page_cache_hit(page, address, size) && !((uintptr_t)host & instruction->alignment_mask), 1)) {
+    if (__builtin_expect(page_cache_hit(page, address, size) && !(address & instruction->alignment_mask),
+                         1)) {
         note_first_access(executor, *executor->position, address, size);
-        return host;
+        return page->host + address % MEMORY_GRAIN;
     }
     guest_read(executor, address, buffer, size);
     return buffer;

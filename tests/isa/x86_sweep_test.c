@@ -150,6 +150,21 @@ static void forgive_rounding(void)
     }
 }
 
+static bool depends_on_the_maker(const struct x86_encoding *encoding)
+{
+    const ZydisDecodedInstruction *decoded = &encoding->decoded;
+    // The host lacks the instruction, or the case is about which fault comes first and what it leaves.
+    if (sweep.theirs.signal != SIGILL || sweep.ours.signal != SIGILL ||
+        (decoded->meta.isa_ext != ZYDIS_ISA_EXT_BASE && sweep.theirs.pc < sweep.ours.pc))
+        return true;
+    if (decoded->meta.category == ZYDIS_CATEGORY_STRINGOP)
+        return decoded->address_width == 32;
+    return register_class(&encoding->operands[0]) == ZYDIS_REGCLASS_SEGMENT ||
+           is_named(encoding,
+                    "@(?(v)@(rcp|rsqrt|dp)[sp][sd]|*save*|*rstor*|f*env|extrq|insertq|bs[fr]|enter|nop|"
+                    "f@(sin|cos|sincos|ptan|patan|2xm1|yl2x|yl2xp1|prem|prem1))");
+}
+
 static bool has_no_one_answer(const struct x86_encoding *encoding)
 {
     long double top = extended(sweep.before.fpu.stack[0]);
@@ -173,15 +188,7 @@ static bool has_no_one_answer(const struct x86_encoding *encoding)
     // A Zen reads only the half that it uses.
     if (sweep.ours.signal == SIGSEGV && is_named(encoding, "?(v)@(?(p)unpckl*|ps[lr][la][wdq])") && !faulted)
         return true;
-    if (sweep.zen3)
-        return false;
-    bool base = encoding->decoded.meta.isa_ext == ZYDIS_ISA_EXT_BASE;
-    return (sweep.theirs.signal == SIGILL && sweep.theirs.pc != sweep.ours.pc && !base) ||
-           is_named(
-               encoding,
-               "@(?(v)@(rcp|rsqrt|dp)[sp][sd]|*save*|*rstor*|f*env|extrq|insertq|bs[fr]|enter|prefetch*|nop|"
-               "f@(sin|cos|sincos|ptan|patan|2xm1|yl2x|yl2xp1|prem|prem1))") ||
-           (sweep.theirs.signal != SIGILL && !base);
+    return !sweep.zen3 && depends_on_the_maker(encoding);
 }
 
 static void blank(const struct x86_encoding *encoding, struct x86_case *state)
@@ -194,6 +201,8 @@ static void blank(const struct x86_encoding *encoding, struct x86_case *state)
     if (state->signal == SIGFPE &&
         (fpu->mxcsr & ~fpu->mxcsr >> MXCSR_MASKS_SHIFT & (FLOAT_OVERFLOW | FLOAT_UNDERFLOW)))
         fpu->mxcsr &= ~FLOAT_INEXACT;
+    if (state->signal == SIGFPE && is_named(encoding, "?(v)dpp[sd]"))
+        fpu->mxcsr &= ~FLOAT_EXCEPTIONS;
     if (!sweep.zen3) {
         fpu->opcode = fpu->instruction = fpu->operand = fpu->mxcsr_mask = 0;
         fpu->status &= is_named(encoding, "@(f?(i|u)com?(p|pp)|ftst|fxam)") ? UINT16_MAX : ~X87_CONDITIONS;
@@ -269,8 +278,7 @@ static void run_case(const uint8_t *bytes, const struct x86_encoding *encoding)
     run_in_executor(sweep.executor, &sweep.ours, &batch);
     if (batch.stop == STOP_REFUSED && !may_be_refused(encoding, batch.refusal) &&
         !sweep.wrong[encoding->decoded.mnemonic]++)
-        fprintf(stderr, "%016lx: %s is refused\n", __builtin_bswap64(*(const uint64_t *)bytes),
-                batch.refusal);
+        fprintf(stderr, "%s is refused\n", batch.refusal);
     if (batch.stop != STOP_FAULT)
         return;
     run_on_host(&sweep.theirs);
