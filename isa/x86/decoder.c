@@ -39,7 +39,6 @@ static const struct extension {
     {ZYDIS_ISA_EXT_SSE3, x86_cpu_SSE3, "SSE3", 0},
     {ZYDIS_ISA_EXT_SSSE3, x86_cpu_SSSE3, "SSSE3", 0},
     {ZYDIS_ISA_EXT_SSE4, x86_cpu_SSE4_2, "SSE4.2", 0},
-    {ZYDIS_ISA_EXT_LZCNT, x86_cpu_LZCNT, "LZCNT", 0},
     {ZYDIS_ISA_EXT_MOVBE, x86_cpu_MOVBE, "MOVBE", 0},
     {ZYDIS_ISA_EXT_F16C, x86_cpu_F16C, "F16C", 0},
     {ZYDIS_ISA_EXT_ADOX_ADCX, x86_cpu_ADX, "ADX", 0},

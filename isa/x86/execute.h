@@ -36,8 +36,8 @@ x86_function *x86_stub_runner(uint32_t uses);
 void x86_misaligned(struct executor *executor, const struct x86_instruction *instruction);
 
 // general.c
-x86_function x86_divide, x86_compare_and_exchange, x86_compare_and_exchange_pair, x86_scan_bits, x86_negate,
-    x86_prefetch, x86_zero_line, x86_move_base, x86_read_processor_id;
+x86_function x86_divide, x86_compare_and_exchange, x86_compare_and_exchange_pair, x86_scan_bits,
+    x86_count_zeros, x86_negate, x86_prefetch, x86_zero_line, x86_move_base, x86_read_processor_id;
 
 // software.c
 

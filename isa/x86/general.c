@@ -119,6 +119,19 @@ void x86_scan_bits(struct executor *executor, const struct instruction *common)
     set_arithmetic_flags(x86_cpu(executor), source ? 0 : FLAG_ZERO);
 }
 
+// lzcnt and tzcnt. Compilers write tzcnt even for baseline x86-64, so it must run on any host.
+void x86_count_zeros(struct executor *executor, const struct instruction *common)
+{
+    const struct x86_instruction *instruction = x86_instruction(common);
+    uint64_t source = read_operand(executor, instruction, 1);
+    uint32_t count = 8 * instruction->operand_size;
+    if (source)
+        count = instruction->mnemonic == ZYDIS_MNEMONIC_TZCNT ? (uint32_t)__builtin_ctzll(source)
+                                                              : count + __builtin_clzll(source) - 64;
+    write_register(instruction->operands[0], count, instruction->operand_size);
+    set_arithmetic_flags(x86_cpu(executor), (source ? 0 : FLAG_CARRY) | (count ? 0 : FLAG_ZERO));
+}
+
 // With a lock prefix Unicorn sets the flags from the old value.
 void x86_negate(struct executor *executor, const struct instruction *common)
 {

@@ -45,8 +45,9 @@ static const struct mnemonic general[] = {
     {"pushf?(q)", CLASS_FIXED, 0, 8, IS_MICROCODED, UNICORN},
     {"popf?(q)", CLASS_FIXED, 0, 8, IS_MICROCODED, ACTION(X86_POP_FLAGS)},
 
-    {"@(pop|lz)cnt", CLASS_FIXED, OPERATION_BIT_COUNT, 1, 0, HOST(0)},
-    {"tzcnt", CLASS_FIXED, OPERATION_BIT_COUNT, 2, 0, HOST(0)},
+    {"popcnt", CLASS_FIXED, OPERATION_BIT_COUNT, 1, 0, HOST(0)},
+    {"lzcnt", CLASS_FIXED, OPERATION_BIT_COUNT, 1, 0, SOFTWARE(x86_count_zeros)},
+    {"tzcnt", CLASS_FIXED, OPERATION_BIT_COUNT, 2, 0, SOFTWARE(x86_count_zeros)},
     {"@(andn|ad[co]x|movbe)", CLASS_FIXED, 0, 1, 0, HOST(0)},
     {"bls@(i|msk|r)", CLASS_FIXED, 0, 2, 0, HOST(0)},
     {"@(bextr|bzhi|rorx|sarx|sh[lr]x)", CLASS_FIXED, OPERATION_SHIFT, 1, 0, HOST(0)},

@@ -7,7 +7,7 @@
 #include <float.h>
 
 // The 66 bits of it with which the hardware reduces an angle.
-#define HALF_PI ((_Float128)0x1.921fb54442d18468p0L + (_Float128)0x1.8p-64L)
+#define HALF_PI ((__float128)0x1.921fb54442d18468p0L + (__float128)0x1.8p-64L)
 
 static long double get(const struct x87_image *x87, uint32_t depth)
 {
@@ -32,12 +32,12 @@ static void pop(struct x87_image *x87)
 
 // Puts the product on the top of the stack, in place of what is there, and returns the flags that this
 // raises.
-static uint16_t replace(struct x87_image *x87, _Float128 left, _Float128 right)
+static uint16_t replace(struct x87_image *x87, __float128 left, __float128 right)
 {
     enum {
         ROUNDING = 0xc00 // where both the control word and fenv.h have it
     };
-    volatile _Float128 product = left;
+    volatile __float128 product = left;
     feclearexcept(FE_ALL_EXCEPT);
     fesetround(x87->control & ROUNDING);
     product *= right;
@@ -51,10 +51,10 @@ static uint16_t replace(struct x87_image *x87, _Float128 left, _Float128 right)
 }
 
 // Of the angle plus so many right angles.
-static _Float128 sine(_Float128 angle, uint32_t quarters)
+static __float128 sine(__float128 angle, uint32_t quarters)
 {
     int32_t quotient;
-    _Float128 rest = remquof128(angle, HALF_PI, &quotient);
+    __float128 rest = remquof128(angle, HALF_PI, &quotient);
     quarters += quotient;
     return (quarters & 1 ? cosf128(rest) : sinf128(rest)) * (quarters & 2 ? -1 : 1);
 }
@@ -72,7 +72,7 @@ static uint16_t compute(struct x87_image *x87, uint16_t name, long double x, lon
         pop(x87);
         // Scaled, as the logarithm of a tiny number would itself lose bits.
         if (fabsl(x) < 0x1p-9000L)
-            return replace(x87, y * (_Float128)0x1p-200, x * (_Float128)0x1p200 / logf128(2));
+            return replace(x87, y * (__float128)0x1p-200, x * (__float128)0x1p200 / logf128(2));
         return x <= -1 ? replace(x87, x, 1) : replace(x87, y, log1pf128(x) / logf128(2));
     case ZYDIS_MNEMONIC_FPATAN:
         pop(x87);

@@ -185,6 +185,9 @@ static bool has_no_one_answer(const struct x86_encoding *encoding)
     // The last bit decides whether this underflows.
     if (is_named(encoding, "f@(sin|sincos|ptan)") && fabsl(top * 2) == 2 * LDBL_MIN)
         return true;
+    // It has two reasons to fault, and we find the other first.
+    if (faulted && sweep.ours.signal == SIGFPE && is_named(encoding, "vcvtps2ph"))
+        return true;
     // A Zen reads only the half that it uses.
     if (sweep.ours.signal == SIGSEGV && is_named(encoding, "?(v)@(?(p)unpckl*|ps[lr][la][wdq])") && !faulted)
         return true;
