@@ -329,12 +329,12 @@ TEST(what_linux_refuses_is_refused)
     assert_refused("cannot be counted together", "record -e '{ibs_op//,ibs_op//}' %s", job);
 }
 
-TEST(avx_is_refused_with_its_name_its_address_and_a_flag)
+TEST(avx512_is_refused_with_its_name_its_address_and_a_flag)
 {
-    assemble_x86("vector", "label here\nvaddps %xmm0, %xmm1, %xmm2");
+    assemble_x86("vector", "label here\nvaddps %zmm0, %zmm1, %zmm2");
     char address[32];
     snprintf(address, sizeof address, "0x%lx", find_symbol("vector", "here").address);
     assert_refused("vaddps", "record -- ./vector");
     assert_refused(address, "record -- ./vector");
-    assert_refused("-mno-avx", "record -- ./vector");
+    assert_refused("-mno-avx512f", "record -- ./vector");
 }
