@@ -106,7 +106,7 @@ static const struct key prediction[] = {
     {"predictor.history_bits", "direction/* program/*", LADDER_SIZES, .loose = true},
     {"predictor.tables", "direction/* program/*", .loose = true},
     {"predictor.target_history", "indirect/16 program/*", .loose = true},
-    {"predictor.target_entries", "indirect/* program/interpreter", LADDER_POWERS, .loose = true},
+    {"predictor.target_entries", "indirect/* program/interpreter", LADDER_POWERS, .cautious = true},
     {"core.mispredict_penalty", "branch/random direction/65536 program/*", .most = 100},
     {0},
 };

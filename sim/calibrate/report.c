@@ -207,7 +207,7 @@ static void hold_back(struct probe_report *report)
     uint32_t programs = 0;
     for (struct target *target = report->targets; target < report->targets + report->count; target++)
         if (strncmp(target->name, "program/", strlen("program/")) == 0)
-            target->held_back = ++programs % HELD_BACK_ONE_IN == 0;
+            target->held_back = programs++ % HELD_BACK_ONE_IN == 0;
         else if (target->kind == TARGET_LANDING || strncmp(target->name, "loop/", strlen("loop/")) == 0)
             target->held_back = (target->size + 1) % HELD_BACK_ONE_IN == 0;
 }
