@@ -15,6 +15,8 @@
 #define LATCHED "--set errata.siar_not_latched=off "
 #define NO_FAULTS "--set kernel.page_faults=off "
 #define DRIVER_ALONE "--sw-filter none "
+// A rate that settles within a short run leaves less time between samples than a real handler takes.
+#define QUICK_HANDLER "--set kernel.handler_cycles=200 "
 
 // The driver has to take a filter only where the hardware has it.
 #define FILTER(title, filters, required_on)                                                                  \
@@ -53,7 +55,7 @@ const struct scenario scenarios[] = {
     {"periods-across-tasks", "A period carries on across task switches", SCENARIO_RECORD, ON_POWER,
      .options = QUICK_SWITCHES "-e instructions -c 1009", .workload = "two-tasks 3000"},
     {"frequency", "-F settles near the rate asked for", SCENARIO_RECORD, ON_POWER,
-     .options = "--set core.frequency=1G -e cycles -F 250000", .workload = "memory-mix 8000"},
+     .options = QUICK_HANDLER "--set core.frequency=1G -e cycles -F 250000", .workload = "memory-mix 8000"},
     {"throttling", "A throttled event stops, and starts again", SCENARIO_RECORD, ON_POWER,
      .options = THROTTLED "-e cycles -c 1009", .workload = "memory-mix 8000"},
     {"kernel-cycles", "Addresses, labels and call chains around system calls", SCENARIO_RECORD, ON_POWER,
