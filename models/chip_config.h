@@ -65,7 +65,9 @@ struct chip_config {
         uint64_t special_starts_group; // switch: CLASS_CONDITION and CLASS_SPECIAL come first in their group
         uint64_t address_ops, to_vector_ops; // dispatch slots of these two operations
         uint64_t fuses_arithmetic; // switch: with fusion, so are an addition or the like and its branch
+        uint64_t issue_queue, vector_queue; // 0 for no limit, and for none of its own
         uint64_t store_queue;
+        uint64_t load_caution; // how often a load waits for older stores after it has read from a late one
         uint64_t interrupt_retires;      // instructions; 0 for all that complete with the oldest
         uint64_t interrupt_splits_fused; // switch: it can fall between a compare and its branch
         uint64_t multiply_to_complete, store_to_complete, vector_to_complete, float_add_to_complete;
@@ -91,7 +93,8 @@ struct chip_config {
         uint64_t atomic;         // a locked instruction or stcx., which younger accesses wait for
         uint64_t renamed_forward, forward_stall;           // store_forward's two special cases
         uint64_t vector_load, indexed_load, line_crossing; // added to a load's
-        uint64_t float_bypass;                             // added from a multiplier or a divider to an adder
+        uint64_t update;       // of an updated base register; 0 with a stack engine
+        uint64_t float_bypass; // added from a multiplier or a divider to an adder
     } latency;
     struct cache_config l1i, l1d, l2, l3;
     struct {

@@ -22,7 +22,7 @@ namespace
 OperationTiming pipelined(Ports ports, uint64_t latency)
 {
     // An operation that takes no time is done by the renamer.
-    return {latency == 0 ? Ports{} : ports, static_cast<uint16_t>(latency), 0, 0, 0, plain_unit, 0};
+    return {latency == 0 ? Ports{} : ports, 0, static_cast<uint16_t>(latency), 0, 0, 0, plain_unit, 0};
 }
 
 // The repeat rate is given for the operation whose latency is `of`, and goes with the latency.
@@ -31,7 +31,7 @@ OperationTiming dividing(Unit divider, uint64_t latency, uint64_t repeat, uint64
     const Ports ports =
         divider == fixed_divider ? Ports::of(port_fixed, port_multiply) : Ports::of(port_vector, port_vector);
     const uint64_t scaled = std::clamp<uint64_t>((repeat * latency + of / 2) / of, 1, UINT16_MAX);
-    return {ports, static_cast<uint16_t>(latency), 0, static_cast<uint16_t>(scaled), 0, divider, 0};
+    return {ports, 0, static_cast<uint16_t>(latency), 0, static_cast<uint16_t>(scaled), 0, divider, 0};
 }
 
 bool takes(const OperationTiming &timing, Port port)
@@ -135,8 +135,14 @@ OperationTimings::OperationTimings(const chip_config &config)
     row(OPERATION_PAUSE) = barrier(latency.pause);
     rows_[CLASS_SYSTEM] = pipelined({}, latency.special);
 
-    for (OperationTiming &timing : rows_)
+    for (OperationTiming &timing : rows_) {
         add_completion(config, timing);
+        if (timing.ports.one != 0)
+            timing.queue_entry = config.core.vector_queue != 0 && takes(timing, port_vector)
+                                     ? IssueQueues::vector_entry
+                                     : IssueQueues::fixed_entry;
+    }
+    rows_[CLASS_MEMORY].queue_entry = row(OPERATION_VECTOR_ACCESS).queue_entry = IssueQueues::fixed_entry;
 }
 
 // A divider makes a few bits of the quotient in each cycle, and stops when it has them all.

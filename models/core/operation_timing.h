@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/core/issue_ports.h"
+#include "models/core/issue_queues.h"
 #include "models/stream.h"
 
 namespace pmusim
@@ -18,6 +19,7 @@ enum Unit : uint8_t {
 
 struct OperationTiming {
     Ports ports;
+    uint32_t queue_entry;
     uint16_t latency; // of a fixed-point division, the longest
     uint16_t to_complete;
     uint16_t repeat;       // for how long it holds its divider

@@ -34,8 +34,8 @@ bool is_barrier(const record &record)
 Pipeline::Pipeline(const chip_config &config, Random random)
     : config_(config), front_capacity_(front_capacity(config)), ring_mask_(ring_size(config) - 1),
       window_limits_groups_(config.core.window < config.core.groups * config.core.dispatch_width),
-      timings_(config), noise_(config, random), ports_(config), memory_(config), stores_(config),
-      predictor_(config), slots_(ring_mask_ + 1), group_complete_(ring_mask_ + 1),
+      timings_(config), noise_(config, random), queues_(config), ports_(config), memory_(config),
+      stores_(config), predictor_(config), slots_(ring_mask_ + 1), group_complete_(ring_mask_ + 1),
       checkpoints_(ring_mask_ + 1)
 {
     expect_stall_after(0);
@@ -109,6 +109,7 @@ STAGE bool Pipeline::dispatch(State &state, slot &slot, const record &record, co
         if ((decoded.traits & IS_REPEAT) != 0)
             slot.signals &= ~SIGNAL_BIT(SIGNAL_INSTRUCTION);
     }
+    earliest = queues_.enter(timing.queue_entry, std::max(earliest, state.dispatch));
     const int32_t non_branches = decoded.instruction_class == CLASS_BRANCH ? 0 : ops;
     bool starts_group = earliest > state.dispatch || ops > state.dispatch_room;
     if (Grouped)
@@ -120,9 +121,9 @@ STAGE bool Pipeline::dispatch(State &state, slot &slot, const record &record, co
             Grouped || earliest > state.dispatch ? 0 : std::max(state.dispatch_room, 0);
         state.dispatch = std::max(earliest, state.dispatch + 1);
         state.dispatch_room = width + straddling;
+        state.branch_room = static_cast<int32_t>(core.group_branches);
         if (Grouped) {
             state.group++;
-            state.branch_room = static_cast<int32_t>(core.group_branches);
             state.non_branch_room = static_cast<int32_t>(core.group_non_branches);
             state.dispatch =
                 std::max(state.dispatch, group_complete_[(state.group - core.groups) & ring_mask_] + 1);
@@ -136,16 +137,15 @@ STAGE bool Pipeline::dispatch(State &state, slot &slot, const record &record, co
     return starts_group;
 }
 
-STAGE uint64_t Pipeline::load(uint64_t seq, slot &slot, const record &record)
+STAGE uint64_t Pipeline::load(uint64_t seq, slot &slot, const record &record, const StoreQueue::Store *source)
 {
-    const decoded &decoded = record.decoded;
     uint64_t done = memory_.load(seq, slot, record);
-    uint64_t forwarded = 0;
-    if (stores_.forwards(record, forwarded) && forwarded > done) {
-        done = forwarded;
-        slot.signals |= SIGNAL_BIT(DETAIL_FORWARDED);
+    if (source != nullptr) {
+        const uint64_t forwarded = stores_.forward(*source, record);
+        slot.signals |= forwarded > done ? SIGNAL_BIT(DETAIL_FORWARDED) : 0;
+        done = std::max(done, forwarded);
     }
-    return done + load_extra(decoded);
+    return done + load_extra(record.decoded);
 }
 
 // An atomic instruction, or a prefetch.
@@ -158,9 +158,9 @@ uint64_t Pipeline::access_specially(uint64_t seq, slot &slot, const record &reco
         return done;
     }
     if ((traits & IS_LOAD) != 0) {
-        uint64_t forwarded = 0;
-        stores_.forwards(record, forwarded);
-        done = std::max(memory_.load_and_reserve(seq, slot), forwarded);
+        const StoreQueue::Store *source = stores_.find(record);
+        done = std::max(memory_.load_and_reserve(seq, slot),
+                        source != nullptr ? stores_.forward(*source, record) : 0);
         slot.data_delay = saturated(done - slot.issue);
         slot.signals |= SIGNAL_BIT(SIGNAL_LOAD);
     }
@@ -177,7 +177,8 @@ uint64_t Pipeline::access_specially(uint64_t seq, slot &slot, const record &reco
 }
 
 // Returns the cycle from which the rest of the instruction can go on.
-STAGE uint64_t Pipeline::access_memory(uint64_t seq, slot &slot, const record &record)
+STAGE uint64_t Pipeline::access_memory(uint64_t seq, slot &slot, const record &record,
+                                       const StoreQueue::Store *source)
 {
     const uint32_t traits = record.decoded.traits;
     slot.data_delay = 0;
@@ -185,7 +186,7 @@ STAGE uint64_t Pipeline::access_memory(uint64_t seq, slot &slot, const record &r
         return access_specially(seq, slot, record);
     uint64_t done = slot.issue + 1;
     if ((traits & IS_LOAD) != 0) {
-        done = load(seq, slot, record);
+        done = load(seq, slot, record, source);
         slot.data_delay = saturated(done - slot.issue);
         slot.signals |= SIGNAL_BIT(SIGNAL_LOAD) | SIGNAL_BIT(SIGNAL_LOAD_OR_STORE);
     }
@@ -228,13 +229,18 @@ STAGE void Pipeline::execute(State &state, slot &slot, const record &record, con
         std::max({ready[decoded.sources[0]], ready[decoded.sources[1]], ready[decoded.sources[2]]});
     if (InOrder)
         start = std::max({start, operands, state.issue});
-    register_ready_[decoded.updated_base] = start + config_.latency.fixed;
+    register_ready_[decoded.updated_base] = start + config_.latency.update;
     const bool accesses = record.data_size != 0;
     const bool stores = (decoded.traits & IS_STORE) != 0;
     if (accesses) {
+        const StoreQueue::Store *source = nullptr;
+        if ((decoded.traits & IS_LOAD) != 0) {
+            source = stores_.find(record);
+            start = stores_.order(record, source, start);
+        }
         slot.issue = ports_.reserve(Ports::of(port_load_store, stores ? port_store : port_load),
                                     std::max(start, after_atomic_));
-        start = access_memory(state.seq, slot, record);
+        start = access_memory(state.seq, slot, record, source);
     }
     start = std::max(start + timing.address_lead, operands);
     uint64_t latency = timing.latency;
@@ -244,13 +250,14 @@ STAGE void Pipeline::execute(State &state, slot &slot, const record &record, con
         start = ports_.reserve(timing.ports, start);
     if (!accesses)
         slot.issue = start;
+    queues_.leave(timing.queue_entry, latency == 0 && !stores ? slot.issue : start);
     if (InOrder)
         state.issue = slot.issue;
     const uint64_t finish = slot.finish = start + latency;
     for (const uint8_t target : decoded.targets)
         register_ready_[target] = finish;
     if (stores && accesses) {
-        stores_.offer(record, data_cycle(slot));
+        stores_.offer(record, slot.issue, data_cycle(slot));
         stores_.push(std::max({finish + config_.core.finish_to_complete, state.complete, store_writable_}) +
                      1);
     }
@@ -373,7 +380,7 @@ uint32_t Pipeline::schedule_as(const record *records, uint32_t count, const Budg
         }
         if (record.decoded.instruction_class == CLASS_BRANCH) {
             resolve_branch(state, slot, record);
-            if (Grouped && --state.branch_room == 0)
+            if (--state.branch_room == 0)
                 state.dispatch_room = 0;
         } else if (__builtin_expect(is_barrier(record), 0)) {
             state.dispatch = state.complete;
@@ -436,6 +443,7 @@ void Pipeline::flush(uint64_t seq, uint64_t cycle)
     }
     memory_.flush(seq, cycle);
     stores_.flush();
+    queues_.flush(cycle);
     ports_.flush();
     register_ready_.fill(0);
     for (SharedUnit &divider : dividers_)

@@ -103,8 +103,8 @@ private:
     bool dispatch(State &state, slot &slot, const record &record, const OperationTiming &timing);
     template <bool InOrder>
     void execute(State &state, slot &slot, const record &record, const OperationTiming &timing);
-    uint64_t load(uint64_t seq, slot &slot, const record &record);
-    uint64_t access_memory(uint64_t seq, slot &slot, const record &record);
+    uint64_t load(uint64_t seq, slot &slot, const record &record, const StoreQueue::Store *source);
+    uint64_t access_memory(uint64_t seq, slot &slot, const record &record, const StoreQueue::Store *source);
     uint64_t access_specially(uint64_t seq, slot &slot, const record &record);
     uint64_t execute_specially(const decoded &decoded, const OperationTiming &timing, uint64_t &start);
     bool is_fusible(const record &first, const decoded &branch) const;
@@ -133,6 +133,7 @@ private:
     std::array<uint64_t, 256> register_ready_{};
     std::array<uint64_t, 256> product_ready_{}; // the same, if a multiplier or a divider wrote it
     std::array<SharedUnit, 2> dividers_;
+    IssueQueues queues_;
     IssuePorts ports_;
     MemorySystem memory_;
     StoreQueue stores_;

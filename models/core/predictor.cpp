@@ -78,13 +78,15 @@ bool OutcomeTables::mispredicts_by_history(uint32_t &base, uint64_t address, uin
     if (provider_right || right)
         return !right;
 
-    // Try with more history. An entry that has been useful is spared once.
-    for (uint32_t table = provider; table-- > 0;) {
+    // Try with more history, from a table picked by chance, or two paths could evict each other for ever.
+    const uint64_t chance = log.end() * address_scatter >> 63;
+    for (uint32_t table = provider - (provider > 1 && chance != 0 ? 1 : 0); table-- > 0;) {
         if ((*places[table] & useful) == 0) {
             log.write(*places[table], tags[table] | outcome);
             return true;
         }
     }
+    // An entry that has been useful is spared once.
     for (uint32_t table = 0; table < provider; table++)
         log.write(*places[table], *places[table] & ~useful);
     return true;

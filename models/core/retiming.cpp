@@ -87,9 +87,9 @@ void Pipeline::execute_again(Retiming &retiming, uint64_t seq)
             slot.issue = std::min(slot.issue, start);
         slot.finish = std::min(slot.finish, start + timings_.of_division(decoded).latency);
         if ((decoded.traits & IS_STORE) != 0)
-            stores_.hasten(*slot.record, data_cycle(before), data_cycle(slot));
+            stores_.hasten(*slot.record, data_cycle(before), slot.issue, data_cycle(slot));
     }
-    retiming.write(decoded.updated_base, slot.issue + config_.latency.fixed, slot.issue != before.issue);
+    retiming.write(decoded.updated_base, slot.issue + config_.latency.update, slot.issue != before.issue);
     for (const uint8_t target : decoded.targets)
         retiming.write(target, slot.finish, slot.finish != before.finish);
 }
@@ -137,7 +137,7 @@ bool Pipeline::retime()
             older--;
         for (; older < first; older++) {
             const slot &slot = slot_of(older);
-            retiming.ready[slot.record->decoded.updated_base] = slot.issue + config_.latency.fixed;
+            retiming.ready[slot.record->decoded.updated_base] = slot.issue + config_.latency.update;
             for (const uint8_t target : slot.record->decoded.targets)
                 retiming.ready[target] = slot.finish;
         }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 namespace pmusim
 {
@@ -12,18 +13,23 @@ namespace pmusim
 class SharedUnit
 {
 public:
-    // Returns the first time from `start` on at which the unit is free for `length`, and takes it.
+    // Takes `length` from the first free time at or after `start`, and returns that time. A gap that is too
+    // short is used all the same, and the rest comes from the next: a real unit would delay the later request
+    // instead.
     uint64_t reserve(uint64_t start, uint64_t length)
     {
-        uint32_t next = count_;
-        while (next > 0 && busy_[next - 1].end > start)
-            next--;
-        for (; next < count_ && busy_[next].start < start + length; next++)
+        uint32_t first = count_;
+        while (first > 0 && busy_[first - 1].end >= start)
+            first--;
+        Interval merged = {start, start + length};
+        uint32_t next = first;
+        if (next < count_ && busy_[next].start <= start) {
             start = busy_[next].end;
-        if (next > 0 && busy_[next - 1].end == start)
-            busy_[next - 1].end += length;
-        else
-            insert(next, {start, start + length});
+            merged = {busy_[next++].start, start + length};
+        }
+        for (; next < count_ && busy_[next].start <= merged.end; next++)
+            merged.end += busy_[next].end - busy_[next].start;
+        replace(first, next, merged);
         return start;
     }
 
@@ -34,12 +40,13 @@ private:
         uint64_t start, end;
     };
 
-    void insert(uint32_t place, Interval interval)
+    void replace(uint32_t first, uint32_t end, Interval interval)
     {
-        std::copy_backward(busy_.begin() + place, busy_.begin() + count_, busy_.begin() + count_ + 1);
-        busy_[place] = interval;
+        std::memmove(busy_.data() + first + 1, busy_.data() + end, (count_ - end) * sizeof(Interval));
+        busy_[first] = interval;
+        count_ += first + 1 - end;
         // The earlier half is forgotten, which only a request that overtakes all of the rest could tell.
-        if (++count_ == busy_.size()) {
+        if (count_ == busy_.size()) {
             count_ /= 2;
             std::copy(busy_.begin() + count_, busy_.end(), busy_.begin());
         }

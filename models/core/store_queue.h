@@ -17,7 +17,8 @@ class StoreQueue
 public:
     explicit StoreQueue(const chip_config &config)
         : forward_(config.latency.store_forward), renamed_(config.latency.renamed_forward),
-          stall_(config.latency.forward_stall), written_(config.core.store_queue)
+          stall_(config.latency.forward_stall), caution_(static_cast<uint16_t>(config.core.load_caution)),
+          written_(config.core.store_queue)
     {
     }
 
@@ -31,55 +32,72 @@ public:
         next_ = next_ + 1 == written_.size() ? 0 : next_ + 1;
     }
 
-    void offer(const record &store, uint64_t data_cycle)
+    struct Store {
+        uint64_t key, issue, data_cycle, address;
+        uint32_t size, name;
+    };
+
+    void offer(const record &store, uint64_t issue, uint64_t data_cycle)
     {
-        const Store entry = {0, data_cycle, store.data_address, store.data_size, name_of(store)};
-        const uint64_t last =
-            std::min(store.data_address + store.data_size - 1, store.data_address + 63) >> 3;
-        for (uint64_t word = store.data_address >> 3; word <= last; word++) {
-            stores_[word % stores_.size()] = entry;
-            stores_[word % stores_.size()].key = word + salt_;
-        }
+        const uint64_t last = (store.data_address + std::min<uint64_t>(store.data_size, 64) - 1) >> 3;
+        for (uint64_t word = store.data_address >> 3; word <= last; word++)
+            stores_[word % stores_.size()] = {word + salt_,       issue,           data_cycle,
+                                              store.data_address, store.data_size, name_of(store)};
+        last_issue_ = std::max(last_issue_, issue);
     }
 
-    // Whether a recent store wrote some of the load's bytes. If so, `ready` is when the load can have them.
-    __attribute__((always_inline)) bool forwards(const record &load, uint64_t &ready) const
+    // The recent store that wrote some of the load's bytes, if there is one.
+    __attribute__((always_inline)) const Store *find(const record &load) const
     {
         const uint64_t word = load.data_address >> 3;
         const Store &store = stores_[word % stores_.size()];
-        if (store.key != word + salt_)
-            return false;
+        const bool overlaps = load.data_address - store.address + load.data_size - 1 <
+                              uint64_t{store.size} + load.data_size - 1;
+        return store.key == word + salt_ && overlaps ? &store : nullptr;
+    }
+
+    // When the load can have that store's bytes.
+    uint64_t forward(const Store &store, const record &load) const
+    {
         const uint64_t offset = load.data_address - store.address;
-        if (offset + load.data_size - 1 >= uint64_t{store.size} + load.data_size - 1)
-            return false;
-        const bool covered = offset < store.size && offset + load.data_size <= store.size;
-        const bool renamed = offset == 0 && load.data_size == store.size && store.name == name_of(load) &&
-                             store.name != no_name;
-        ready = store.data_cycle + (renamed ? renamed_ : covered ? forward_ : stall_);
-        return true;
+        if (offset >= store.size || offset + load.data_size > store.size)
+            return store.data_cycle + stall_;
+        const bool renamed =
+            load.data_size == store.size && store.name == name_of(load) && store.name != no_name;
+        return store.data_cycle + (renamed ? renamed_ : forward_);
+    }
+
+    // When a load that is ready at `start` may issue. It goes ahead of stores whose addresses are unknown,
+    // unless it has lately read from such a store.
+    __attribute__((always_inline)) uint64_t order(const record &load, const Store *source, uint64_t start)
+    {
+        if (last_issue_ <= start)
+            return start;
+        uint16_t &waits = waits_[(load.address ^ load.address >> 9) % waits_.size()];
+        if (source != nullptr && source->issue > start)
+            waits = caution_;
+        if (waits == 0)
+            return start;
+        waits--;
+        return last_issue_;
     }
 
     // The store, if it is still the latest to its address, has its data sooner than it was offered.
-    void hasten(const record &store, uint64_t offered, uint64_t data_cycle)
+    void hasten(const record &store, uint64_t offered, uint64_t issue, uint64_t data_cycle)
     {
         const Store &latest = stores_[(store.data_address >> 3) % stores_.size()];
         if (latest.address == store.data_address && latest.data_cycle == offered)
-            offer(store, data_cycle);
+            offer(store, issue, data_cycle);
     }
 
     void flush()
     {
         salt_ += UINT64_C(1) << 45;
         std::fill(written_.begin(), written_.end(), 0);
-        last_written_ = 0;
+        last_written_ = last_issue_ = 0;
     }
 
 private:
-    struct Store {
-        uint64_t key, data_cycle, address;
-        uint32_t size, name;
-    };
-
     static constexpr uint32_t no_name = UINT32_MAX;
 
     // A renamer pairs a load with a store of a general register by the registers that form their addresses.
@@ -92,10 +110,12 @@ private:
     }
 
     const uint64_t forward_, renamed_, stall_;
+    const uint16_t caution_;
     std::array<Store, 256> stores_{}; // the latest to each doubleword
     uint64_t salt_ = 1;               // changes every key, so that flushed stores forward nothing
     std::vector<uint64_t> written_;
-    uint64_t next_ = 0, last_written_ = 0;
+    uint64_t next_ = 0, last_written_ = 0, last_issue_ = 0;
+    std::array<uint16_t, 512> waits_{}; // by the load's address
 };
 
 } // namespace pmusim
