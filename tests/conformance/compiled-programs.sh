@@ -38,7 +38,8 @@ host_has() {
 # run_reference TARGET PROGRAM
 run_reference() {
     if [[ $1 == power* ]]; then
-        qemu-ppc64le -cpu "$1" -L /usr/powerpc64le-linux-gnu "$2"
+        # glibc uses mffscrni, which a real POWER8 takes for mffs and qemu-user 7.2's refuses.
+        qemu-ppc64le -cpu "${1/power8/power9}" -L /usr/powerpc64le-linux-gnu "$2"
     elif host_has avx2 bmi2 fma && { [[ $1 != znver3 ]] || host_has sse4a vaes; }; then
         "$2"
     else
