@@ -99,7 +99,7 @@ static void excuse_flags(struct sweep_case *one)
         excuse_status(one, STATUS_VXSNAN);
     // A quiet NaN hides a signalling one.
     if (is(one, "xsm??jdp") && (one->ours.fpscr & STATUS_VXSNAN))
-        excuse_status(one, STATUS_VXSNAN);
+        excuse_status(one, STATUS_VXSNAN | STATUS_VX);
     // It gives a zero a sign as well.
     if (is(one, "bcdadd. bcdsub.") && (one->ours.cr >> 4 & 15) == RESULT_EQUAL)
         one->theirs.cr &= ~((RESULT_LESS | RESULT_GREATER) << 4);

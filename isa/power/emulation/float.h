@@ -68,6 +68,38 @@ static inline uint64_t bits_of(double number)
     return bits;
 }
 
+// For functions whose `shape` is a constant in each caller.
+#define SPECIALIZED static inline __attribute__((always_inline))
+
+SPECIALIZED double host_number(const CPUPPCState *cpu, uint32_t vsr, enum shape shape, uint32_t lane)
+{
+    float single;
+    if (shape != VECTOR_SINGLE)
+        return as_double(cpu->vsr[vsr].u64[lane]);
+    memcpy(&single, &cpu->vsr[vsr].u32[lane], sizeof(single));
+    return single;
+}
+
+static inline uint32_t bits_of_single(double number)
+{
+    float single = (float)number;
+    uint32_t bits;
+    memcpy(&bits, &single, sizeof(bits));
+    return bits;
+}
+
+SPECIALIZED quadword host_number_in_lane(double number, enum shape shape, uint32_t lane)
+{
+    return in_lane(shape == VECTOR_SINGLE ? bits_of_single(number) : bits_of(number), lane_size(shape), lane);
+}
+
+// Calls `function(cpu, operands, shape)`, which tries the host's arithmetic, and gives whether that did.
+#define TRY_ON_HOST(function)                                                                                \
+    (shape_of(operands) == SCALAR_DOUBLE ? function(cpu, operands, SCALAR_DOUBLE)                            \
+     : shape_of(operands) == VECTOR_DOUBLE                                                                   \
+         ? function(cpu, operands, VECTOR_DOUBLE)                                                            \
+         : shape_of(operands) == VECTOR_SINGLE && function(cpu, operands, VECTOR_SINGLE))
+
 static inline struct float_environment environment_of(const CPUPPCState *cpu,
                                                       const struct power_operands *operands)
 {
@@ -81,8 +113,13 @@ static inline bool is_in_default_mode(const CPUPPCState *cpu, const struct power
     return !(cpu->fpscr & (STATUS_ENABLES | STATUS_RN)) && !operands->sets_cr1;
 }
 
-// For a scalar result in the default mode that is zero or normal. `inexact` is 0, or XX and FI with or
-// without FR.
+static inline void note_inexact(CPUPPCState *cpu)
+{
+    if (!(cpu->fpscr & STATUS_XX))
+        cpu->fpscr |= STATUS_XX | STATUS_FX;
+}
+
+// For a scalar result in the default mode that is zero or normal. `inexact` is its XX, FI and FR.
 static inline void note_plain_result(CPUPPCState *cpu, uint64_t bits, uint32_t inexact)
 {
     static const uint8_t classes[] = {RESULT_GREATER, RESULT_LESS, RESULT_EQUAL, RESULT_EQUAL | RESULT_CLASS};

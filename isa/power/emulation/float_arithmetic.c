@@ -84,8 +84,6 @@ static void compute_quad(struct executor *executor, const struct instruction *in
 
 // ---- On the host
 
-#define SPECIALIZED static inline __attribute__((always_inline))
-
 // `error` has the sign of the exact result less `value`.
 struct approximation {
     double value;
@@ -162,15 +160,6 @@ SPECIALIZED bool narrow_to_single(struct approximation *number)
     return true;
 }
 
-SPECIALIZED double host_number(const CPUPPCState *cpu, uint32_t vsr, enum shape shape, uint32_t lane)
-{
-    float single;
-    if (shape != VECTOR_SINGLE)
-        return as_double(cpu->vsr[vsr].u64[lane]);
-    memcpy(&single, &cpu->vsr[vsr].u32[lane], sizeof(single));
-    return single;
-}
-
 SPECIALIZED bool approximate_lane(const CPUPPCState *cpu, const struct power_operands *operands,
                                   uint32_t lane, enum arithmetic arithmetic, enum shape shape,
                                   struct approximation *result)
@@ -209,10 +198,7 @@ SPECIALIZED bool compute_on_host(CPUPPCState *cpu, const struct power_operands *
     for (uint32_t lane = !is_vector(shape); lane < lanes; lane++) {
         if (!approximate_lane(cpu, operands, lane, arithmetic, shape, &number))
             return false;
-        float single = (float)number.value;
-        uint32_t word;
-        memcpy(&word, &single, sizeof(word));
-        result |= in_lane(shape == VECTOR_SINGLE ? word : bits_of(number.value), lane_size(shape), lane);
+        result |= host_number_in_lane(number.value, shape, lane);
         inexact |= number.error != 0;
     }
     set_vsr(cpu, operands->target, result);
@@ -220,8 +206,8 @@ SPECIALIZED bool compute_on_host(CPUPPCState *cpu, const struct power_operands *
         uint32_t rounded_up = (bits_of(number.value) ^ bits_of(number.error)) >> 63;
         note_plain_result(cpu, bits_of(number.value),
                           inexact * (STATUS_XX | STATUS_FI | rounded_up * STATUS_FR));
-    } else if (!(cpu->fpscr & STATUS_XX) && inexact) {
-        cpu->fpscr |= STATUS_XX | STATUS_FX;
+    } else if (inexact) {
+        note_inexact(cpu);
     }
     return true;
 }

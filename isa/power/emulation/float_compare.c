@@ -44,14 +44,35 @@ EMULATOR(compare)
     finish_with_exceptions(executor, operands, exceptions_of(cpu, operands, left, right));
 }
 
+// 0 if there is a NaN.
+SPECIALIZED uint32_t host_outcome(const CPUPPCState *cpu, const struct power_operands *operands,
+                                  enum shape shape, uint32_t lane)
+{
+    double left = host_number(cpu, operands->sources[0], shape, lane);
+    double right = host_number(cpu, operands->sources[1], shape, lane);
+    return (left < right) * RESULT_LESS | (left > right) * RESULT_GREATER | (left == right) * RESULT_EQUAL;
+}
+
+// Sets the lanes of `mask` that have a wanted outcome. False if there is a NaN.
+SPECIALIZED bool mask_on_host(const CPUPPCState *cpu, const struct power_operands *operands, enum shape shape,
+                              quadword *mask)
+{
+    bool ordered = true;
+    *mask = 0;
+    FOR_EACH_FLOAT(lane, shape)
+    {
+        uint32_t outcome = host_outcome(cpu, operands, shape, lane);
+        ordered &= outcome != 0;
+        *mask |= in_lane(-(quadword)is_wanted(operands, outcome), lane_size(shape), lane);
+    }
+    return ordered;
+}
+
 static void compare_doubles(struct executor *executor, const struct instruction *instruction)
 {
     CPUPPCState *cpu = power_cpu(executor);
     const struct power_operands *operands = operands_of(instruction);
-    double left = as_double(source_scalar(cpu, operands, 0));
-    double right = as_double(source_scalar(cpu, operands, 1));
-    uint32_t outcome =
-        (left < right) * RESULT_LESS | (left > right) * RESULT_GREATER | (left == right) * RESULT_EQUAL;
+    uint32_t outcome = host_outcome(cpu, operands, SCALAR_DOUBLE, 1);
     if (outcome)
         set_condition(cpu, operands, outcome);
     else
@@ -72,8 +93,26 @@ EMULATOR(compare_exponents)
                                      : RESULT_EQUAL);
 }
 
+static void summarize_mask(CPUPPCState *cpu, const struct power_operands *operands, quadword mask)
+{
+    if (operands->sets_cr6)
+        cpu->crf[6] = !~mask ? CR_LT : !mask ? CR_EQ : 0;
+}
+
+SPECIALIZED bool compare_on_host(CPUPPCState *cpu, const struct power_operands *operands, enum shape shape)
+{
+    quadword mask;
+    if (!mask_on_host(cpu, operands, shape, &mask))
+        return false;
+    summarize_mask(cpu, operands, mask);
+    set_vsr(cpu, operands->target, mask);
+    return true;
+}
+
 EMULATOR(compare_to_mask)
 {
+    if (TRY_ON_HOST(compare_on_host))
+        return;
     enum shape shape = shape_of(operands);
     uint32_t raised = 0;
     quadword result = 0;
@@ -84,8 +123,7 @@ EMULATOR(compare_to_mask)
         raised |= exceptions_of(cpu, operands, left, right);
         result |= in_lane(-(quadword)is_wanted(operands, real_compare(left, right)), lane_size(shape), lane);
     }
-    if (operands->sets_cr6)
-        cpu->crf[6] = !~result ? CR_LT : !result ? CR_EQ : 0;
+    summarize_mask(cpu, operands, result);
     finish_vector(executor, operands, result, raised);
 }
 
@@ -106,8 +144,25 @@ static struct real extreme_of(const struct power_operands *operands, struct real
     return right.kind == REAL_NAN ? left : right;
 }
 
+// Equal numbers differ at most in the sign of a zero, which the maximum clears and the minimum keeps.
+SPECIALIZED bool pick_on_host(CPUPPCState *cpu, const struct power_operands *operands, enum shape shape)
+{
+    quadword first_wins;
+    if (!mask_on_host(cpu, operands, shape, &first_wins))
+        return false;
+    quadword left = source_vsr(cpu, operands, 0);
+    quadword result = (left & first_wins) | (source_vsr(cpu, operands, 1) & ~first_wins);
+    quadword signs = shape == VECTOR_SINGLE ? splat_word(1U << 31) : join(1ULL << 63, 1ULL << 63);
+    if (!(operands->form & C_RULES))
+        result = operands->form & WANTS_LESS ? result | (left & signs) : result & (left | ~signs);
+    set_vsr(cpu, operands->target, is_vector(shape) ? result : result >> 64 << 64);
+    return true;
+}
+
 EMULATOR(pick_extreme)
 {
+    if (TRY_ON_HOST(pick_on_host))
+        return;
     enum shape shape = shape_of(operands);
     uint32_t raised = 0;
     quadword result = 0;

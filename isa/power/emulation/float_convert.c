@@ -65,7 +65,7 @@ static struct real read_element(quadword lane, uint32_t lane_bytes, enum element
 }
 
 // The hardware puts a word in both halves of its doubleword, and compilers count on it.
-static quadword placed(quadword bits, uint32_t lane_bytes, const struct power_operands *operands)
+static inline quadword placed(quadword bits, uint32_t lane_bytes, const struct power_operands *operands)
 {
     uint32_t size = elements[type_to(operands)].size;
     if (size == 4 && lane_bytes > size && !(operands->form & EXTENDS_WORD))
@@ -106,55 +106,88 @@ __attribute__((noinline)) static void convert_exactly(struct executor *executor,
                       STATUS_FR | STATUS_FI | (to < AS_INT32 ? STATUS_FPRF : 0), result_class);
 }
 
-static void convert(struct executor *executor, const struct instruction *instruction)
-{
-    convert_exactly(executor, operands_of(instruction));
-}
-
-// The next three are the common scalar conversions, which the host does for ordinary operands.
-
-static void set_rounded(CPUPPCState *cpu, const struct power_operands *operands, double exact)
-{
-    double rounded = type_to(operands) == AS_DOUBLE ? exact : (float)exact;
-    uint32_t inexact = STATUS_XX | STATUS_FI | (fabs(rounded) > fabs(exact) ? STATUS_FR : 0);
-    set_scalar(cpu, operands, bits_of(rounded));
-    note_plain_result(cpu, bits_of(rounded), rounded != exact ? inexact : 0);
-}
-
-EMULATOR(from_integer)
+// False unless a double holds the element exactly.
+SPECIALIZED bool read_on_host(const CPUPPCState *cpu, const struct power_operands *operands, enum shape shape,
+                              uint32_t lane, double *number)
 {
     const int64_t exact_limit = INT64_C(1) << 53;
-    int64_t integer = (int64_t)source_scalar(cpu, operands, 0);
-    int64_t lowest = type_from(operands) == AS_INT64 ? -exact_limit : 0;
-    if (is_in_default_mode(cpu, operands) && integer >= lowest && integer <= exact_limit)
-        set_rounded(cpu, operands, (double)integer);
-    else
-        convert_exactly(executor, operands);
-}
-
-EMULATOR(round_to_single)
-{
-    double number = as_double(source_scalar(cpu, operands, 0));
-    if (is_in_default_mode(cpu, operands) && fabs(number) >= 0x1p-126 && fabs(number) <= 0x1p127)
-        set_rounded(cpu, operands, number);
-    else
-        convert_exactly(executor, operands);
-}
-
-EMULATOR(truncate_to_integer)
-{
-    double number = as_double(source_scalar(cpu, operands, 0));
-    double limit = elements[type_to(operands)].size == 4 ? 0x1p31 : 0x1p63;
-    if (!is_in_default_mode(cpu, operands) ||
-        !(number < limit && number > (elements[type_to(operands)].is_signed ? -limit : -1))) {
-        convert_exactly(executor, operands);
-        return;
+    const ppc_vsr_t *source = &cpu->vsr[operands->sources[0]];
+    uint32_t word = shape == VECTOR_SINGLE ? lane : 2 * lane + 1;
+    switch (type_from(operands)) {
+    case AS_SINGLE:
+        *number = host_number(cpu, operands->sources[0], VECTOR_SINGLE, word);
+        return true;
+    case AS_DOUBLE:
+        *number = as_double(source->u64[word / 2]);
+        return true;
+    case AS_INT32:
+        *number = source->s32[word];
+        return true;
+    case AS_UINT32:
+        *number = source->u32[word];
+        return true;
+    case AS_INT64:
+    case AS_UINT64:
+        *number = (double)source->s64[word / 2];
+        return source->s64[word / 2] <= exact_limit &&
+               source->s64[word / 2] >= (type_from(operands) == AS_INT64 ? -exact_limit : 0);
+    default:
+        return false;
     }
-    int64_t integer = (int64_t)number;
-    set_scalar(cpu, operands, placed((uint64_t)integer, sizeof(integer), operands));
-    cpu->fpscr &= ~(uint64_t)(STATUS_FR | STATUS_FI);
-    if ((double)integer != number)
-        cpu->fpscr |= STATUS_XX | STATUS_FI | (cpu->fpscr & STATUS_XX ? 0 : STATUS_FX);
+}
+
+// False unless the result is in range, and zero or normal.
+SPECIALIZED bool write_on_host(const struct power_operands *operands, double exact, double *rounded,
+                               uint64_t *bits)
+{
+    enum element to = type_to(operands);
+    if (to >= AS_INT32) {
+        double limit = elements[to].size == 4 ? 0x1p31 : 0x1p63;
+        if ((operands->form & BY_MODE) || !(exact < limit && exact > (elements[to].is_signed ? -limit : -1)))
+            return false;
+        *bits = (int64_t)exact;
+        *rounded = (double)(int64_t)exact;
+        return true;
+    }
+    if (to < AS_SINGLE || (exact != 0 && !(fabs(exact) >= 0x1p-126 && fabs(exact) <= 0x1p127)))
+        return false;
+    *rounded = to == AS_DOUBLE ? exact : (float)exact;
+    *bits = to == AS_SINGLE ? bits_of_single(exact) : bits_of(*rounded);
+    return true;
+}
+
+SPECIALIZED bool convert_on_host(CPUPPCState *cpu, const struct power_operands *operands, enum shape shape)
+{
+    double exact = 0;
+    double rounded = 0;
+    bool inexact = false;
+    quadword result = 0;
+    FOR_EACH_FLOAT(lane, shape)
+    {
+        uint64_t bits;
+        if (!read_on_host(cpu, operands, shape, lane, &exact) ||
+            !write_on_host(operands, exact, &rounded, &bits))
+            return false;
+        inexact |= rounded != exact;
+        result |= in_lane(placed(bits, lane_size(shape), operands), lane_size(shape), lane);
+    }
+    set_vsr(cpu, operands->target, result);
+    if (inexact)
+        note_inexact(cpu);
+    if (is_vector(shape))
+        return true;
+    uint32_t status = inexact * STATUS_FI | (fabs(rounded) > fabs(exact)) * STATUS_FR;
+    if (type_to(operands) < AS_INT32)
+        note_plain_result(cpu, bits_of(rounded), status);
+    else
+        cpu->fpscr = (cpu->fpscr & ~(uint64_t)(STATUS_FR | STATUS_FI)) | status;
+    return true;
+}
+
+EMULATOR(convert)
+{
+    if (!is_in_default_mode(cpu, operands) || !TRY_ON_HOST(convert_on_host))
+        convert_exactly(executor, operands);
 }
 
 // `reported` is which of XX, FR and FI the instruction may set.
@@ -173,10 +206,30 @@ static void round_lanes(struct executor *executor, const struct power_operands *
     finish_rounded(executor, operands, result, environment.raised & (reported | ~STATUS_INEXACT), number);
 }
 
-static void round_in_direction(struct executor *executor, const struct instruction *instruction)
+SPECIALIZED bool round_on_host(CPUPPCState *cpu, const struct power_operands *operands, enum shape shape)
 {
-    const struct power_operands *operands = operands_of(instruction);
-    round_lanes(executor, operands, operands->form >> ROUNDING_SHIFT, 0);
+    static double (*const functions[])(double) = {[TOWARD_ZERO] = trunc,
+                                                  [TOWARD_POSITIVE] = ceil,
+                                                  [TOWARD_NEGATIVE] = floor,
+                                                  [TO_NEAREST_AWAY] = round};
+    quadword result = 0;
+    FOR_EACH_FLOAT(lane, shape)
+    {
+        double number = host_number(cpu, operands->sources[0], shape, lane);
+        if (!isfinite(number))
+            return false;
+        result |= host_number_in_lane(functions[operands->form >> ROUNDING_SHIFT](number), shape, lane);
+    }
+    set_vsr(cpu, operands->target, result);
+    if (!is_vector(shape))
+        note_plain_result(cpu, result >> 64, 0);
+    return true;
+}
+
+EMULATOR(round_in_direction)
+{
+    if (!is_in_default_mode(cpu, operands) || !TRY_ON_HOST(round_on_host))
+        round_lanes(executor, operands, operands->form >> ROUNDING_SHIFT, 0);
 }
 
 EMULATOR(round_by_mode)
@@ -208,17 +261,17 @@ EMULATOR(round_to_extended)
 #define DIRECTED(shape, rounding) ((shape) | (rounding) << ROUNDING_SHIFT)
 
 const struct emulation float_convert_emulations[] = {
-    {"fcfid xscvsxddp", from_integer, CONVERSION(SCALAR_DOUBLE, AS_INT64, AS_DOUBLE)},
-    {"fcfidu xscvuxddp", from_integer, CONVERSION(SCALAR_DOUBLE, AS_UINT64, AS_DOUBLE)},
-    {"fcfids xscvsxdsp", from_integer, CONVERSION(SCALAR_DOUBLE, AS_INT64, AS_ROUNDED_DOUBLE)},
-    {"fcfidus xscvuxdsp", from_integer, CONVERSION(SCALAR_DOUBLE, AS_UINT64, AS_ROUNDED_DOUBLE)},
-    {"frsp xsrsp", round_to_single, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_ROUNDED_DOUBLE)},
-    {"fctidz xscvdpsxds", truncate_to_integer, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_INT64)},
-    {"fctiduz xscvdpuxds", truncate_to_integer, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_UINT64)},
-    {"fctiwz", truncate_to_integer, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_INT32) | EXTENDS_WORD},
-    {"fctiwuz", truncate_to_integer, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_UINT32) | EXTENDS_WORD},
-    {"xscvdpsxws", truncate_to_integer, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_INT32)},
-    {"xscvdpuxws", truncate_to_integer, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_UINT32)},
+    {"fcfid xscvsxddp", convert, CONVERSION(SCALAR_DOUBLE, AS_INT64, AS_DOUBLE)},
+    {"fcfidu xscvuxddp", convert, CONVERSION(SCALAR_DOUBLE, AS_UINT64, AS_DOUBLE)},
+    {"fcfids xscvsxdsp", convert, CONVERSION(SCALAR_DOUBLE, AS_INT64, AS_ROUNDED_DOUBLE)},
+    {"fcfidus xscvuxdsp", convert, CONVERSION(SCALAR_DOUBLE, AS_UINT64, AS_ROUNDED_DOUBLE)},
+    {"frsp xsrsp", convert, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_ROUNDED_DOUBLE)},
+    {"fctidz xscvdpsxds", convert, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_INT64)},
+    {"fctiduz xscvdpuxds", convert, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_UINT64)},
+    {"fctiwz", convert, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_INT32) | EXTENDS_WORD},
+    {"fctiwuz", convert, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_UINT32) | EXTENDS_WORD},
+    {"xscvdpsxws", convert, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_INT32)},
+    {"xscvdpuxws", convert, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_UINT32)},
     {"fctid", convert, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_INT64) | BY_MODE},
     {"fctidu", convert, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_UINT64) | BY_MODE},
     {"fctiw", convert, CONVERSION(SCALAR_DOUBLE, AS_DOUBLE, AS_INT32) | BY_MODE | EXTENDS_WORD},

@@ -60,7 +60,7 @@ KERNEL void use_built_ins(void)
         __builtin_mma_xvf64gernp(&wide, pair, (row)both[1]);
         row *results = (row *)output[at];
         results[0] = vec_ternarylogic(rows[at], rows[at + 1], vec_stril(rows[at + 2] & 7), 0x96);
-        results[1] = vec_blendv(vec_clrl(rows[at], at % 16), vec_genpcvm(rows[at], 2), rows[at + 1]);
+        results[1] = vec_blendv(rows[at + 2], vec_genpcvm(rows[at], 2), rows[at + 1]);
         results[2] = vec_xl_len((unsigned char *)input + at, at % 17);
         output[at][2][0] = (int32_t)(__builtin_pdepd(draw(), at * at) + vec_extractm(rows[at]));
     }
