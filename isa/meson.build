@@ -54,7 +54,7 @@ x86_sources = files(
 architectures = []
 foreach target, sources : {'ppc64': power_sources, 'x86_64': x86_sources}
   architectures += static_library('isa-' + target, sources,
-    c_args: target_args[target],
+    c_args: [target_args[target], '-ffp-contract=off'], # rounding errors are computed exactly
     include_directories: root,
     implicit_include_directories: false,
     dependencies: isa_deps)
