@@ -113,12 +113,13 @@ SPECIALIZED bool read_on_host(const CPUPPCState *cpu, const struct power_operand
     const int64_t exact_limit = INT64_C(1) << 53;
     const ppc_vsr_t *source = &cpu->vsr[operands->sources[0]];
     uint32_t word = shape == VECTOR_SINGLE ? lane : 2 * lane + 1;
+    uint32_t doubleword = word / 2;
     switch (type_from(operands)) {
     case AS_SINGLE:
         *number = host_number(cpu, operands->sources[0], VECTOR_SINGLE, word);
         return true;
     case AS_DOUBLE:
-        *number = as_double(source->u64[word / 2]);
+        *number = as_double(source->u64[doubleword]);
         return true;
     case AS_INT32:
         *number = source->s32[word];
@@ -128,9 +129,9 @@ SPECIALIZED bool read_on_host(const CPUPPCState *cpu, const struct power_operand
         return true;
     case AS_INT64:
     case AS_UINT64:
-        *number = (double)source->s64[word / 2];
-        return source->s64[word / 2] <= exact_limit &&
-               source->s64[word / 2] >= (type_from(operands) == AS_INT64 ? -exact_limit : 0);
+        *number = (double)source->s64[doubleword];
+        return source->s64[doubleword] <= exact_limit &&
+               source->s64[doubleword] >= (type_from(operands) == AS_INT64 ? -exact_limit : 0);
     default:
         return false;
     }

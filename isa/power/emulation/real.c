@@ -192,7 +192,7 @@ quadword real_to_integer(struct real number, uint32_t width, bool is_signed,
     quadword lowest = is_signed ? ~highest : 0;
     struct float_environment trial = {.rounding = environment->rounding};
     number = real_round_to_integral(number, &trial);
-    bool in_reach = number.kind == REAL_FINITE && number.exponent < 128;
+    bool in_reach = number.kind == REAL_FINITE && number.exponent >= 0 && number.exponent < 128;
     quadword magnitude = in_reach ? number.significand >> (127 - number.exponent) : 0;
     if (number.kind == REAL_ZERO || (in_reach && magnitude <= (number.negative ? -lowest : highest))) {
         environment->raised |= trial.raised;
