@@ -173,6 +173,10 @@ bool power_perform_in_program(struct cpu *cpu, struct executor *executor, const 
         return use_bhrb(cpu, executor, batch);
     case SYSTEM_EVENT_RETURN:
         return event_branch_return(cpu, executor, batch->system.number);
+    case SYSTEM_READ_RANDOM:
+        executor_set(executor, batch->system.gpr,
+                     linux_random(cpu->host->system) >> (64 - 8 * batch->system.number));
+        return true;
     default:
         return false;
     }
