@@ -3,6 +3,7 @@
 #include "sim/error.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,10 +38,49 @@ struct driver *driver_load(const struct driver_kind *kind, const char *kernel, c
     return driver;
 }
 
+const struct driver_probe *driver_probes(const struct driver *driver, size_t *count)
+{
+    const struct driver_module *table = driver->module.table;
+    *count = (size_t)(table->probes_end - table->probes);
+    return table->probes;
+}
+
+static uint8_t *gathered_hits;
+
+void driver_gather_hits(uint8_t *hits)
+{
+    gathered_hits = hits;
+}
+
+const char *driver_build_folder(const struct driver *driver)
+{
+    return driver->module.folder;
+}
+
+char *driver_build_record(const struct driver *driver, const char *name)
+{
+    char *path = format_text("%s/%s", driver->module.folder, name);
+    FILE *file = fopen(path, "re");
+    free(path);
+    char *text = NULL;
+    bool whole = file && getdelim(&text, &(size_t){0}, '\0', file) > 0;
+    if (file)
+        fclose(file);
+    if (whole)
+        return text;
+    free(text);
+    return allocate(1, 1);
+}
+
 void driver_unload(struct driver *driver)
 {
     if (!driver)
         return;
+    size_t count = 0;
+    const struct driver_probe *probes = driver_probes(driver, &count);
+    for (size_t index = 0; gathered_hits && index < count; index++)
+        if (probes[index].hit)
+            gathered_hits[index] = true;
     for (struct module_block *block = LIST_FIRST(&driver->blocks), *next; block; block = next) {
         next = LIST_NEXT(block, link);
         free(block);
@@ -62,6 +102,11 @@ const char *driver_source_hash(const struct driver *driver)
 }
 
 bool driver_failed(const struct driver *driver)
+{
+    return driver->guard.failure;
+}
+
+const char *driver_failure(const struct driver *driver)
 {
     return driver->guard.failure;
 }

@@ -38,6 +38,18 @@ void driver_unpin_builds(void);
 const char *driver_version(const struct driver *driver);     // as "6.12.57"
 const char *driver_source_hash(const struct driver *driver); // SHA-256, in hex
 bool driver_failed(const struct driver *driver);
+const char *driver_failure(const struct driver *driver); // or NULL
+
+// ---- What was compiled, and what ran
+
+const struct driver_probe *driver_probes(const struct driver *driver, size_t *count);
+// From now on, each driver that this process unloads sets a byte here for each of its probes that was hit.
+void driver_gather_hits(uint8_t *hits);
+// The text of a file that build-module.sh wrote; empty for the built-in driver. The caller frees it.
+char *driver_build_record(const struct driver *driver, const char *name);
+const char *driver_build_folder(const struct driver *driver);
+
+// ---- Booting
 
 // Runs the driver's probing. Both structures are copied. Returns 0 or -1.
 // The POWER registers must be as Linux's CPU set-up leaves them (MMCR0 frozen). The IBS driver reads

@@ -1,74 +1,29 @@
 #include "sim/driver/loader.h"
 
+#include "sim/driver/tree.h"
 #include "sim/error.h"
 #include "sim/resources.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#define KNOWN_GOOD_VERSIONS "6.1 and 6.12"
-
-enum {
-    MAX_SCRIPT_OUTPUT = 8192
-};
-
-// Closes the file, and returns its start without the final newline.
-static char *take_output(int32_t file)
-{
-    char *text = allocate(MAX_SCRIPT_OUTPUT + 1, 1);
-    ssize_t size = pread(file, text, MAX_SCRIPT_OUTPUT, 0);
-    if (size > 0 && text[size - 1] == '\n')
-        text[size - 1] = '\0';
-    close(file);
-    return text;
-}
-
-static bool run_script(const char *const *arguments, int32_t output, int32_t errors)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-    pid_t child = 0;
-    int32_t error = posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error) {
-        dprintf(errors, "cannot run %s: %s", arguments[0], strerror(error));
-        return false;
-    }
-    int32_t status = 0;
-    return TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0;
-}
+#define KNOWN_GOOD_VERSIONS "6.1, 6.12, 7.2 and 7.3"
 
 // Returns the folder in the cache that holds the module.
 static char *build_from_tree(const struct driver_kind *kind, const char *kernel, const char *shim_include)
 {
-    char *script = resource_path("sim/driver/rules/scripts/cached-module.sh");
-    const char *arguments[] = {"bash", script, kind->name, kernel, shim_include, NULL};
-    int32_t output = memfd_create("output", MFD_CLOEXEC);
-    int32_t errors = memfd_create("errors", MFD_CLOEXEC);
-    bool built = run_script(arguments, output, errors);
-    char *folder = take_output(output);
-    char *complaint = take_output(errors);
-    if (!built) {
+    char *folder =
+        run_driver_script("cached-module.sh", (const char *const[]){kind->name, kernel, shim_include, NULL});
+    if (!folder)
         fail("cannot build the %s driver from %s: %s\nLinux " KNOWN_GOOD_VERSIONS
              " are known to work. If the shim lacks something, add it with --shim-include FILE",
-             kind->title, kernel, complaint);
-        free(folder);
-        folder = NULL;
-    }
-    free(complaint);
-    free(script);
+             kind->title, kernel, failure());
     return folder;
 }
 
@@ -114,12 +69,12 @@ static int32_t load_from_folder(struct loaded_module *module, char *folder, cons
     if (!folder)
         return -1;
     char *path = format_text("%s/%s.so", folder, name);
+    module->folder = folder;
     module->events_folder = format_text("%s/pmu-events", folder);
     int32_t result = open_private_copy(module, path);
     if (result)
         module_unload(module);
     free(path);
-    free(folder);
     return result;
 }
 
@@ -144,9 +99,9 @@ static char *folder_for_tree(const struct driver_kind *kind, const char *kernel,
     if (pinned->folder && strcmp(pinned->kernel, kernel) == 0 &&
         strcmp(pinned->shim_include, shim_include ? shim_include : "") == 0)
         return format_text("%s", pinned->folder);
-    if (access(kernel, R_OK))
-        fail("cannot read the Linux tree %s: %m", kernel);
-    else if (shim_include && access(shim_include, R_OK))
+    if (tree_check_path(kernel))
+        return NULL;
+    if (shim_include && access(shim_include, R_OK))
         fail("cannot read the shim file %s: %m", shim_include);
     else
         return build_from_tree(kind, kernel, shim_include);
@@ -189,6 +144,7 @@ void module_unload(struct loaded_module *module)
         dlclose(module->library);
     if (module->image >= 0)
         close(module->image);
+    free(module->folder);
     free(module->events_folder);
     *module = (struct loaded_module){.image = -1};
 }

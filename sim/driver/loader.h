@@ -6,7 +6,8 @@
 struct loaded_module {
     const struct driver_module *table;
     void *library;
-    int32_t image;       // the descriptor of the copy's ELF file
+    int32_t image; // the descriptor of the copy's ELF file
+    char *folder;
     char *events_folder; // the tree's pmu-events, which may not exist
 };
 

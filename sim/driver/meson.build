@@ -1,4 +1,4 @@
-sim_sources += files('call_site.c', 'callbacks.c', 'driver.c', 'guard.c', 'loader.c', 'names.c')
+sim_sources += files('call_site.c', 'callbacks.c', 'driver.c', 'guard.c', 'loader.c', 'names.c', 'tree.c')
 sim_deps += [dependency('libdw')]
 
 bash = find_program('bash')
@@ -7,9 +7,16 @@ bash = find_program('bash')
 rule_files = files(
   'module.h',
   'scripts/build-module.sh',
+  'scripts/cache.bash',
   'scripts/cached-module.sh',
+  'scripts/changed-files.sh',
+  'scripts/changed-lines.sh',
+  'scripts/compiled-lines.awk',
   'scripts/extract-tree.sh',
+  'scripts/instrument.awk',
+  'scripts/patched-tree.sh',
   'scripts/rules.bash',
+  'shim/core/context.c',
   'shim/core/core.h',
   'shim/core/cpus.c',
   'shim/core/events.c',
@@ -22,6 +29,7 @@ rule_files = files(
   'shim/kernel/atomic.h',
   'shim/kernel/bits.h',
   'shim/kernel/compiler.h',
+  'shim/kernel/context.h',
   'shim/kernel/cpu.h',
   'shim/kernel/memory.h',
   'shim/kernel/perf_event.h',

@@ -9,7 +9,7 @@
 #define DRIVER_MODULE_SYMBOL "pmusim_driver_module"
 
 enum {
-    DRIVER_INTERFACE_VERSION = 2,
+    DRIVER_INTERFACE_VERSION = 3,
     DRIVER_GPRS = 32,
     DRIVER_MAX_PMUS = 4,
     DRIVER_MAX_CPUS = 8,
@@ -30,7 +30,10 @@ enum driver_ip_source {
 struct driver_machine {
     uint32_t secondary_cpus; // beside CPU 0
 
-    uint32_t pvr; // POWER: a logical partition on this chip
+    bool unprivileged; // the user who opens events may not see the kernel
+
+    uint32_t pvr;    // POWER
+    bool bare_metal; // the kernel has MSR[HV], and is not in a logical partition
 
     uint32_t family; // AMD, with the extended fields added in
     uint32_t model;
@@ -186,6 +189,13 @@ struct module_services {
     void (*release)(void *context, void *memory);
 };
 
+// The build puts one at each line of the tree that has code, and at each basic block.
+struct driver_probe {
+    int32_t path_offset; // from the probe to the file's path within the tree
+    uint32_t line;
+    bool is_block, hit;
+};
+
 struct module_event;
 struct module_task;
 
@@ -194,6 +204,7 @@ struct driver_module {
     uint32_t interface_version;
     const char *linux_version;
     const char *source_hash;
+    const struct driver_probe *probes, *probes_end;
     uint32_t *cpu; // that the driver runs on
     void (*attach)(const struct module_services *services);
     int32_t (*boot)(const struct driver_machine *machine, const struct driver_host *host);

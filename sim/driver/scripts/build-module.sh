@@ -1,7 +1,8 @@
 #!/bin/bash
 # Usage: build-module.sh KIND TREE FOLDER [SHIM_INCLUDE]
-# Compiles a PMU driver from a Linux tree. FOLDER receives module.so and sources.sha256, the sums of the
-# files that were read. Its links `linux` and `shim` let a debugger find the sources.
+# Compiles a PMU driver from a Linux tree. FOLDER receives module.so; sources.sha256, the sums of the
+# files that were read; compiled-lines.txt; and warnings.txt. Its links `linux` and `shim` let a debugger find
+# the sources. With KEEP_OBJECTS=1, the next build there compiles only the files whose objects were deleted.
 set -euo pipefail
 export LC_ALL=C
 
@@ -24,8 +25,9 @@ done
 # Working through links keeps every path short, relative and free of odd characters.
 mkdir -p -- "$3"
 cd -- "$3"
-rm -rf objects overlay
-mkdir objects overlay
+rm -rf overlay objects/error
+[[ ${KEEP_OBJECTS:-} ]] || rm -rf objects
+mkdir -p objects overlay
 ln -sfn -- "$tree" linux
 ln -sfn -- "$rules/shim" shim
 ln -sf -- "$rules/module.h" overlay/module.h
@@ -47,16 +49,17 @@ minor=$(makefile_value PATCHLEVEL)
 release=$major.$minor.$(makefile_value SUBLEVEL)$(makefile_value EXTRAVERSION)
 
 flags=(
-    -std=gnu11 -O2 -g -fPIC -fvisibility=hidden -Wall -Wno-pointer-sign -Wno-maybe-uninitialized
+    # An optimiser would merge and move lines, and so hide which of them ran.
+    -O0 -std=gnu11 -g -fPIC -fvisibility=hidden -Wall -Wno-pointer-sign -Wno-maybe-uninitialized
     -Werror=implicit-function-declaration -Werror=incompatible-pointer-types -Werror=int-conversion
-    -fmax-errors=5 -fdiagnostics-plain-output
+    -fmax-errors=5 -fdiagnostics-plain-output -ftrack-macro-expansion=0
     # The dialect that Linux is written in.
     -fno-strict-aliasing -fno-strict-overflow -fno-delete-null-pointer-checks -funsigned-char
     -ftrivial-auto-var-init=zero
     # The calls that are hidden in inline assembly keep only the general registers, and use the stack.
     -mgeneral-regs-only -mno-red-zone
     # A crash must be traceable to the driver's functions.
-    -fno-omit-frame-pointer -fno-optimize-sibling-calls
+    -fno-omit-frame-pointer
     -fdebug-prefix-map=overlay/linux/=linux/ -fmacro-prefix-map=linux/= -fmacro-prefix-map=overlay/linux/=
     -ffreestanding -fbuiltin -nostdinc -isystem "$(gcc -print-file-name=include)"
     "${shims[@]/#/-Ishim/}" -I overlay -iquote shim -I "linux/$arch/include" -I "linux/$arch/include/uapi"
@@ -65,7 +68,7 @@ flags=(
     "-DLINUX_SCHED_TASK_NAMES_TASK=$(core_has '(\*sched_task)' 'struct task_struct.*bool')"
     "-DLINUX_MEM_NA_HAS_LEVEL_NUMBER=$(core_has 'define PERF_MEM_NA' LVLNUM)"
 )
-driver_flags=(-fsanitize-coverage=trace-pc -fstack-protector-strong ${shim_include:+-include "$shim_include"})
+driver_flags=(-fsanitize-coverage=trace-pc -fsanitize=bounds -fstack-protector-strong -DSHIM_IN_DRIVER)
 
 # The tree's own Makefile names the files. Those in assembly have stand-ins in the shim.
 sources=()
@@ -79,18 +82,14 @@ for hook in "${source_hooks[@]}"; do
     "$hook"
 done
 
-# The compiler counts no step in a loop that is empty, so a jump to itself becomes a call that gives up.
-catch_empty_loops() {
-    awk '/^\.L[^ ]*:$/ { here[$1] = 1 }
-         /^\t[a-z]/ { if ($1 == "jmp" && ($2 ":") in here) $0 = "\tcall shim_empty_loop"; split("", here) }
-         { print }'
-}
-
 # Usage: compile FILE FLAG...
 compile() {
-    local object=objects/${1//\//-}.o
+    local object=objects/${1//\//-}.o all_flags=("${flags[@]}" "${@:2}" ${shim_include:+-include "$shim_include"})
+    [[ ! -f $object ]] || return 0
+    [[ $1 == shim/* ]] || gcc "${all_flags[@]}" -E -fdirectives-only -o "$object.i" "$1" 2>/dev/null || true
     {
-        gcc "${flags[@]}" "${@:2}" -MMD -MF "$object.d" -S -o - "$1" | catch_empty_loops | as -o "$object"
+        gcc "${all_flags[@]}" -MMD -MF "$object.d" -S -o - "$1" | awk -f "$rules/scripts/instrument.awk" |
+            as -o "$object"
     } 2>"$object.log" || mv "$object.log" objects/error
 }
 
@@ -110,9 +109,11 @@ compile_sources() {
 }
 
 compile_sources "${driver_flags[@]}"
+awk -f "$rules/scripts/compiled-lines.awk" objects/*.i | sort >compiled-lines.txt
+sed -n 's|^\(overlay/\)\?linux/\(.*: warning: \)|\2|p' objects/*.log | sort -u >warnings.txt
 
 # Only the tree's files count as the driver's source.
-cat objects/*.d | tr -s ' ' '\n' | grep -v -x -F -f objects/empty | sed -n 's|^\(overlay/\)\?linux/||p' |
+cat objects/*linux-*.d | tr -s ' ' '\n' | grep -v -x -F -f objects/empty | sed -n 's|^\(overlay/\)\?linux/||p' |
     grep -v -x -F -e '' "${not_sources[@]/#/-e}" | sort -u | (cd linux && xargs sha256sum) >objects/sums
 source_hash=$(sha256sum <objects/sums | cut -d ' ' -f 1)
 
@@ -129,4 +130,4 @@ if [[ $shim_include ]]; then
         xargs -r -d '\n' sha256sum >>objects/sums
 fi
 mv objects/sums sources.sha256
-rm -rf objects overlay
+[[ ${KEEP_OBJECTS:-} ]] || rm -rf objects overlay

@@ -11,52 +11,17 @@ kind=$1
 tree=$(realpath -- "$2")
 shim_include=${3:+$(realpath -- "$3")}
 scripts=$(realpath -- "$(dirname -- "$0")")
-cache=$(realpath -m -- "${XDG_CACHE_HOME:-${HOME:?set XDG_CACHE_HOME or HOME}/.cache}/pmusim")
 rules=$scripts/..
 # shellcheck source=sim/driver/scripts/rules.bash
 . "$scripts/rules.bash"
-mkdir -p -- "$cache"
+# shellcheck source=sim/driver/scripts/cache.bash
+. "$scripts/cache.bash"
 
-digest() {
-    sha256sum | cut -c 1-32
-}
-
-# The sums of all files at or below the named paths, relative to the first argument.
-sum_files() (
-    cd -- "$1"
-    shift
-    { find -L "$@" -type f -print0 2>/dev/null || true; } | sort -z | xargs -0 -r sha256sum
-)
-
-# Another run that wants the same thing waits here, and then finds it made.
-lock() {
-    exec 9>"$1.lock"
-    flock 9
-}
-
-# Usage: seal FOLDER PATH...
-# A full disk or a power cut can damage what the cache holds, so each folder has the sums of its own files.
-seal() {
-    sum_files "$@" | digest >"$1/seal"
-}
-
-is_whole() {
-    [[ -f $1/seal ]] && sum_files "$@" | digest | cmp -s - "$1/seal"
-}
-
-entry_parts=(module.so sources.sha256 pmu-events)
-tree_parts=(Makefile arch include tools)
+entry_parts=(module.so sources.sha256 compiled-lines.txt warnings.txt pmu-events)
 
 unpacked='' fresh=''
 if [[ ! -d $tree ]]; then
-    # A tarball is known by its inode and times, as reading all of it would take longer than most runs.
-    unpacked=$cache/tree-$({ stat -c '%d %i %s %y %z' -- "$tree" && cat "$scripts/extract-tree.sh"; } | digest)
-    lock "$unpacked"
-    if [[ ! -f $unpacked/seal ]]; then
-        bash "$scripts/extract-tree.sh" "$tree" "$unpacked"
-        seal "$unpacked" "${tree_parts[@]}"
-        fresh=1
-    fi
+    unpack "$tree"
     tree=$unpacked
 fi
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: extract-tree.sh TARBALL FOLDER
+# Usage: extract-tree.sh TARBALL FOLDER [EXTRA_PATH...]
 # Unpacks the parts of a Linux tarball that the drivers and the kernel's PMU selftests need. FOLDER is
 # replaced, and appears only once it is complete.
 set -euo pipefail
@@ -7,13 +7,15 @@ export LC_ALL=C XZ_DEFAULTS=-T0
 
 wanted=(
     Makefile
-    arch/powerpc/{include,lib,perf,platforms/pseries/vphn.c}
-    arch/x86/{include,events/amd}
+    arch/powerpc/{include,kernel/pmc.c,lib,perf,platforms/pseries/vphn.c}
+    arch/x86/{include,events}
     include/{asm-generic,vdso,uapi/asm-generic,'linux/*.h','uapi/linux/*.h'}
+    kernel/events
     tools/build/Build.include
     tools/perf/pmu-events/arch/powerpc
     tools/scripts
     tools/testing/selftests/{lib.mk,'*.h',powerpc}
+    "${@:3}"
 )
 
 scratch=$(mktemp -d -- "$2.XXXXXX")

@@ -12,6 +12,7 @@
 #include "kernel/arithmetic.h"
 #include "kernel/atomic.h"
 #include "kernel/bits.h"
+#include "kernel/context.h"
 #include "kernel/cpu.h"
 #include "kernel/memory.h"
 #include "kernel/printk.h"

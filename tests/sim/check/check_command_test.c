@@ -102,7 +102,7 @@ TEST(what_cannot_be_judged_is_refused_and_leaves_the_last_report)
     result = shell("pmusim check --cpu zen3 --kernel tree -o report");
     ck_assert_int_eq(result.status, 125);
     assert_contains(result.err, "ENOSUCHTHING");
-    assert_contains(result.err, "6.1 and 6.12");
+    assert_contains(result.err, "6.1, 6.12");
     ck_assert_str_eq(read_file("report"), "earlier");
 }
 END_TEST

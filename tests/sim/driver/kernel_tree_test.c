@@ -83,7 +83,7 @@ TEST(what_the_shim_lacks_is_reported_and_can_be_added)
     ck_assert_ptr_null(driver_load(driver_kind_for(ARCH_X86), "tree", NULL));
     assert_contains(failure(), "implicit declaration of function 'greet'");
     assert_contains(failure(), "arch/x86/events/amd/ibs.c:");
-    assert_contains(failure(), "6.1 and 6.12");
+    assert_contains(failure(), "6.1, 6.12");
     ck_assert_int_eq(modules_in_cache(), 0);
 
     write_file("extra.h", "#include \"my word.h\"\n#define greet() pr_debug(WORD \"\\n\")\n");

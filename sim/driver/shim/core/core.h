@@ -20,6 +20,22 @@ enum {
     MAX_CHAIN_ADDRESSES = 1024
 };
 
+// context.c: each call into the driver stands between these two.
+enum shim_caller {
+    FROM_BOOT, // as a task that stays on its CPU
+    FROM_TASK,
+    FROM_ATOMIC, // with interrupts off
+    FROM_INTERRUPT,
+};
+
+struct shim_call {
+    const char *name;
+    struct shim_context outer, entered;
+};
+
+struct shim_call shim_enter(const char *name, enum shim_caller caller);
+void shim_leave(const struct shim_call *call);
+
 // cpus.c
 void shim_set_up_cpus(void);
 

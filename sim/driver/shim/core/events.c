@@ -26,15 +26,25 @@ static int check_capabilities(const struct perf_event_attr *attr, int capabiliti
     return attr->sample_period && capabilities & PERF_PMU_CAP_NO_INTERRUPT ? -EOPNOTSUPP : 0;
 }
 
+static void destroy(struct perf_event *event)
+{
+    struct shim_call call = shim_enter("destroy", FROM_TASK);
+    if (event->destroy)
+        event->destroy(event);
+    shim_leave(&call);
+}
+
 static int offer_to_pmu(struct perf_event *event, struct pmu *pmu)
 {
     event->pmu = event->ctx->pmu = pmu;
+    struct shim_call call = shim_enter("event_init", FROM_TASK);
     int error = pmu->event_init(event);
+    shim_leave(&call);
     if (error)
         return error;
     error = check_capabilities(&event->attr, pmu->capabilities);
-    if (error && event->destroy)
-        event->destroy(event);
+    if (error)
+        destroy(event);
     return error;
 }
 
@@ -125,14 +135,12 @@ static void leave_group(struct perf_event *event)
 void shim_destroy_event(struct module_event *handle)
 {
     leave_group(&handle->event);
-    if (handle->event.destroy)
-        handle->event.destroy(&handle->event);
+    destroy(&handle->event);
     kfree(handle);
 }
 
-int32_t shim_call_event(struct module_event *handle, enum driver_event_call call, uint32_t flags)
+static int32_t call_event(struct perf_event *event, enum driver_event_call call, uint32_t flags)
 {
-    struct perf_event *event = &handle->event;
     switch (call) {
     case DRIVER_EVENT_ADD:
         return -event->pmu->add(event, flags);
@@ -150,6 +158,19 @@ int32_t shim_call_event(struct module_event *handle, enum driver_event_call call
         break;
     }
     return 0;
+}
+
+int32_t shim_call_event(struct module_event *handle, enum driver_event_call method, uint32_t flags)
+{
+    static const char *const names[] = {"add", "del", "start", "stop", "read"};
+    const int *depth = &handle->event.pmu->disable_depth[shim_cpu];
+    int depth_before = *depth;
+    struct shim_call call = shim_enter(names[method], FROM_ATOMIC);
+    int32_t error = call_event(&handle->event, method, flags);
+    if (*depth != depth_before)
+        pr_err("BUG: the driver's %s did not match perf_pmu_disable with perf_pmu_enable\n", call.name);
+    shim_leave(&call);
+    return error;
 }
 
 uint64_t shim_get_field(struct module_event *handle, enum driver_event_field field)

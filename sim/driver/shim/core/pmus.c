@@ -69,9 +69,8 @@ static void switch_task(struct pmu *pmu, bool switching_in)
     perf_pmu_enable(pmu);
 }
 
-int32_t shim_call_pmu(uint32_t index, enum driver_pmu_call call)
+static int32_t call_pmu(struct pmu *pmu, enum driver_pmu_call call)
 {
-    struct pmu *pmu = pmus[index];
     switch (call) {
     case DRIVER_PMU_DISABLE:
         perf_pmu_disable(pmu);
@@ -96,6 +95,16 @@ int32_t shim_call_pmu(uint32_t index, enum driver_pmu_call call)
         break;
     }
     return 0;
+}
+
+int32_t shim_call_pmu(uint32_t index, enum driver_pmu_call method)
+{
+    static const char *const names[] = {"pmu_disable", "pmu_enable", "start_txn",  "start_txn",
+                                        "commit_txn",  "cancel_txn", "sched_task", "sched_task"};
+    struct shim_call call = shim_enter(names[method], FROM_ATOMIC);
+    int32_t error = call_pmu(pmus[index], method);
+    shim_leave(&call);
+    return error;
 }
 
 ssize_t perf_event_sysfs_show(struct device *device, struct device_attribute *attribute, char *page)

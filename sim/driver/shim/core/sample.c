@@ -31,6 +31,12 @@ static struct pt_regs *user_regs_behind(struct pt_regs *regs)
     return user_mode(regs) ? regs : task_pt_regs(current);
 }
 
+void perf_sample_regs_user(struct perf_regs *saved, struct pt_regs *regs)
+{
+    saved->regs = user_regs_behind(regs);
+    saved->abi = saved->regs ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_NONE;
+}
+
 struct perf_callchain_entry *perf_callchain(struct perf_event *event, struct pt_regs *regs)
 {
     static u64 storage[1 + MAX_CHAIN_ADDRESSES + PERF_MAX_CONTEXTS_PER_STACK];
@@ -109,10 +115,13 @@ static void add_core_fields(struct driver_sample *sample, struct perf_event *eve
         sample->chain_length = chain->nr;
     }
     if (wanted & PERF_SAMPLE_REGS_USER)
-        sample->user_registers =
-            dump_registers(user_regs_behind(regs), event->attr.sample_regs_user, user_values);
+        sample->user_registers = dump_registers(
+            data->sample_flags & PERF_SAMPLE_REGS_USER ? data->regs_user.regs : user_regs_behind(regs),
+            event->attr.sample_regs_user, user_values);
     if (wanted & PERF_SAMPLE_REGS_INTR)
-        sample->interrupt_registers = dump_registers(regs, event->attr.sample_regs_intr, interrupt_values);
+        sample->interrupt_registers =
+            dump_registers(data->sample_flags & PERF_SAMPLE_REGS_INTR ? data->regs_intr.regs : regs,
+                           event->attr.sample_regs_intr, interrupt_values);
 }
 
 static void *cookie_of(struct perf_event *event)

@@ -14,9 +14,11 @@ static int32_t boot(const struct driver_machine *machine, const struct driver_ho
     shim_machine = *machine;
     shim_host = *host;
     shim_set_up_cpus();
+    struct shim_call booting = shim_enter("initcall", FROM_BOOT);
     int error = arch_boot();
     for (const initcall_t *call = __start_shim_initcalls; !error && call < __stop_shim_initcalls; call++)
         error = (*call)();
+    shim_leave(&booting);
     return -error;
 }
 
@@ -65,7 +67,10 @@ static struct pt_regs *enter_kernel(const struct driver_registers *interrupted,
 
 static bool interrupt(const struct driver_registers *interrupted, const struct driver_registers *user)
 {
-    return arch_handle_interrupt(enter_kernel(interrupted, user));
+    struct shim_call call = shim_enter("interrupt handler", FROM_INTERRUPT);
+    bool claimed = arch_handle_interrupt(enter_kernel(interrupted, user));
+    shim_leave(&call);
+    return claimed;
 }
 
 static void sample_software_event(struct module_event *handle, const struct driver_registers *interrupted,
@@ -76,10 +81,19 @@ static void sample_software_event(struct module_event *handle, const struct driv
     perf_event_overflow(&handle->event, &data, enter_kernel(interrupted, user));
 }
 
+bool perfmon_capable(void)
+{
+    return !shim_machine.unprivileged;
+}
+
+extern const struct driver_probe __start_shim_probes[], __stop_shim_probes[];
+
 __attribute__((visibility("default"))) const struct driver_module pmusim_driver_module = {
     .interface_version = DRIVER_INTERFACE_VERSION,
     .linux_version = LINUX_RELEASE,
     .source_hash = SOURCE_HASH,
+    .probes = __start_shim_probes,
+    .probes_end = __stop_shim_probes,
     .cpu = &shim_cpu,
     .attach = shim_attach,
     .boot = boot,

@@ -34,8 +34,10 @@
 #define array_index_nospec(index, size) (index)
 
 #define static_assert(condition, ...) _Static_assert(condition, #condition)
+// Nothing is optimised, so a condition that is constant only after inlining is tested when it runs.
 void shim_build_bug(void) __attribute__((error("BUILD_BUG_ON failed")));
-#define BUILD_BUG_ON(condition) ((condition) ? shim_build_bug() : (void)0)
+#define BUILD_BUG_ON(condition)                                                                              \
+    (!(condition) ? (void)0 : __builtin_constant_p(condition) ? shim_build_bug() : BUG())
 #define BUILD_BUG_ON_MSG(condition, message) BUILD_BUG_ON(condition)
 
 // The linker gathers these into one array, which boot runs through.

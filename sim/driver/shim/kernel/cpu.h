@@ -3,8 +3,8 @@
 
 #define NR_CPUS 8
 extern u32 shim_cpu, nr_cpu_ids;
-#define smp_processor_id() ((int)shim_cpu)
-#define raw_smp_processor_id smp_processor_id
+#define smp_processor_id() ((int)SHIM_OWN_CPU())
+#define raw_smp_processor_id() ((int)shim_cpu)
 #define num_possible_cpus() nr_cpu_ids
 #define num_online_cpus num_possible_cpus
 #define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < nr_cpu_ids; (cpu)++)
@@ -28,8 +28,8 @@ extern unsigned long __per_cpu_offset[NR_CPUS];
         (typeof(*(pointer)) *)(original_ + __per_cpu_offset[cpu]);                                           \
     })
 #define per_cpu(variable, cpu) (*per_cpu_ptr(&(variable), cpu))
-#define this_cpu_ptr(pointer) per_cpu_ptr(pointer, shim_cpu)
-#define raw_cpu_ptr this_cpu_ptr
+#define this_cpu_ptr(pointer) per_cpu_ptr(pointer, SHIM_OWN_CPU())
+#define raw_cpu_ptr(pointer) per_cpu_ptr(pointer, shim_cpu)
 #define this_cpu_read(variable) per_cpu(variable, shim_cpu)
 #define this_cpu_write(variable, value) (per_cpu(variable, shim_cpu) = (value))
 #define this_cpu_inc(variable) (per_cpu(variable, shim_cpu)++)
@@ -48,19 +48,6 @@ void *shim_allocate_per_cpu(size_t size); // zeroed
 #define smp_rmb barrier
 #define smp_wmb barrier
 #define cpu_relax barrier
-#define preempt_disable barrier
-#define preempt_enable barrier
-#define rcu_read_lock barrier
-#define rcu_read_unlock barrier
-#define local_irq_save(flags) ((flags) = 0)
-#define local_irq_restore(flags) ((void)(flags))
-
-#define DEFINE_MUTEX(name) char name
-#define DEFINE_SPINLOCK DEFINE_MUTEX
-#define mutex_lock(lock) ((void)(lock))
-#define mutex_unlock mutex_lock
-#define spin_lock mutex_lock
-#define spin_unlock mutex_lock
 
 #define DEFINE_STATIC_KEY_FALSE(key) bool key
 #define DECLARE_STATIC_KEY_FALSE(key) extern bool key

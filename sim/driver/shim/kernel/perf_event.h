@@ -68,10 +68,15 @@ struct perf_event {
 #define branch_sample_type(event) (!!((event)->attr.branch_sample_type & PERF_SAMPLE_BRANCH_TYPE_SAVE))
 #define branch_sample_priv(event) (!!((event)->attr.branch_sample_type & PERF_SAMPLE_BRANCH_PRIV_SAVE))
 
-// The simulated user may see everything.
-#define perf_allow_kernel(...) 0
-#define perf_allow_cpu(...) 0
-#define perfmon_capable() true
+bool perfmon_capable(void);
+
+static inline int shim_allow_kernel(void)
+{
+    return perfmon_capable() ? 0 : -EACCES;
+}
+
+#define perf_allow_kernel(...) shim_allow_kernel()
+#define perf_allow_cpu perf_allow_kernel
 
 // ---- PMUs
 
@@ -197,7 +202,13 @@ struct perf_sample_data {
     struct perf_raw_record *raw;
     struct perf_branch_stack *br_stack;
     struct perf_callchain_entry *callchain;
+    struct perf_regs regs_user, regs_intr;
+    u64 dyn_size; // the host works out the size of a record for itself
 };
+
+void perf_sample_regs_user(struct perf_regs *saved, struct pt_regs *regs);
+#define perf_sample_regs_intr(saved, from, ...)                                                              \
+    ((void)(*(saved) = (struct perf_regs){PERF_SAMPLE_REGS_ABI_64, from}))
 
 #define PERF_MEM_NA                                                                                          \
     (PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(SNOOP, NA) | PERF_MEM_S(LOCK, NA) |               \
@@ -222,8 +233,9 @@ static inline void perf_sample_save_callchain(struct perf_sample_data *data, str
 }
 
 // The arguments of these two vary between versions. The raw record is always the last.
+#define SHIM_SECOND(first, second, ...) second
 #define perf_sample_save_raw_data(data, ...)                                                                 \
-    ((void)((data)->raw = (__VA_ARGS__), (data)->sample_flags |= PERF_SAMPLE_RAW))
+    ((void)((data)->raw = SHIM_SECOND(__VA_ARGS__, __VA_ARGS__), (data)->sample_flags |= PERF_SAMPLE_RAW))
 #define perf_sample_save_brstack(data, event, stack, ...)                                                    \
     ((void)((data)->br_stack = (stack), (data)->sample_flags |= PERF_SAMPLE_BRANCH_STACK))
 

@@ -72,6 +72,8 @@ void shim_write_msr(u32 number, u64 value);
 enum {
     APIC_EILVT_MSG_FIX = 0,
     APIC_EILVT_MSG_NMI = 4,
+    APIC_DELIVERY_MODE_FIXED = 0, // their later names
+    APIC_DELIVERY_MODE_NMI = 4,
     APIC_EILVT_NR_MAX = 4,
 };
 
@@ -90,6 +92,7 @@ int shim_register_nmi_handler(int (*handler)(unsigned int type, struct pt_regs *
 #define register_nmi_handler(type, handler, flags, name) shim_register_nmi_handler(handler)
 #define NMI_LOCAL 0
 #define inc_irq_stat(counter) ((void)0)
+#define inc_perf_irq_stat() ((void)0)
 
 // Only family 10h sets IBS up over PCI, and the machine has no devices.
 struct pci_dev;

@@ -7,6 +7,7 @@ arch=arch/x86
 driver=$arch/events/amd
 configuration+=(CONFIG_X86_LOCAL_APIC=y)
 inputs+=("$driver")
+pmu_code+=("$arch/events" "$arch/include/asm/perf_event*")
 source_hooks+=(hide_core_header)
 not_sources+=("$driver/../perf_event.h")
 

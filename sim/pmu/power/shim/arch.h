@@ -1,4 +1,4 @@
-// A 64-bit Book3S kernel in a logical partition.
+// A 64-bit Book3S kernel, in a logical partition or on bare metal.
 #pragma once
 
 #define __powerpc64__ 1

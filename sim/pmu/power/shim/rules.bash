@@ -8,6 +8,7 @@ driver=$arch/perf
 configuration+=(BITS=64 CONFIG_PPC64=y CONFIG_PPC_PERF_CTRS=y)
 events=tools/perf/pmu-events/arch/powerpc
 inputs+=("$driver" "$events")
+pmu_code+=("$driver" "$arch/kernel/pmc.c" "$arch/kvm/*perf*" "$arch/include/asm/*perf*" "$arch/include/asm/*pm[cu]*")
 source_hooks+=(add_branch_decoders)
 
 # They are the second half of this file. The first half writes to the kernel's text.

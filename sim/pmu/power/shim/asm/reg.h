@@ -9,6 +9,7 @@
 #include_next <asm/reg.h>
 #undef register
 
+extern unsigned long shim_msr_hv;
 unsigned long shim_read_spr(unsigned int number);
 void shim_write_spr(unsigned int number, unsigned long value);
 
@@ -17,7 +18,7 @@ void shim_write_spr(unsigned int number, unsigned long value);
 #undef mfmsr
 #define mfspr(number) shim_read_spr(number)
 #define mtspr(number, value) shim_write_spr(number, (unsigned long)(value))
-#define mfmsr() (MSR_SF | MSR_ME | MSR_IR | MSR_DR | MSR_RI)
+#define mfmsr() (MSR_SF | MSR_ME | MSR_IR | MSR_DR | MSR_RI | shim_msr_hv)
 
 // The driver also has POWER instructions in inline assembly. These assembler macros turn each one into a
 // call to registers.c, with its operands in memory.
