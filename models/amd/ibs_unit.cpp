@@ -8,8 +8,8 @@ namespace pmusim
 
 IbsUnit::IbsUnit(const sc_core::sc_module_name &name, const Environment &environment, pmu_unit unit,
                  enum signal tagged_signal)
-    : RegisterUnit(name, environment.config.pmu.register_access), environment_(environment),
-      unit_(unit), tagged_signal_{tagged_signal, false}
+    : RegisterUnit(name, environment.config.pmu.register_access), environment_(environment), unit_(unit),
+      tagged_signal_{tagged_signal, false}
 {
 }
 

@@ -84,9 +84,11 @@ TEST(a_sample_of_any_other_size_is_damaged)
 {
     struct perf_sample sample;
     int32_t size = perf_encode_sample(&record, &every_field, &full_sample);
-    for (record.header.size = 0; record.header.size < size + 32; record.header.size++)
+    for (int32_t claimed = 0; claimed < size + 32; claimed++) {
+        record.header.size = (uint16_t)claimed;
         ck_assert_int_eq(perf_decode_sample(&record, &every_field, &sample, &storage),
-                         record.header.size == size ? 0 : -EBADMSG);
+                         claimed == size ? 0 : -EBADMSG);
+    }
 }
 
 TEST(registers_without_an_abi_take_one_word)

@@ -11,24 +11,13 @@ struct event_table {
 extern const struct event_table ppc970_events, power5_plus_events, power6_events, power7_events,
     power8_events, power9_events, power10_events;
 
-#define EVENT_TABLE(array)                                                                                   \
-    {                                                                                                        \
-        (array), sizeof(array) / sizeof((array)[0])                                                          \
-    }
+#define EVENT_TABLE(array) {(array), sizeof(array) / sizeof((array)[0])}
 
 // The note says how the chip's own event differs from what the model counts.
 #define EVENT_BUT(name, code, signal, note)                                                                  \
-    {                                                                                                        \
-#name, (code), {SIGNAL_##signal, false }, COUNTS_##signal "; " note                                  \
-    }
-#define EVENT(name, code, signal)                                                                            \
-    {                                                                                                        \
-#name, (code), {SIGNAL_##signal, false }, COUNTS_##signal                                            \
-    }
-#define MARKED(name, code, signal)                                                                           \
-    {                                                                                                        \
-#name, (code), {SIGNAL_##signal, true }, COUNTS_##signal " (marked only)"                            \
-    }
+    {#name, (code), {SIGNAL_##signal, false}, COUNTS_##signal "; " note}
+#define EVENT(name, code, signal) {#name, (code), {SIGNAL_##signal, false}, COUNTS_##signal}
+#define MARKED(name, code, signal) {#name, (code), {SIGNAL_##signal, true}, COUNTS_##signal " (marked only)"}
 
 #define COUNTS_NONE "Nothing"
 #define COUNTS_FETCH "Blocks of instructions fetched"
