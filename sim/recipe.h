@@ -38,6 +38,10 @@ struct recipe {
     enum driver_ip_source ip_source;
     bool call_chains, data_addresses, weights, raw, physical_addresses, cpu_numbers;
 
+    // For skew alone.
+    uint32_t samplers;    // a bit for each of sampler_table[]
+    uint32_t attribution; // an enum attribution
+
     // These change no result, and are no part of what a file records.
     uint64_t quantum;
     const char *trace_driver;

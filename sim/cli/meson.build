@@ -1,6 +1,6 @@
 cli_sources = files('list.c', 'main.c', 'options.c', 'outputs.c', 'record.c', 'run.c', 'skew.c', 'stat.c')
 
-cli_sources += files('calibrate.c')
+cli_sources += files('analysis_options.c', 'calibrate.c')
 cli_sources += files('check.c')
 cli_sources += files('fixture.c')
 cli_sources += files('sweep.c')

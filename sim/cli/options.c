@@ -346,6 +346,11 @@ const struct argp_child running_children[] = {COMMON_CHILDREN, {0}};
 const struct argp_child counting_children[] = {COMMON_CHILDREN, {&event_options, 0, NULL, 0}, {0}};
 const struct argp_child sampling_children[] = {
     COMMON_CHILDREN, {&event_options, 0, NULL, 0}, {&sampling_options, 0, "Sampling:", 1}, {0}};
+const struct argp_child analysis_children[] = {COMMON_CHILDREN,
+                                               {&event_options, 0, NULL, 0},
+                                               {&sampling_options, 0, "Sampling:", 1},
+                                               {&analysis_options, 0, NULL, 0},
+                                               {0}};
 
 void share_recipe(struct argp_state *state, struct recipe *recipe)
 {

@@ -10,9 +10,11 @@ extern const struct argp machine_options;  // --cpu, --set, --kernel and --shim-
 extern const struct argp program_options;  // the other common options, and the program
 extern const struct argp event_options;    // -e
 extern const struct argp sampling_options; // the other sampling options
+extern const struct argp analysis_options; // --sampler and --attribution
 
 // Children for a command's own parser, which must give each the recipe with share_recipe().
-extern const struct argp_child running_children[], counting_children[], sampling_children[];
+extern const struct argp_child running_children[], counting_children[], sampling_children[],
+    analysis_children[];
 void share_recipe(struct argp_state *state, struct recipe *recipe);
 
 // Parses a command's arguments, of which the first is its name. Ends the process on an error or for --help.

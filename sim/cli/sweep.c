@@ -140,7 +140,7 @@ int32_t command_sweep(int32_t argc, char **argv)
         .parser = parse_option,
         .doc = "Measure skew at many points, and tabulate and plot it. The same command resumes a sweep that "
                "was stopped.",
-        .children = sampling_children,
+        .children = analysis_children,
     };
     struct request request = {.options.common = DEFAULT_RECIPE};
     parse_command(&parser, argc, argv, &request);

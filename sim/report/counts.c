@@ -3,6 +3,7 @@
 #include "sim/error.h"
 #include "sim/pmu/pmu.h"
 #include "sim/report/json.h"
+#include "sim/report/topdown_report.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -45,7 +46,7 @@ static void print_differences(struct session *session, FILE *stream)
     }
 }
 
-void counts_print_text(struct session *session, FILE *stream)
+void counts_print_text(struct session *session, const struct topdown *topdown, FILE *stream)
 {
     const struct machine *machine = &session->machine;
     fprintf(stream, "\nCounts for %s on %s", session->recipe.arguments[0], session->config.name);
@@ -64,11 +65,13 @@ void counts_print_text(struct session *session, FILE *stream)
         fprintf(stream, " %16" PRIu64 " %7.2f%%  %s\n", count.truth, 100 * count.running, event->name);
     }
     print_differences(session, stream);
+    if (topdown)
+        topdown_print(topdown, stream);
     fprintf(stream, "\n%16.9f seconds of simulated time\n",
             (double)chip_cycle(machine->cpu->chip) / (double)session->config.chip.core.frequency);
 }
 
-void counts_print_json(struct session *session, FILE *stream)
+void counts_print_json(struct session *session, const struct topdown *topdown, FILE *stream)
 {
     json_t *document = json_document(session);
     json_t *counts = json_array();
@@ -86,6 +89,8 @@ void counts_print_json(struct session *session, FILE *stream)
         free(note);
     }
     json_object_set_new(document, "counts", counts);
+    if (topdown)
+        topdown_add_json(topdown, document);
     if (!counting_pmu(&session->config))
         json_object_set_new(document, "note", json_string(model_counts));
     json_print(document, stream);

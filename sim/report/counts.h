@@ -2,6 +2,8 @@
 #pragma once
 
 #include "sim/session/session.h"
+#include "sim/truth/topdown.h"
 
-void counts_print_text(struct session *session, FILE *stream);
-void counts_print_json(struct session *session, FILE *stream);
+// `topdown` may be NULL.
+void counts_print_text(struct session *session, const struct topdown *topdown, FILE *stream);
+void counts_print_json(struct session *session, const struct topdown *topdown, FILE *stream);

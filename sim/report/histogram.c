@@ -34,12 +34,18 @@ struct histogram histogram_of(const struct tally *skews, size_t most_bins, bool 
     low = from_zero && low > 0 ? 0 : low;
     high = from_zero && high < 0 ? 0 : high;
     int64_t step = (high - low) / (int64_t)most_bins + 1;
+    return histogram_in_bins(
+        skews, &(struct histogram){.low = low, .step = step, .bin_count = (size_t)((high - low) / step + 1)});
+}
+
+struct histogram histogram_in_bins(const struct tally *skews, const struct histogram *bins)
+{
     struct histogram histogram = {
-        .low = low, .step = step, .bin_count = (size_t)((high - low) / step + 1), .total = total};
+        .low = bins->low, .step = bins->step, .bin_count = bins->bin_count, .total = tally_total(skews)};
     TALLY_FOR_EACH (entry, skews) {
         int64_t skew = (int64_t)entry->key;
-        size_t bin = (size_t)((skew - low) / step);
-        if (skew < low)
+        size_t bin = (size_t)((skew - bins->low) / bins->step);
+        if (skew < bins->low)
             histogram.below += entry->count;
         else if (bin >= histogram.bin_count)
             histogram.above += entry->count;

@@ -17,6 +17,8 @@ struct histogram {
 
 // The tally must not be empty. With `from_zero` the bins reach to a skew of 0.
 struct histogram histogram_of(const struct tally *skews, size_t most_bins, bool from_zero);
+// The same, in the bins of another.
+struct histogram histogram_in_bins(const struct tally *skews, const struct histogram *bins);
 
 // As "3" or "8 to 11". The caller frees it.
 char *histogram_label(const struct histogram *histogram, size_t bin);

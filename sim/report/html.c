@@ -14,6 +14,7 @@ static const char style_sheet[] =
     "border-bottom:1px solid #e6e9ed;vertical-align:top}\n"
     "th{background:#f3f5f7}summary{cursor:pointer;margin:6px 0;overflow-wrap:anywhere}\n"
     ".text,.code{text-align:left;white-space:normal;overflow-wrap:break-word}\n"
+    "td.text,td.code{max-width:420px}\n"
     "code,.code{font:13px/1.6 ui-monospace,monospace}code{overflow-wrap:anywhere}\n"
     ".note{color:#57606a;font-size:13px}\n"
     ".warning{background:#fff6dd;border-left:4px solid #d49b00;padding:8px 12px}\n"

@@ -1,6 +1,7 @@
 #include "sim/report/json.h"
 
 #include "sim/error.h"
+#include "sim/truth/samplers/bank.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -80,6 +81,15 @@ static json_t *json_variable_names(const char *const *settings)
     return names;
 }
 
+static json_t *json_sampler_names(uint32_t chosen)
+{
+    json_t *names = json_array();
+    for (size_t index = 0; sampler_table[index]; index++)
+        if (chosen >> index & 1)
+            json_array_append_new(names, json_string(sampler_table[index]->name));
+    return names;
+}
+
 json_t *json_options(const struct recipe *recipe, enum session_kind kind, bool power)
 {
     json_t *options =
@@ -106,6 +116,9 @@ json_t *json_options(const struct recipe *recipe, enum session_kind kind, bool p
     set_flag(options, "raw-samples", recipe->raw);
     set_flag(options, "phys-data", recipe->physical_addresses);
     set_flag(options, "sample-cpu", recipe->cpu_numbers);
+    set_text(options, "attribution", recipe->attribution ? attribution_names[recipe->attribution] : NULL);
+    if (recipe->samplers)
+        json_object_set_new(options, "sampler", json_sampler_names(recipe->samplers));
     if (recipe->branch_request) {
         char *filters = branch_filter_describe(recipe->branch_request);
         set_text(options, "branch-filter", filters);

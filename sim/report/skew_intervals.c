@@ -192,7 +192,8 @@ static double unseen_share(const struct skew *skew)
     uint64_t dropped = skew->unexplained;
     for (const struct drop_count *drop = event->dropped; drop->reason; drop++)
         dropped += drop->count;
-    return (double)(event->missed - event->missed_in_handler) / (double)tally_total(&event->profile) +
+    return (double)(event->missed - event->missed_in_handler) * (double)truth_profile_unit(event) /
+               (double)tally_total(&event->profile) +
            (double)dropped / (double)(dropped + skew->samples);
 }
 

@@ -2,7 +2,6 @@
 
 #include "sim/error.h"
 #include "sim/printable.h"
-#include "sim/report/histogram.h"
 #include "sim/report/html.h"
 #include "sim/report/json.h"
 #include "sim/report/svg.h"
@@ -13,7 +12,6 @@
 #include <string.h>
 
 enum {
-    HISTOGRAM_BINS = 48,
     MAX_VALUE_SIZE = 2000,
 };
 
@@ -30,7 +28,8 @@ void page_text(const struct skew_page *page, const char *text, size_t most)
 void page_source_headings(const struct skew_page *page)
 {
     for (size_t index = 0; index < page->count; index++)
-        fprintf(page->stream, "<th><i class=\"key s%zu\"></i>%s</th>", index, page->names[index]);
+        fprintf(page->stream, "<th><i class=\"key s%u\"></i>%s</th>", page->summaries[index].kind,
+                page->names[index]);
 }
 
 static void write_style(const struct skew_page *page)
@@ -42,11 +41,16 @@ static void write_style(const struct skew_page *page)
           ".line td{background:#f6f8fa;color:#57606a}.line b{color:#1c2128;font-weight:400}\n"
           ".listing{width:100%}.listing td{padding-top:1px;padding-bottom:2px}.listing "
           "td.code:not([colspan]){white-space:nowrap}\n"
-          ".figures td span{display:inline-block;min-width:128px;margin-left:8px;text-align:left}\n"
+          ".figures td span,.ranges td span{display:block;font-size:12px;line-height:1.2}\n"
+          ".ranges td,.ranges "
+          "th{padding-left:6px;padding-right:6px}td.name{overflow-wrap:anywhere;min-width:180px}\n"
+          ".stack{display:flex;width:300px;height:14px;margin-top:4px}.legend "
+          "span{display:inline-block;margin-right:12px}\n"
           ".figures td.text{white-space:pre}.assumed{background:#fff6dd}tr:target td{background:#fff6dd}\n",
           page->stream);
     for (size_t index = 0; index < page->count; index++)
-        fprintf(page->stream, ".s%zu{--c:%s}", index, svg_colour(index));
+        fprintf(page->stream, ".s%u{--c:%s}", page->summaries[index].kind,
+                svg_colour(page->summaries[index].kind));
     fputs("\n</style>\n", page->stream);
 }
 
@@ -80,12 +84,14 @@ static void write_opening(const struct skew_page *page)
     if (machine_stop_requested)
         fputs("<p class=\"warning\">The run was interrupted, and this page covers only its first part.</p>\n",
               stream);
-    fputs(
-        "<nav><a href=\"#figures\">Figures</a><a href=\"#skew\">Skew</a><a href=\"#functions\">Functions</a>"
-        "<a href=\"#instructions\">Instructions</a><a href=\"#edges\">Impossible call edges</a>"
-        "<a href=\"#dropped\">Dropped samples</a><a href=\"#overhead\">Overhead</a><a "
-        "href=\"#recipe\">Recipe</a></nav>\n",
-        stream);
+    fputs("<nav><a href=\"#figures\">Figures</a><a href=\"#sensitivity\">Assumptions</a><a "
+          "href=\"#skew\">Skew</a>"
+          "<a href=\"#cycles\">Cycles</a>"
+          "<a href=\"#functions\">Functions</a>"
+          "<a href=\"#instructions\">Instructions</a><a href=\"#edges\">Impossible call edges</a>"
+          "<a href=\"#dropped\">Dropped samples</a><a href=\"#overhead\">Overhead</a><a "
+          "href=\"#recipe\">Recipe</a></nav>\n",
+          stream);
 }
 
 static void write_figure(FILE *stream, double value, struct interval interval, bool share)
@@ -119,9 +125,7 @@ static void write_figures(const struct skew_page *page)
           "<div class=\"wide\"><table class=\"figures\">\n<tr><th class=\"text\">with 95% confidence "
           "intervals</th>",
           stream);
-    for (size_t index = 0; index < page->count; index++)
-        fprintf(stream, "<th style=\"padding-right:146px\"><i class=\"key s%zu\"></i>%s</th>", index,
-                page->names[index]);
+    page_source_headings(page);
     fputs("</tr>\n<tr><td class=\"text\">samples with an address</td>", stream);
     for (size_t index = 0; index < page->count; index++)
         fprintf(stream, "<td>%" PRIu64 "<span></span></td>", page->summaries[index].source->samples);
@@ -139,76 +143,81 @@ static void write_figures(const struct skew_page *page)
     html_element(stream, "p", "note", interval_method);
 }
 
-static void write_bin(const struct svg_plot *plot, size_t series, const struct histogram *histogram,
-                      size_t bin, double samples)
+static void write_range(const struct skew_page *page, const struct figure_row *row, const char *source)
 {
-    double share = (double)histogram->bins[bin] / (double)histogram->total;
-    struct interval interval = share_interval(share, samples);
-    double step = (double)histogram->step;
-    char *label = histogram_label(histogram, bin);
-    char *tip = format_text("%s: %" PRIu64 " samples, %.2f%%", label, histogram->bins[bin], 100 * share);
-    svg_bar(plot, series,
-            (struct svg_point){(double)histogram->low + (double)bin * step + (step - 1) / 2, share,
-                               interval.low, interval.high},
-            step * 0.88, tip);
-    free(label);
-    free(tip);
+    double scale = row->share ? 100 : 1;
+    struct figure_range range;
+    if (sensitivity_range(page->report, source, row->key, &range))
+        fprintf(page->stream, "<td>%.1f to %.1f%s<span class=\"note\">%s</span></td>", scale * range.low,
+                scale * range.high, row->share ? "%" : "", range.parameter ? range.parameter : "");
+    else
+        fputs("<td>–</td>", page->stream);
 }
 
-static void write_histogram(const struct skew_page *page, size_t source, const struct tally *skews,
-                            double samples, const char *unit, const char *origin)
+static void write_sensitivity(const struct skew_page *page)
 {
-    const double least_width = 10; // so that a lone bar is not as wide as the plot
-    struct histogram histogram = histogram_of(skews, HISTOGRAM_BINS, true);
-    double total = (double)histogram.total;
-    double low = (double)histogram.low - 0.5;
-    double width = (double)histogram.step * (double)histogram.bin_count;
-    double margin = fmax(least_width - width, width / HISTOGRAM_BINS) / 2;
-    char *title = format_text("%s: skew in %s", page->names[source], unit);
-    char *axis = format_text("%s after the %s, %" PRId64 " to a bar", unit, origin, histogram.step);
-    struct svg_plot plot = {
-        .stream = page->stream,
-        .title = title,
-        .x = {.title = axis, .low = low - margin, .high = low + width + margin, .whole = true},
-        .y = {.title = "samples",
-              .high = share_interval((double)histogram.tallest / total, samples).high,
-              .percent = true},
-    };
-    fputs("<div>", page->stream);
-    svg_begin(&plot);
-    for (size_t bin = 0; bin < histogram.bin_count; bin++)
-        if (histogram.bins[bin])
-            write_bin(&plot, source, &histogram, bin, samples);
-    svg_end(&plot);
-    if (histogram.below || histogram.above)
-        fprintf(page->stream,
-                "<p class=\"note\" style=\"margin:0 0 8px 64px\">Samples beyond the plot: %" PRIu64
-                " to the left, %" PRIu64 " to the right.</p>",
-                histogram.below, histogram.above);
-    fputs("</div>\n", page->stream);
-    free(title);
-    free(axis);
-}
-
-static void write_histograms(const struct skew_page *page)
-{
-    fputs("<h2 id=\"skew\">Skew</h2>\n<p>A sample that names the trigger has a skew of 0 instructions. "
-          "Cycles count from the overflow. "
-          "Whiskers are 95% intervals, and each plot has its own scale.</p>\n",
-          page->stream);
-    for (size_t index = 0; index < page->count; index++) {
-        const struct skew_source *source = page->summaries[index].source;
-        if (!source->samples) {
-            fprintf(page->stream, "<p>%s: no sample has this address.</p>\n", page->names[index]);
-            continue;
-        }
-        fputs("<div class=\"plots\">\n", page->stream);
-        write_histogram(page, index, &source->instructions,
-                        page->summaries[index].effective_instruction_samples, "instructions", "trigger");
-        write_histogram(page, index, &source->cycles, page->summaries[index].effective_cycle_samples,
-                        "cycles", "overflow");
-        fputs("</div>\n", page->stream);
+    FILE *stream = page->stream;
+    const json_t *varied = json_object_get(page->report->sensitivity, "varied");
+    fputs("<h2 id=\"sensitivity\">How much rests on assumptions</h2>\n", stream);
+    if (!page->report->sensitivity) {
+        fputs("<p>Run with <code>--sensitivity</code> to see how far the assumed parameters move each "
+              "figure.</p>\n",
+              stream);
+        return;
     }
+    fprintf(
+        stream,
+        "<p>The range of each figure over %zu more runs, each with one assumed parameter halved or doubled. "
+        "Below it is the parameter that moves it most, unless that may be noise.</p>\n"
+        "<div class=\"wide\"><table class=\"ranges\">\n<tr><th></th>",
+        sensitivity_runs(page->report));
+    page_source_headings(page);
+    for (const struct figure_row *row = figure_rows; row->label; row++) {
+        if (!row->interval || isnan(figure_value(row, page->summaries)))
+            continue;
+        fprintf(stream, "</tr>\n<tr><td class=\"text\">%s</td>", row->label);
+        for (size_t index = 0; index < page->count; index++)
+            write_range(page, row, page->summaries[index].name);
+    }
+    fputs("</tr>\n</table></div>\n<p class=\"note\">Varied:", stream);
+    for (size_t index = 0; index < json_array_size(varied); index++)
+        fprintf(stream, "%s %s", index ? "," : "", json_string_value(json_array_get(varied, index)));
+    fputs(". These ranges do not cover two wrong parameters at once, or a mechanism that the model "
+          "lacks.</p>\n",
+          stream);
+}
+
+static void write_verdicts(const struct skew_page *page)
+{
+    FILE *stream = page->stream;
+    fputs("<h2 id=\"samplers\">Would another sampler help?</h2>\n", stream);
+    if (!page->report->analysis.bank.chosen)
+        fputs("<p>Run with <code>--sampler next-commit</code> to judge one like Intel's PEBS, or with "
+              "<code>--sampler all</code>.</p>\n",
+              stream);
+    for (const struct source_summary *summary = page->summaries; summary < page->summaries + page->count;
+         summary++) {
+        if (summary->kind < SOURCE_SAMPLERS)
+            continue;
+        char *verdict = sampler_verdict(page->report, page->summaries, summary);
+        fprintf(stream, "<p class=\"verdict\"><i class=\"key s%u\"></i><b>%s</b> (", summary->kind,
+                summary->name);
+        html_text(stream, sampler_table[summary->kind - SOURCE_SAMPLERS]->meaning);
+        fputs(") ", stream);
+        html_text(stream, verdict);
+        fputs("</p>\n", stream);
+        free(verdict);
+    }
+    fputs(page->report->analysis.attribution == ATTRIBUTION_TIP
+              ? "<p class=\"note\">The exact profile follows <code>--attribution tip</code>: a flush belongs "
+                "to its cause, "
+                "and instructions that complete together share their cycle.</p>\n"
+          : page->report->skew.event->choice.signal == SIGNAL_CYCLE
+              ? "<p class=\"note\">The exact profile gives each cycle to the oldest instruction that had not "
+                "completed, "
+                "which is what next-commit names. <code>--attribution tip</code> is the stricter test.</p>\n"
+              : "",
+          stream);
 }
 
 static const char *drop_meaning(const char *reason)
@@ -284,6 +293,15 @@ static void write_overhead(const struct skew_page *page)
         fprintf(page->stream, "<tr><td class=\"text\">%s</td><td>%" PRIu64 "</td></tr>\n", rows[index].label,
                 rows[index].count);
     fputs("</table>\n", page->stream);
+    char *observer_effect = observer_effect_describe(report);
+    if (observer_effect)
+        html_element(page->stream, "p", "observer", observer_effect);
+    else
+        fputs("<p>The exact profile is that of this run, which its interrupts disturbed. "
+              "<code>--observer-effect</code> measures by how much.</p>",
+              page->stream);
+    fputc('\n', page->stream);
+    free(observer_effect);
 }
 
 // A list of texts is joined with spaces; an empty one gives no row.
@@ -362,15 +380,19 @@ void skew_page_write(const struct skew_report *report, FILE *stream)
     struct skew_page page = {.stream = stream, .report = report, .code = session->machine.code};
     page.count = skew_report_summarise(report, page.summaries);
     for (size_t index = 0; index < page.count; index++)
-        page.names[index] = names[page.summaries[index].source - report->skew.sources];
+        page.names[index] = page.summaries[index].kind < SOURCE_SAMPLERS ? names[page.summaries[index].kind]
+                                                                         : page.summaries[index].name;
     char *title = format_text("Skew of %.200s in %s on %s", report->event->name,
                               basename(session->recipe.arguments[0]), session->config.name);
     html_begin(stream, title);
     free(title);
     write_style(&page);
     write_opening(&page);
+    write_verdicts(&page);
     write_figures(&page);
-    write_histograms(&page);
+    write_sensitivity(&page);
+    page_plots(&page);
+    page_cycles(&page);
     page_profiles(&page);
     page_impossible_edges(&page);
     write_drops(&page);

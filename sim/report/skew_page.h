@@ -3,6 +3,7 @@
 
 #include "sim/report/skew_profile.h"
 
+// It needs the top-down stack by instruction.
 void skew_page_write(const struct skew_report *report, FILE *stream);
 
 // ---- Within the page
@@ -19,6 +20,11 @@ struct skew_page {
 // Escapes the text, and cuts it short at about `most` bytes.
 void page_text(const struct skew_page *page, const char *text, size_t most);
 void page_source_headings(const struct skew_page *page);
+void page_function_name(const struct skew_page *page, location where);
+// Two cells: its place, and its text.
+void page_instruction(const struct skew_page *page, location where);
 
+void page_plots(const struct skew_page *page);
+void page_cycles(const struct skew_page *page);
 void page_profiles(const struct skew_page *page);
 void page_impossible_edges(const struct skew_page *page);

@@ -31,12 +31,21 @@ static size_t at_most(size_t count, size_t most)
     return count < most ? count : most;
 }
 
-static void write_function_name(const struct skew_page *page, location where)
+void page_function_name(const struct skew_page *page, location where)
 {
     struct code_place place = code_map_place(page->code, where);
     page_text(page, place.function ? place.function->name : "[no symbol]", NAME_SIZE);
     if (!place.function && place.address)
         fprintf(page->stream, " at 0x%" PRIx64, place.address);
+}
+
+void page_instruction(const struct skew_page *page, location where)
+{
+    char text[CODE_TEXT_SIZE];
+    code_map_name(page->code, where, text);
+    html_element(page->stream, "td", "code name", text);
+    code_map_disassemble(page->code, where, text);
+    html_element(page->stream, "td", "code", text);
 }
 
 static void begin_table(const struct skew_page *page, const char *style, const char *headings)
@@ -68,12 +77,13 @@ static void write_share(const struct skew_page *page, const char *style, double 
 
 static void write_shares(const struct skew_page *page, const struct profile_row *row, double largest)
 {
-    static const char *const styles[SOURCE_COUNT] = {"s0", "s1", "s2"};
     fputs("<tr>", page->stream);
     write_share(page, "truth", row->truth, largest, 0);
-    for (size_t index = 0; index < page->count; index++)
-        write_share(page, styles[index], row->sampled[index], largest,
-                    page->summaries[index].effective_samples);
+    for (size_t index = 0; index < page->count; index++) {
+        char style[sizeof "s4294967295"];
+        snprintf(style, sizeof style, "s%u", page->summaries[index].kind);
+        write_share(page, style, row->sampled[index], largest, page->summaries[index].effective_samples);
+    }
 }
 
 static void write_left_out(const struct skew_page *page, struct profile_table table, size_t shown,
@@ -135,10 +145,10 @@ static void write_functions(const struct skew_page *page, struct profile_table f
                         : "",
                     100 * (row->sampled[0] - row->truth), 100 * (interval.low - row->truth),
                     100 * (interval.high - row->truth));
-        fputs("<td class=\"code\">", stream);
+        fputs("<td class=\"code name\">", stream);
         if (index < LISTED_FUNCTIONS)
             fprintf(stream, "<a href=\"#function%zu\">", index);
-        write_function_name(page, row->where);
+        page_function_name(page, row->where);
         fprintf(stream, "%s</td><td class=\"text\">", index < LISTED_FUNCTIONS ? "</a>" : "");
         page_text(page, code_map_place(page->code, row->where).file, FILE_NAME_SIZE);
         fputs("</td></tr>\n", stream);
@@ -170,12 +180,8 @@ static void write_worst(const struct skew_page *page, struct profile_table instr
         page, "worst",
         "<th class=\"text\">place</th><th class=\"text\">instruction</th><th class=\"text\">line</th>");
     for (const struct profile_row *row = worst.rows; row < worst.rows + worst.count; row++) {
-        char text[CODE_TEXT_SIZE];
         write_shares(page, row, largest);
-        code_map_name(page->code, row->where, text);
-        html_element(stream, "td", "code", text);
-        code_map_disassemble(page->code, row->where, text);
-        html_element(stream, "td", "code", text);
+        page_instruction(page, row->where);
         fputs("<td class=\"code\">", stream);
         write_line_name(page, source_line_at(page->code, row->where));
         fputs("</td></tr>\n", stream);
@@ -302,7 +308,7 @@ static void write_listings(const struct skew_page *page, struct profile_table fu
     for (size_t index = 0; index < listed; index++) {
         const struct profile_row *function = &functions.rows[index];
         fprintf(stream, "<details%s><summary><code>", index < OPEN_FUNCTIONS ? " open" : "");
-        write_function_name(page, function->where);
+        page_function_name(page, function->where);
         fprintf(stream,
                 "</code> <span class=\"note\">%.2f%% exact, %.2f%% reported</span></summary>\n"
                 "<div id=\"function%zu\" style=\"scroll-margin-top:48px\">",
@@ -355,10 +361,10 @@ static void write_edges(const struct skew_page *page, const struct tally *edges,
         fputs("<tr>", stream);
         for (size_t index = 0; index < page->count; index++)
             fprintf(stream, "<td>%" PRIu64 "</td>", tally_get(&by_source[index], edge->key, edge->subkey));
-        fputs("<td class=\"code\">", stream);
-        write_function_name(page, edge->subkey);
-        fputs("</td><td class=\"code\">", stream);
-        write_function_name(page, edge->key);
+        fputs("<td class=\"code name\">", stream);
+        page_function_name(page, edge->subkey);
+        fputs("</td><td class=\"code name\">", stream);
+        page_function_name(page, edge->key);
         fputs("</td></tr>\n", stream);
     }
     fputs("</table></div>\n", stream);
@@ -367,8 +373,13 @@ static void write_edges(const struct skew_page *page, const struct tally *edges,
     free(sorted);
 }
 
-void page_impossible_edges(const struct skew_page *page)
+void page_impossible_edges(const struct skew_page *whole)
 {
+    // Only the chip's own samples have call chains.
+    struct skew_page own = *whole;
+    const struct skew_page *page = &own;
+    while (own.summaries[own.count - 1].kind >= SOURCE_SAMPLERS)
+        own.count--;
     struct tally by_source[SOURCE_COUNT] = {0};
     struct tally edges = {0};
     for (size_t index = 0; index < page->count; index++) {

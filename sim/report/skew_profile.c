@@ -27,8 +27,8 @@ struct profile_table profile_table(const struct skew_report *report, const struc
     TALLY_FOR_EACH (entry, &places) {
         struct profile_row *row = &table.rows[table.count++];
         row->where = entry->key;
-        row->events = tally_get(&profiles[0], row->where, 0);
-        row->truth = row->events ? (double)row->events / totals[0] : 0;
+        uint64_t events = tally_get(&profiles[0], row->where, 0);
+        row->truth = events ? (double)events / totals[0] : 0;
         for (size_t index = 1; index <= SOURCE_COUNT; index++)
             row->sampled[index - 1] = (double)tally_get(&profiles[index], row->where, 0) / totals[index];
     }
@@ -74,7 +74,8 @@ static void write_place(const struct code_map *code, location where, FILE *strea
     }
 }
 
-static void write_counts(const struct code_map *code, const struct tally *counts, bool edges, FILE *stream)
+static void write_counts(const struct code_map *code, const struct tally *counts, uint64_t unit, bool edges,
+                         FILE *stream)
 {
     struct tally_entry *sorted = tally_sorted(counts);
     for (const struct tally_entry *entry = sorted; entry < sorted + counts->size; entry++) {
@@ -84,7 +85,10 @@ static void write_counts(const struct code_map *code, const struct tally *counts
             write_place(code, entry->subkey, stream);
         else
             fputs(",,,,", stream);
-        fprintf(stream, "%" PRIu64 "\n", entry->count);
+        if (unit == 1)
+            fprintf(stream, "%" PRIu64 "\n", entry->count);
+        else
+            fprintf(stream, "%.3f\n", (double)entry->count / (double)unit);
     }
     free(sorted);
 }
@@ -93,6 +97,7 @@ void profile_write_csv(const struct skew_report *report, FILE *stream)
 {
     const struct machine *machine = &report->session->machine;
     fputs("kind,file,address,symbol,offset,to_file,to_address,to_symbol,to_offset,count\n", stream);
-    write_counts(machine->code, &report->skew.event->profile, false, stream);
-    write_counts(machine->code, &machine->cpu->truth.flow.edges, true, stream);
+    write_counts(machine->code, &report->skew.event->profile, truth_profile_unit(report->skew.event), false,
+                 stream);
+    write_counts(machine->code, &machine->cpu->truth.flow.edges, 1, true, stream);
 }

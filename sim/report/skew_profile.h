@@ -5,7 +5,6 @@
 
 struct profile_row {
     location where;
-    uint64_t events;
     double truth;                 // its share of the events
     double sampled[SOURCE_COUNT]; // and of each summary's samples, in their order; NAN if it has none
     double rank;
@@ -30,3 +29,5 @@ void profile_sort(struct profile_table table, enum profile_order order);
 
 // The exact count for each instruction and each taken branch edge.
 void profile_write_csv(const struct skew_report *report, FILE *stream);
+// The same, of the program's own file. It needs skew_report_count_executions().
+void profile_write_autofdo(const struct skew_report *report, FILE *stream);

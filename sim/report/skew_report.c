@@ -13,17 +13,17 @@
     offsetof(struct source_summary, member), offsetof(struct source_summary, intervals.member)
 
 const struct figure_row figure_rows[] = {
-    {"names the trigger", true, ESTIMATE(exact)},
-    {"mean skew, instructions", false, ESTIMATE(instructions.mean)},
-    {"mean absolute skew, instructions", false, ESTIMATE(instructions.mean_absolute)},
-    {"mean skew, cycles", false, ESTIMATE(cycles.mean)},
-    {"mean absolute skew, cycles", false, ESTIMATE(cycles.mean_absolute)},
-    {"in the wrong function", true, ESTIMATE(wrong_function)},
-    {"profile error, by instruction", true, ESTIMATE(instruction_error)},
-    {"  of a perfect sampler", true, EXACT(perfect_instruction_error)},
-    {"profile error, by function", true, ESTIMATE(function_error)},
-    {"  of a perfect sampler", true, EXACT(perfect_function_error)},
-    {"data address is its own (-d)", true, ESTIMATE(own_data)},
+    {"names the trigger", "exact", true, ESTIMATE(exact)},
+    {"mean skew, instructions", "mean_skew", false, ESTIMATE(instructions.mean)},
+    {"mean absolute skew, instructions", "mean_abs_skew", false, ESTIMATE(instructions.mean_absolute)},
+    {"mean skew, cycles", "mean_skew_cycles", false, ESTIMATE(cycles.mean)},
+    {"mean absolute skew, cycles", "mean_abs_skew_cycles", false, ESTIMATE(cycles.mean_absolute)},
+    {"in the wrong function", "wrong_function", true, ESTIMATE(wrong_function)},
+    {"profile error, by instruction", "instruction_error", true, ESTIMATE(instruction_error)},
+    {"  of a perfect sampler", "perfect_instruction_error", true, EXACT(perfect_instruction_error)},
+    {"profile error, by function", "function_error", true, ESTIMATE(function_error)},
+    {"  of a perfect sampler", "perfect_function_error", true, EXACT(perfect_function_error)},
+    {"data address is its own (-d)", "own_data_address", true, ESTIMATE(own_data)},
     {0},
 };
 
@@ -43,9 +43,56 @@ static void add_sample(void *context, const struct session_sample *whole)
     struct skew_report *report = context;
     const struct perf_sample *sample = whole->sample;
     bool has_data = whole->event->perf->attr.sample_type & PERF_SAMPLE_ADDR;
+    if (whole->event->perf->attr.freq && sample->period)
+        report->analysis.bank.period = sample->period;
     skew_add(&report->skew,
              &(struct skew_sample){whole->truth, whole->reported, sample->period,
                                    has_data ? sample->address : 0, sample->chain, sample->chain_length});
+}
+
+static void add_from_sampler(void *context, const struct sampler_sample *sample)
+{
+    skew_add_from_sampler(context, sample);
+}
+
+static void start_analysis(struct skew_report *report)
+{
+    report->session->events[report->event - report->session->events].truth.analysis = &report->analysis;
+}
+
+static int32_t choose_analysis(struct skew_report *report)
+{
+    const struct recipe *recipe = &report->session->recipe;
+    const struct perf_event_attr *attr = &report->event->perf->attr;
+    if (recipe->attribution == ATTRIBUTION_TIP && report->event->truth.choice.signal != SIGNAL_CYCLE)
+        return fail(
+            "--attribution tip shares out cycles, and %s does not count every cycle; sample cycles, or "
+            "leave the option out",
+            report->event->name);
+    report->analysis = (struct analysis){
+        .attribution = (enum attribution)recipe->attribution,
+        .bank = {.chosen = recipe->samplers,
+                 .period = attr->freq ? DEFAULT_PERIOD : attr->sample_period,
+                 .seed = recipe->seed,
+                 .deliver = add_from_sampler,
+                 .context = &report->skew},
+    };
+    if (recipe->attribution || recipe->samplers)
+        start_analysis(report);
+    return 0;
+}
+
+void skew_report_keep_topdown(struct skew_report *report, bool by_instruction)
+{
+    report->analysis.topdown =
+        (struct topdown){.config = &report->session->config.chip, .by_instruction = by_instruction};
+    start_analysis(report);
+}
+
+void skew_report_count_executions(struct skew_report *report)
+{
+    report->analysis.counts_executions = true;
+    start_analysis(report);
 }
 
 int32_t skew_report_attach(struct skew_report *report, struct session *session)
@@ -67,12 +114,24 @@ int32_t skew_report_attach(struct skew_report *report, struct session *session)
                                  .rare_skew = chip->noise.interval ? 2 * (double)chip->noise.stall : 0};
     session_follow_control_flow(session, true);
     session_add_sink(session, &report->sink);
-    return 0;
+    return choose_analysis(report);
 }
 
 void skew_report_free(struct skew_report *report)
 {
+    if (report->event)
+        report->session->events[report->event - report->session->events].truth.analysis = NULL;
     skew_free(&report->skew);
+    analysis_free(&report->analysis);
+    json_decref(report->observer_effect);
+    json_decref(report->sensitivity);
+}
+
+bool skew_report_has_source(const struct skew_report *report, enum skew_source_kind kind)
+{
+    if (kind >= SOURCE_SAMPLERS)
+        return report->analysis.bank.chosen >> (kind - SOURCE_SAMPLERS) & 1;
+    return kind != SOURCE_SIAR || config_is_power(&report->session->config);
 }
 
 static struct source_summary summarise(const struct skew_report *report, enum skew_source_kind kind,
@@ -85,6 +144,7 @@ static struct source_summary summarise(const struct skew_report *report, enum sk
     double samples = (double)source->samples;
     struct source_summary summary = {
         .name = skew_source_name(kind),
+        .kind = kind,
         .source = source,
         .exact = (double)source->exact / samples,
         .wrong_function = (double)source->wrong_function / samples,
@@ -94,8 +154,9 @@ static struct source_summary summarise(const struct skew_report *report, enum sk
         .instruction_error = profile_distance(&source->profile, exact),
         .function_error = profile_distance(&functions, exact_functions),
         .impossible_stacks = tally_total(&impossible),
-        .impossible_share =
-            report->session->recipe.call_chains ? (double)tally_total(&impossible) / samples : NAN,
+        .impossible_share = report->session->recipe.call_chains && kind < SOURCE_SAMPLERS
+                                ? (double)tally_total(&impossible) / samples
+                                : NAN,
         .perfect_instruction_error = perfect_distance(exact, source->samples),
         .perfect_function_error = perfect_distance(exact_functions, source->samples),
     };
@@ -111,7 +172,7 @@ size_t skew_report_summarise(const struct skew_report *report, struct source_sum
         profile_by_function(report->session->machine.code, &report->skew.event->profile);
     size_t count = 0;
     for (enum skew_source_kind kind = 0; kind < SOURCE_COUNT; kind++)
-        if (kind != SOURCE_SIAR || config_is_power(&report->session->config))
+        if (skew_report_has_source(report, kind))
             summaries[count++] = summarise(report, kind, &exact_functions);
     tally_free(&exact_functions);
     return count;
@@ -176,14 +237,16 @@ static json_t *json_source(const struct recipe *recipe, const struct source_summ
     json_t *object =
         json_pack("{s:I, s:o}", "samples", (json_int_t)source->samples, "exact", json_figure(summary->exact));
     json_object_update_new(object, json_skews(&source->instructions, summary->instructions));
-    json_object_update_new(
-        object,
-        json_pack("{s:o, s:o, s:o, s:o, s:{s:o, s:o}}", "cycles",
-                  json_skews(&source->cycles, summary->cycles), "wrong_function",
-                  json_figure(summary->wrong_function), "impossible_stacks",
-                  recipe->call_chains ? json_integer((json_int_t)summary->impossible_stacks) : json_null(),
-                  "own_data_address", json_figure(summary->own_data), "profile_error", "instruction",
-                  json_figure(summary->instruction_error), "function", json_figure(summary->function_error)));
+    json_object_update_new(object,
+                           json_pack("{s:o, s:o, s:o, s:o, s:{s:o, s:o}}", "cycles",
+                                     json_skews(&source->cycles, summary->cycles), "wrong_function",
+                                     json_figure(summary->wrong_function), "impossible_stacks",
+                                     recipe->call_chains && summary->kind < SOURCE_SAMPLERS
+                                         ? json_integer((json_int_t)summary->impossible_stacks)
+                                         : json_null(),
+                                     "own_data_address", json_figure(summary->own_data), "profile_error",
+                                     "instruction", json_figure(summary->instruction_error), "function",
+                                     json_figure(summary->function_error)));
     json_object_update_new(object, json_pack("{s:{s:o, s:o}, s:o}", "perfect_profile_error", "instruction",
                                              json_figure(summary->perfect_instruction_error), "function",
                                              json_figure(summary->perfect_function_error), "intervals",
@@ -225,6 +288,12 @@ json_t *skew_report_json(const struct skew_report *report)
     json_object_set_new(document, "confidence",
                         json_pack("{s:f, s:s}", "level", 0.95, "method", interval_method));
     json_object_set_new(document, "resonance", json_resonance(skew_find_resonance(&report->skew)));
+    json_object_set_new(document, "attribution",
+                        json_string(attribution_names[report->analysis.attribution]));
+    if (report->observer_effect)
+        json_object_set(document, "observer_effect", report->observer_effect);
+    if (report->sensitivity)
+        json_object_set(document, "sensitivity", report->sensitivity);
     struct driver_choice choice =
         event_driver_choice(&report->session->machine.cpu->perf, report->event->perf, truth->choice);
     char *note = choice.differs ? driver_choice_describe(&choice) : NULL;

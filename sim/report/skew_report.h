@@ -12,6 +12,8 @@ struct skew_report {
     const struct session_event *event;
     struct session_sink sink;
     struct skew skew;
+    struct analysis analysis;
+    json_t *observer_effect, *sensitivity; // NULL unless they have been found
 };
 
 struct skew_intervals {
@@ -28,12 +30,13 @@ struct source_intervals {
 // Figures are NAN where there are no samples to give them.
 struct source_summary {
     const char *name;
+    enum skew_source_kind kind;
     const struct skew_source *source;
     double exact, wrong_function, own_data;
     struct skew_figures instructions, cycles;
     double instruction_error, function_error;
     uint64_t impossible_stacks;
-    double impossible_share;                                  // of the samples; NAN without -g
+    double impossible_share;                                  // of the samples; NAN without call chains
     double perfect_instruction_error, perfect_function_error; // of a perfect sampler with as many samples
     // How many independent samples would give shares as steady: in the profiles, and in the two histograms.
     double effective_samples, effective_instruction_samples, effective_cycle_samples;
@@ -44,7 +47,13 @@ struct source_summary {
 int32_t skew_report_attach(struct skew_report *report, struct session *session);
 void skew_report_free(struct skew_report *report);
 
-// The sources that the chip has; returns how many.
+// After attaching, and before the run. Each costs time.
+void skew_report_keep_topdown(struct skew_report *report, bool by_instruction);
+void skew_report_count_executions(struct skew_report *report);
+
+// The sources are those that the chip has, and the samplers that were asked for.
+bool skew_report_has_source(const struct skew_report *report, enum skew_source_kind kind);
+// Returns how many. The first is the reported address.
 size_t skew_report_summarise(const struct skew_report *report, struct source_summary summaries[SOURCE_COUNT]);
 
 // Fills in the intervals and the effective samples of a summary that has its figures.
@@ -67,7 +76,7 @@ double skew_report_overhead(const struct skew_report *report);
 
 // The rows of the table that the text report and the page share. A NULL label ends them.
 struct figure_row {
-    const char *label;
+    const char *label, *key;
     bool share;
     size_t value, interval; // offsets in a source_summary; the second is 0 for a figure without noise
 };
@@ -75,6 +84,34 @@ struct figure_row {
 extern const struct figure_row figure_rows[];
 double figure_value(const struct figure_row *row, const struct source_summary *summary);
 struct interval figure_interval(const struct figure_row *row, const struct source_summary *summary);
+
+// ---- After the run, these repeat it from the recipe that the user gave
+
+// Fails if the run has no undisturbed form.
+int32_t skew_check_observer_effect(const struct skew_report *report);
+int32_t skew_find_observer_effect(struct skew_report *report, const struct recipe *recipe);
+// Sentences for the user, or NULL if it has not been found. The caller frees them.
+char *observer_effect_describe(const struct skew_report *report);
+
+// Needs the top-down stack.
+int32_t skew_find_sensitivity(struct skew_report *report, const struct recipe *recipe, uint64_t jobs);
+size_t sensitivity_runs(const struct skew_report *report);
+
+// One more figure of a sampler: the reported address's profile error by instruction, less its own.
+#define SAMPLER_GAIN "instruction_error_gain"
+
+struct figure_range {
+    double low, high;
+    const char *parameter; // that moves it most; NULL if none does by more than noise
+};
+
+// False if the figure has none.
+bool sensitivity_range(const struct skew_report *report, const char *source, const char *key,
+                       struct figure_range *range);
+
+// Sentences that follow the sampler's name. The caller frees them.
+char *sampler_verdict(const struct skew_report *report, const struct source_summary *reported,
+                      const struct source_summary *sampler);
 
 json_t *skew_report_json(const struct skew_report *report);
 void skew_report_print(const struct skew_report *report, FILE *stream);

@@ -5,12 +5,15 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
 enum {
     HISTOGRAM_ROWS = 16,
     BAR_WIDTH = 50,
     WORST_ROWS = 10,
     LABEL_WIDTH = 34,
+    COLUMN_WIDTH = 10,
 };
 
 static void print_heading(const struct skew_report *report, FILE *stream)
@@ -33,6 +36,12 @@ static void print_heading(const struct skew_report *report, FILE *stream)
             count.raw, truth->missed, count.truth);
     fprintf(stream, "%.1f%% of the cycles went to the interrupt handler\n",
             100 * skew_report_overhead(report));
+    if (report->analysis.attribution == ATTRIBUTION_TIP)
+        fputs("A flush belongs to its cause, and a commit cycle is shared (--attribution tip)\n", stream);
+    char *observer_effect = observer_effect_describe(report);
+    if (observer_effect)
+        fprintf(stream, "\n%s\n", observer_effect);
+    free(observer_effect);
     char *resonance = resonance_warning(skew_find_resonance(&report->skew));
     if (resonance)
         fprintf(stream, "\n%s\n", resonance);
@@ -66,12 +75,17 @@ static void print_histogram(const char *title, const struct tally *skews, FILE *
         print_bar(stream, "more", histogram.above, histogram.total, histogram.tallest);
 }
 
-static void print_figure(FILE *stream, double value, bool share)
+static int32_t width_of(const struct source_summary *summary)
+{
+    return MAX(COLUMN_WIDTH, (int32_t)strlen(summary->name) + 2);
+}
+
+static void print_figure(FILE *stream, int32_t width, double value, bool share)
 {
     if (isnan(value))
-        fprintf(stream, "%10s", "-");
+        fprintf(stream, "%*s", width, "-");
     else
-        fprintf(stream, share ? "%9.2f%%" : "%10.2f", share ? 100 * value : value);
+        fprintf(stream, share ? "%*.2f%%" : "%*.2f", width - share, share ? 100 * value : value);
 }
 
 static void print_table(const struct recipe *recipe, const struct source_summary *summaries, size_t count,
@@ -79,18 +93,19 @@ static void print_table(const struct recipe *recipe, const struct source_summary
 {
     fprintf(stream, "\n%*s", LABEL_WIDTH, "");
     for (size_t index = 0; index < count; index++)
-        fprintf(stream, "%10s", summaries[index].name);
+        fprintf(stream, "%*s", width_of(&summaries[index]), summaries[index].name);
     for (const struct figure_row *row = figure_rows; row->label; row++) {
         fprintf(stream, "\n%-*s", LABEL_WIDTH, row->label);
         for (size_t index = 0; index < count; index++)
-            print_figure(stream, figure_value(row, &summaries[index]), row->share);
+            print_figure(stream, width_of(&summaries[index]), figure_value(row, &summaries[index]),
+                         row->share);
     }
     fprintf(stream, "\n%-*s", LABEL_WIDTH, "impossible stacks (-g)");
     for (size_t index = 0; index < count; index++) {
-        if (recipe->call_chains)
+        if (recipe->call_chains && summaries[index].kind < SOURCE_SAMPLERS)
             fprintf(stream, "%10" PRIu64, summaries[index].impossible_stacks);
         else
-            print_figure(stream, NAN, false);
+            print_figure(stream, width_of(&summaries[index]), NAN, false);
     }
     fputc('\n', stream);
 }
@@ -103,7 +118,7 @@ static void print_worst(const struct skew_report *report, const struct source_su
     profile_sort(table, BY_ERROR);
     fprintf(stream, "\nWorst-attributed instructions, by their share of the profile\n%10s", "truth");
     for (size_t index = 0; index < count; index++)
-        fprintf(stream, "%10s", summaries[index].name);
+        fprintf(stream, "%*s", width_of(&summaries[index]), summaries[index].name);
     fputc('\n', stream);
     for (const struct profile_row *row = table.rows;
          row < table.rows + table.count && row - table.rows < WORST_ROWS; row++) {
@@ -111,12 +126,45 @@ static void print_worst(const struct skew_report *report, const struct source_su
         char text[CODE_TEXT_SIZE];
         code_map_name(code, row->where, name);
         code_map_disassemble(code, row->where, text);
-        print_figure(stream, row->truth, true);
+        print_figure(stream, COLUMN_WIDTH, row->truth, true);
         for (size_t index = 0; index < count; index++)
-            print_figure(stream, row->sampled[index], true);
+            print_figure(stream, width_of(&summaries[index]), row->sampled[index], true);
         fprintf(stream, "  %-32s %s\n", name, text);
     }
     free(table.rows);
+}
+
+static void print_sensitivity(const struct skew_report *report, const struct source_summary *summaries,
+                              size_t count, FILE *stream)
+{
+    fprintf(stream,
+            "\nOver %zu runs, each with one assumed parameter halved or doubled\n%*s%10s%10s%10s  %s\n",
+            sensitivity_runs(report), LABEL_WIDTH + 2, "", "here", "least", "most", "moved most by");
+    for (const struct source_summary *summary = summaries; summary < summaries + count; summary++) {
+        fprintf(stream, "%s\n", summary->name);
+        for (const struct figure_row *row = figure_rows; row->label; row++) {
+            struct figure_range range;
+            if (!row->interval || !sensitivity_range(report, summary->name, row->key, &range))
+                continue;
+            fprintf(stream, "  %-*s", LABEL_WIDTH, row->label);
+            print_figure(stream, COLUMN_WIDTH, figure_value(row, summary), row->share);
+            print_figure(stream, COLUMN_WIDTH, range.low, row->share);
+            print_figure(stream, COLUMN_WIDTH, range.high, row->share);
+            fprintf(stream, "  %s\n", range.parameter ? range.parameter : "nothing beyond noise");
+        }
+    }
+}
+
+static void print_verdicts(const struct skew_report *report, const struct source_summary *summaries,
+                           size_t count, FILE *stream)
+{
+    for (const struct source_summary *summary = summaries; summary < summaries + count; summary++) {
+        if (summary->kind < SOURCE_SAMPLERS)
+            continue;
+        char *verdict = sampler_verdict(report, summaries, summary);
+        fprintf(stream, "\n%s %s\n", summary->name, verdict);
+        free(verdict);
+    }
 }
 
 void skew_report_print(const struct skew_report *report, FILE *stream)
@@ -134,4 +182,7 @@ void skew_report_print(const struct skew_report *report, FILE *stream)
     print_histogram(power ? "NIP" : "The NMI's address (NIP)", &sources[SOURCE_NIP].instructions, stream);
     print_table(&report->session->recipe, summaries, count, stream);
     print_worst(report, summaries, count, stream);
+    if (report->sensitivity)
+        print_sensitivity(report, summaries, count, stream);
+    print_verdicts(report, summaries, count, stream);
 }

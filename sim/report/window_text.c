@@ -219,7 +219,9 @@ static void print_distance(const struct window *window, enum role role, FILE *st
 static void print_why_trigger(const struct window *window, FILE *stream)
 {
     struct signal_choice choice = window->event->truth.choice;
-    const char *when = is_cycle_signal(choice.signal)
+    const char *when = window->session->recipe.attribution
+                           ? "a cycle, which belongs to the cause of a flush, or else to the next to complete"
+                       : is_cycle_signal(choice.signal)
                            ? "a cycle, which belongs to the oldest instruction that had not completed"
                        : !is_speculative(choice) ? "counted as the trigger completed"
                        : choice.signal < SIGNAL_DISPATCH

@@ -1,5 +1,6 @@
 // Lays a sweep out as plots. Its first factor runs along the x axis, its second gives the series, and each
-// combination of the others has a panel. With one factor, the series are the address sources.
+// combination of the others has a panel. With one factor, or with --sampler, the series are the address
+// sources.
 #pragma once
 
 #include "sim/sweep/plan.h"
@@ -10,8 +11,8 @@ struct plot_factor {
     const char *title;
     char **labels;
     size_t count;
-    size_t stride; // between the points of two neighbouring levels
-    bool numeric;
+    size_t stride;  // between the points of two neighbouring levels
+    double *places; // the levels as numbers, or NULL if they are names
 };
 
 struct sweep_plots {
@@ -19,11 +20,13 @@ struct sweep_plots {
     struct plot_factor *factors; // those with more than one level, or else the first
     size_t factor_count;
     size_t panel_count;
+    uint32_t sources; // a bit for each enum skew_source_kind that some point has samples of
 };
 
 struct plot_metric {
     const char *column, *title, *unit;
     bool share;
+    double least_high; // of the y axis, so that it does not magnify what is as good as 0
     const char *floor; // the column of a perfect sampler's figure, or NULL
 };
 

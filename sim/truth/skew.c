@@ -11,7 +11,9 @@ const char *skew_source_name(enum skew_source_kind kind)
 {
     static const char *const names[] = {
         [SOURCE_REPORTED] = "reported", [SOURCE_SIAR] = "siar", [SOURCE_NIP] = "nip"};
-    return names[kind];
+    if (kind < SOURCE_SAMPLERS)
+        return names[kind];
+    return sampler_table[kind - SOURCE_SAMPLERS] ? sampler_table[kind - SOURCE_SAMPLERS]->name : NULL;
 }
 
 static location function_at(struct code_map *code, uint64_t address)
@@ -30,27 +32,41 @@ static uint64_t second_entry(const struct skew_sample *sample, const struct trut
     return sample->chain[2] < PERF_CONTEXT_MAX ? sample->chain[2] : 0;
 }
 
+static struct commit commit_at(struct code_map *code, const struct truth_point *point)
+{
+    return (struct commit){
+        .seq = point->seq, .cycle = point->cycle, .where = code_map_locate(code, point->address)};
+}
+
+// The trigger's cycle is that of its event.
+static void add_skew(const struct code_map *code, struct skew_source *source, const struct commit *trigger,
+                     const struct commit *named, uint64_t period)
+{
+    source->samples++;
+    source->squared_periods += (unsigned __int128)period * period;
+    source->exact += named->seq == trigger->seq;
+    source->wrong_function +=
+        code_map_function(code, named->where) != code_map_function(code, trigger->where);
+    tally_add(&source->instructions, named->seq - trigger->seq, 0, 1);
+    tally_add(&source->cycles, named->cycle - trigger->cycle, 0, 1);
+    tally_add(&source->profile, named->where, 0, period);
+}
+
 static void add_point(struct code_map *code, struct skew_source *source, const struct skew_sample *sample,
                       const struct truth_point *point)
 {
-    const struct truth_point *trigger = &sample->truth->trigger;
     if (!point->known)
         return;
-    location function = function_at(code, point->address);
-    source->samples++;
-    source->squared_periods += (unsigned __int128)sample->period * sample->period;
-    source->exact += point->seq == trigger->seq;
-    source->wrong_function += function != function_at(code, trigger->address);
-    tally_add(&source->instructions, point->seq - trigger->seq, 0, 1);
-    tally_add(&source->cycles, point->cycle - trigger->cycle, 0, 1);
-    tally_add(&source->profile, code_map_locate(code, point->address), 0, sample->period);
+    struct commit trigger = commit_at(code, &sample->truth->trigger);
+    struct commit named = commit_at(code, point);
+    add_skew(code, source, &trigger, &named, sample->period);
     if (sample->data_address && sample->data_address != UINT64_MAX) {
         source->with_data++;
         source->own_data += point->accesses && point->data_address == sample->data_address;
     }
     uint64_t caller = second_entry(sample, point);
     if (caller)
-        tally_add(&source->chains, function, function_at(code, caller), 1);
+        tally_add(&source->chains, code_map_function(code, named.where), function_at(code, caller), 1);
 }
 
 static void add_points(struct code_map *code, struct skew_source *sources, const struct skew_sample *sample)
@@ -172,6 +188,17 @@ void skew_add(struct skew *skew, const struct skew_sample *sample)
     add_points(code, batch->sources, sample);
     add_points(code, skew->sources, sample);
     tally_add(&skew->triggers, code_map_locate(code, sample->truth->trigger.address), 0, sample->period);
+}
+
+void skew_add_from_sampler(struct skew *skew, const struct sampler_sample *sample)
+{
+    const struct code_map *code = skew->truth->flow.code;
+    size_t kind = SOURCE_SAMPLERS + sample->sampler;
+    struct commit trigger = sample->trigger;
+    trigger.cycle = sample->due_cycle;
+    add_skew(code, &skew->batches[skew->closed_batches].sources[kind], &trigger, &sample->picked,
+             sample->period);
+    add_skew(code, &skew->sources[kind], &trigger, &sample->picked, sample->period);
 }
 
 void skew_free(struct skew *skew)

@@ -2,13 +2,14 @@
 // the profile that it gives lies from the exact one.
 #pragma once
 
-#include "sim/truth/truth.h"
+#include "sim/truth/analysis.h"
 
 enum skew_source_kind {
     SOURCE_REPORTED,
     SOURCE_SIAR,
     SOURCE_NIP,
-    SOURCE_COUNT
+    SOURCE_SAMPLERS, // the first of sampler_table[]
+    SOURCE_COUNT = SOURCE_SAMPLERS + MAX_SAMPLERS
 };
 
 struct skew_source {
@@ -61,6 +62,7 @@ struct skew_sample {
 
 // Call while the sample's process is the code map's selected one.
 void skew_add(struct skew *skew, const struct skew_sample *sample);
+void skew_add_from_sampler(struct skew *skew, const struct sampler_sample *sample);
 void skew_free(struct skew *skew);
 
 static inline size_t skew_batch_count(const struct skew *skew)
@@ -88,4 +90,5 @@ struct tally profile_by_function(const struct code_map *code, const struct tally
 // The pairs of source->chains that cannot happen. The caller frees the result.
 struct tally skew_impossible_chains(const struct skew *skew, const struct skew_source *source);
 
+// NULL for a kind that no sampler has.
 const char *skew_source_name(enum skew_source_kind kind);

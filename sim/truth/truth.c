@@ -1,5 +1,7 @@
 #include "sim/truth/truth.h"
 
+#include "sim/truth/analysis.h"
+
 #include <string.h>
 
 void truth_watch(struct truth *truth, struct truth_event *event)
@@ -60,13 +62,16 @@ static void count_event(struct truth *truth, struct truth_event *event, const st
         event->unowned = 0;
     }
     bool counting = event->placed && truth->thawed[event->unit];
-    if (!event->in_privilege[span->privilege] || !(counting || event->enabled))
-        return;
-    uint64_t events = span_count(span, event->choice);
+    bool measured = event->in_privilege[span->privilege] && (counting || event->enabled);
+    uint64_t events = measured ? span_count(span, event->choice) : 0;
     *(counting ? &event->counted : &event->missed) += events;
-    if (!counting && truth->in_handler)
-        event->missed_in_handler += events;
-    else if (event->keeps_profile && events)
+    bool in_profile = counting || !truth->in_handler;
+    event->missed_in_handler += in_profile ? 0 : events;
+    uint64_t profiled = in_profile && event->keeps_profile ? events : 0;
+    if (event->analysis)
+        analysis_watch(event, truth->flow.code, span, measured, profiled);
+    // Otherwise the analysis has shared the cycles out.
+    if (profiled && truth_profile_unit(event) == 1)
         span_visit(span, event->choice, add_to_profile, &job);
 }
 
@@ -111,6 +116,8 @@ static void on_overflow(void *context, enum pmu_unit unit, uint32_t pmc, uint64_
         event->sample.trigger = (struct truth_point){.seq = trigger, .cycle = span->to.cycle};
         event->sample.counted = event->counted;
         event->sample.missed = event->missed;
+        if (event->analysis)
+            analysis_move_trigger(event, span);
         identify_trigger(truth, event, span, span->completed);
     }
     if (truth->observer.overflowed)
@@ -165,6 +172,9 @@ static void on_transfer(void *context, const struct transfer *transfer)
 static void on_flush(void *context, const struct span *span)
 {
     struct truth *truth = context;
+    for (const struct truth_event *event = truth->events; event; event = event->next)
+        if (event->analysis)
+            analysis_flush(event->analysis);
     // An instruction that has not been fetched has accessed nothing.
     if (!truth->in_handler)
         truth->nip = span->first < span->end

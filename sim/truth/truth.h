@@ -42,6 +42,7 @@ struct truth_event {
     bool in_privilege[PRIVILEGE_COUNT];
     enum pmu_unit unit;
     bool samples, keeps_profile;
+    struct analysis *analysis; // or NULL
     uint64_t branch_request;
     uint32_t (*counter)(void *context); // the PMC that the event is on, or 0; NULL for IBS
     void *context;
@@ -52,7 +53,7 @@ struct truth_event {
 
     uint64_t counted, missed;
     uint64_t missed_in_handler; // the part of `missed` that sampling itself caused
-    struct tally profile;       // by location, of all but those
+    struct tally profile;       // by location, of all but those; see truth_profile_unit()
     struct drop_count dropped[MAX_DROP_REASONS];
 
     bool overflowed; // and no sample or drop has accounted for it yet

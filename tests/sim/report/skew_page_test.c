@@ -29,10 +29,10 @@ static const char *text_at(const json_t *json, const char *path)
 
 static const struct {
     const char *job;
-    uint64_t plots;
+    uint64_t samplers;
 } jobs[] = {
-    {"--cpu power7 -g -c 2003 -- $WORKLOADS/sprintf-rand 4000", 6},
-    {"--cpu zen3 -c 2000 -- $WORKLOADS/sprintf-rand-x86 4000", 4},
+    {"--cpu power7 -g -c 2003 -- $WORKLOADS/sprintf-rand 4000", 0},
+    {"--sampler all --cpu zen3 -c 2000 -- $WORKLOADS/sprintf-rand-x86 4000", 4},
 };
 
 TEST_EACH(a_browser_shows_the_figures_of_the_json, COUNT_OF(jobs))
@@ -45,9 +45,15 @@ TEST_EACH(a_browser_shows_the_figures_of_the_json, COUNT_OF(jobs))
         "  figures: all('.figures tr').map(r => [...r.cells].map(c => "
         "parseFloat(c.firstChild?.textContent))),"
         "  interval: texts('.figures tr:nth-child(9) span')[0],"
-        "  heights: all('svg').map(p => [...p.querySelectorAll('rect:has(title)')]"
-        "      .reduce((sum, bar) => sum + (bar.getBBox().width > 1) * parseInt(bar.textContent.split(': "
-        "')[1]), 0)),"
+        "  binned: all('svg').map(p => [...p.querySelectorAll('rect title')]"
+        "      .reduce((sum, tip) => sum + parseInt(tip.textContent.split(': ')[1]), 0)),"
+        "  colours: all('svg').map(p => [...p.querySelectorAll('.steps')].map(l => "
+        "getComputedStyle(l).stroke)"
+        "      .reverse().join()),"
+        "  keys: all('.figures .key').map(k => getComputedStyle(k).backgroundColor).join(),"
+        "  stacks: all('.stack').map(s => [...s.children].reduce((sum, i) => sum + "
+        "parseFloat(i.style.width), 0)),"
+        "  verdicts: all('.verdict').length,"
         "  edges: all('#edges ~ .wide td:nth-child(2)').map(c => +c.textContent)[0] || 0,"
         "  assumed: all('.assumed').length, lines: texts('.line').join()})");
     ck_assert_uint_eq(count_at(page, "scripts"), 1); // ours
@@ -61,10 +67,20 @@ TEST_EACH(a_browser_shows_the_figures_of_the_json, COUNT_OF(jobs))
                 100 * number_at(report, "sources.reported.perfect_profile_error.instruction"), 0.0051);
     assert_near(strtod(text_at(page, "interval"), NULL),
                 100 * number_at(report, "sources.reported.intervals.profile_error.instruction.0"), 0.0051);
-    ck_assert_uint_eq(json_array_size(json_at(page, "heights")), jobs[_i].plots);
-    for (size_t plot = 0; plot < jobs[_i].plots; plot++)
-        assert_near(json_number_value(json_array_get(json_at(page, "heights"), plot)), samples,
-                    samples / 100 + 0.5);
+    double all_samples = 0;
+    const char *name = NULL;
+    json_t *source = NULL;
+    json_object_foreach (json_at(report, "sources"), name, source)
+        all_samples += number_at(source, "samples");
+    assert_near(number_at(page, "binned.0"), all_samples, all_samples / 100 + 0.5);
+    assert_near(number_at(page, "binned.2"), all_samples, all_samples / 100 + 0.5);
+    ck_assert_uint_eq(json_array_size(json_at(page, "colours")), 4);
+    for (size_t plot = 0; plot < 4; plot++)
+        ck_assert(json_equal(json_array_get(json_at(page, "colours"), plot), json_at(page, "keys")));
+    ck_assert_uint_gt(json_array_size(json_at(page, "stacks")), 10);
+    for (size_t row = 0; row < json_array_size(json_at(page, "stacks")); row++)
+        assert_near(json_number_value(json_array_get(json_at(page, "stacks"), row)), 100, 0.1);
+    ck_assert_uint_eq(count_at(page, "verdicts"), jobs[_i].samplers);
     ck_assert(_i || count_at(page, "edges") > 0);
     ck_assert_uint_eq(count_at(page, "assumed"), json_array_size(json_at(report, "recipe.assumed")));
     assert_contains(text_at(page, "lines"), "sprintf-rand.c:");

@@ -1,0 +1,33 @@
+// Which instruction a cycle truly belongs to.
+#pragma once
+
+#include "sim/tally.h"
+#include "sim/truth/commit.h"
+
+enum attribution {
+    ATTRIBUTION_OLDEST, // the oldest that had not completed before it
+    ATTRIBUTION_TIP,    // the same, but a flush belongs to its cause, and a commit cycle is shared
+    ATTRIBUTION_COUNT
+};
+
+extern const char *const attribution_names[ATTRIBUTION_COUNT];
+
+// Under TIP's attribution a profile counts these parts of a cycle, which up to 16 instructions share evenly.
+enum {
+    TIP_CYCLE = 720720
+};
+
+// Adds the span's cycles to a profile by location. Returns the parts whose instruction is not fetched yet.
+uint64_t tip_attribute(const struct commit_span *commits, struct tally *profile);
+
+// Where one instruction must stand for a cycle: `oldest`, or one drawn from those that complete in it.
+uint64_t tip_draw(const struct span *span, uint64_t oldest, uint64_t cycle);
+
+// SplitMix64's output function.
+static inline uint64_t scramble(uint64_t value)
+{
+    value = (value + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
+    return value ^ value >> 31;
+}
