@@ -273,18 +273,19 @@ STAGE bool Pipeline::is_fusible(const record &first, const decoded &branch) cons
            decoded.targets[1] == branch.sources[0];
 }
 
-// A conditional branch rides in the op that sets its flags, if it follows that at once and in the same line.
+// A conditional branch rides in the op that sets its flags, if it follows that at once and is fetched in
+// time. Either way, the instruction is fetched.
 STAGE bool Pipeline::fuse(State &state, slot &slot, const record &record, uint64_t earliest)
 {
-    if ((record.decoded.traits & IS_CONDITIONAL) == 0 || config_.core.fusion == 0)
-        return false;
     const struct slot &compare = slot_of(state.seq - 1);
-    if (state.seq == state.restart || earliest > state.dispatch || record.decoded.ops != 1 ||
-        memory_.line_of(record.address) != state.fetch_line || !is_fusible(*compare.record, record.decoded))
+    const bool fuses = (record.decoded.traits & IS_CONDITIONAL) != 0 && config_.core.fusion != 0 &&
+                       state.seq != state.restart && earliest <= state.dispatch && record.decoded.ops == 1 &&
+                       is_fusible(*compare.record, record.decoded);
+    state.fetch_room += static_cast<int32_t>(fuses);
+    fetch(state, slot, record, earliest);
+    if (!fuses || state.fetched > state.dispatch)
         return false;
     slot.signals = (slot.signals & ~SIGNAL_BIT(SIGNAL_OP)) | SIGNAL_BIT(DETAIL_FUSED);
-    slot.fetch = state.next_fetch = state.fetched = earliest;
-    slot.fetch_delay = 0;
     slot.dispatch = compare.dispatch;
     slot.issue = compare.issue;
     slot.finish = compare.finish;
@@ -371,8 +372,9 @@ uint32_t Pipeline::schedule_as(const record *records, uint32_t count, const Budg
         slot &slot = slot_of(state.seq);
         slot.record = next;
         slot.signals = OperationTimings::signals_of(record.decoded);
-        if (Grouped || !fuse(state, slot, record, earliest)) {
+        if (Grouped)
             fetch(state, slot, record, earliest);
+        if (Grouped || !fuse(state, slot, record, earliest)) {
             const OperationTiming &timing = timings_.of(record.decoded);
             const bool starts_group = dispatch<Grouped>(state, slot, record, timing);
             execute<InOrder>(state, slot, record, timing);
