@@ -53,7 +53,7 @@ while read -ra machine; do
 done <<'END'
 ppc64le power9 pmu.alert_delay=13 pmu.interrupt_delay=71 l1d.size=64K l2.size=1M l2.latency=19 l3.size=5M l3.latency=44 memory.latency=410
 ppc64 power10 pmu.alert_delay=0 pmu.interrupt_delay=17 l1d.size=48K l1d.latency=5 l2.size=768K l2.latency=24 l3.size=20M l3.latency=61 memory.latency=240
-ppc64le power10 pmu.alert_delay=57 pmu.interrupt_delay=233 l1d.size=16K l1d.latency=3 l2.size=4M l2.latency=11 l3.size=14M l3.latency=22 derat.entries=32 core.window=320
+ppc64le power10 pmu.alert_delay=57 pmu.interrupt_delay=233 l1d.size=16K l1d.latency=3 l2.size=4M l2.latency=11 l3.size=14M l3.latency=22 derat.entries=32 derat.ways=32 core.window=320
 ppc64le power9 pmu.alert_delay=29 pmu.interrupt_delay=6 latency.fixed=3 latency.multiply=7 l1d.latency=6 l2.size=256K l2.latency=36 l3.size=30M l3.latency=95 memory.latency=700 tlb.entries=512
 END
 exit $status
