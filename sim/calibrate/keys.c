@@ -102,11 +102,11 @@ static const struct key prediction[] = {
     {"predictor.indirect_cycles", "indirect/1", .most = 16},
     {"predictor.link_stack", "returns/*", LADDER_POWERS, .cautious = true},
     {"core.mispredict_penalty", "branch/random direction/65536", .most = 100},
+    {"latency.update", "branch/calls program/*", .most = 3, .loose = true},
     {"predictor.entries", "direction/* program/*", LADDER_POWERS, .loose = true},
     {"predictor.history_bits", "direction/* program/*", LADDER_SIZES, .loose = true},
     {"predictor.tables", "direction/* program/*", .loose = true},
     {"predictor.target_history", "indirect/16 program/*", .loose = true},
-    {"predictor.target_entries", "indirect/* program/interpreter", LADDER_POWERS, .cautious = true},
     {"core.mispredict_penalty", "branch/random direction/65536 program/*", .most = 100},
     {0},
 };
