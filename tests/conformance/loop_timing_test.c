@@ -12,7 +12,10 @@ static double cycles_per_iteration(const char *setting, const char *body)
         snprintf(program, sizeof program, "addi r3, r1, -64\n li r4, %d\n mtctr r4\n1: %s\n bdnz 1b\n",
                  short_run * (run + 1), body);
         assemble_power("loop", program);
-        cycles[run] = number_at(pmusim_json("stat", "--cpu power9 --set %s -e cycles:u -- ./loop", setting),
+        cycles[run] = number_at(pmusim_json("stat",
+                                            "--cpu power9 --set noise.interval=0 --set "
+                                            "predictor.taken_cycles=1 --set %s -e cycles:u -- ./loop",
+                                            setting),
                                 "counts.0.truth");
     }
     return (cycles[1] - cycles[0]) / short_run;

@@ -11,7 +11,7 @@ static double per_pass(const char *options, const char *event, const char *setup
     char source[4096];
     snprintf(source, sizeof source, "begin 1\nmtctr r3\n%s\n.p2align 7\n9:\n%s\nbdnz 9b", setup, body);
     assemble_power("loop", source);
-    const char *command = "--set kernel.hz=0 %s -e %s:u -- ./loop %d";
+    const char *command = "--set kernel.hz=0 --set noise.interval=0 %s -e %s:u -- ./loop %d";
     double few = number_at(pmusim_json("stat", command, options, event, PASSES), "counts.0.value");
     double many = number_at(pmusim_json("stat", command, options, event, 2 * PASSES), "counts.0.value");
     return (many - few) / PASSES;
@@ -37,7 +37,8 @@ TEST(independent_adds_are_limited_by_the_units)
 
 TEST(with_units_to_spare_they_are_limited_by_dispatch)
 {
-    const char *options = "--cpu power7 --set units.fixed=8 --set core.dispatch_width=5";
+    const char *options =
+        "--cpu power7 --set units.fixed=8 --set core.dispatch_width=5 --set predictor.taken_cycles=1";
     assert_near(per_pass(options, "cycles", "", independent_adds), 25 / 5.0, 0.05);
 }
 
@@ -74,7 +75,8 @@ TEST_EACH(a_pointer_chase_takes_the_latency_of_its_level, COUNT_OF(levels))
     // Twice round the largest cycle, so that the caches hold what they can.
     const int32_t steps = 70000;
     const char *command =
-        "--cpu power7 --set kernel.hz=0 --set l1d.latency=2 --set l2.latency=8 --set l3.latency=25 "
+        "--cpu power7 --set kernel.hz=0 --set noise.interval=0 --set prefetch.streams=0 "
+        "--set l1d.latency=2 --set l2.latency=8 --set l3.latency=25 "
         "--set memory.latency=350 --set l3.size=2M -e cycles:u,%s:u -- $WORKLOADS/pointer-chase %u %d";
     const json_t *few = pmusim_json("stat", command, levels[_i].event, levels[_i].bytes, steps);
     const json_t *many = pmusim_json("stat", command, levels[_i].event, levels[_i].bytes, steps + 20000);
@@ -131,7 +133,8 @@ TEST(returns_deeper_than_the_link_stack_are_mispredicted)
 
 TEST(an_interrupt_does_not_hide_the_misses_of_what_it_flushes)
 {
-    const char *job = "-e L1-dcache-load-misses:u -- $WORKLOADS/pointer-chase 16777216 20000";
+    const char *job =
+        "--set prefetch.streams=0 -e L1-dcache-load-misses:u -- $WORKLOADS/pointer-chase 16777216 20000";
     double quiet = number_at(pmusim_json("stat", "%s", job), "counts.0.value");
     assert_near(number_at(pmusim_json("skew", "-c 50 %s", job), "events.truth"), quiet, quiet / 1000);
 }
@@ -142,7 +145,8 @@ TEST(a_compare_and_its_branch_are_one_op_on_zen)
     assemble_x86(
         "loop", "begin 1\nmov %rax, %rdx\nxor %eax, %eax\n.p2align 6\n1: add $1, %rax\n.rept 10\nnop\n.endr\n"
                 "cmp %rdx, %rax\njne 1b");
-    const char *command = "--set core.fetch_width=15 --set core.fusion=%s -e cycles:u -- ./loop %d";
+    const char *command =
+        "--set noise.interval=0 --set core.fetch_width=15 --set core.fusion=%s -e cycles:u -- ./loop %d";
     for (int32_t fused = 0; fused < 2; fused++) {
         double few = number_at(pmusim_json("stat", command, fused ? "on" : "off", 10000), "counts.0.value");
         double many = number_at(pmusim_json("stat", command, fused ? "on" : "off", 22000), "counts.0.value");

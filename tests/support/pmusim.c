@@ -4,7 +4,7 @@
 
 const char *const power_cpus[] = {"ppc970",  "power5+", "power6", "power7",
                                   "power7+", "power8",  "power9", "power10"};
-const char *const amd_cpus[] = {"zen2", "zen3", "zen4"};
+const char *const amd_cpus[] = {"zen2", "zen3", "zen4", "zen5"};
 
 json_t *pmusim_json(const char *command, const char *format, ...)
 {

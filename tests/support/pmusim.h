@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 extern const char *const power_cpus[8];
-extern const char *const amd_cpus[3];
+extern const char *const amd_cpus[4];
 
 // Runs `pmusim COMMAND --json -o FILE ARGUMENTS`, which must give status 0.
 __attribute__((format(printf, 2, 3))) json_t *pmusim_json(const char *command, const char *format, ...);

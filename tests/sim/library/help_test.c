@@ -54,7 +54,7 @@ TEST(commands_and_names_are_completed)
     ck_assert_str_eq(complete("r"), "record\nrun\n");
     ck_assert_str_eq(complete("fixture ''"), "make\nupdate\nverify\n");
     ck_assert_str_eq(complete("list c"), "cases\nchecks\ncpus\n");
-    ck_assert_str_eq(complete("record --cpu zen"), "zen2\nzen3\nzen4\n");
+    ck_assert_str_eq(complete("record --cpu zen"), "zen2\nzen3\nzen4\nzen5\n");
     ck_assert_str_eq(complete("fixture make here --case = th"), "throttle\n");
     ck_assert_str_eq(complete("stat --cpu = zen3 --set errata.ibs_11"), "errata.ibs_1197\n");
     ck_assert_str_eq(complete("stat -e PM_MRK_INST_CM"), "PM_MRK_INST_CMPL\n");

@@ -216,7 +216,8 @@ CASE(children_inherit_and_exec_enables)
     }
     reap(child);
     prctl(PR_TASK_PERF_EVENTS_DISABLE);
-    BETWEEN(count_of(after_exec), 100000, 190000);
+    BETWEEN(count_of(after_exec), 100000,
+            100000 + 200000 - 1); // starting up is in it, and the first spin is not
     BETWEEN(count_of(until_exec) - count_of(own), 190000, 220000);
     BETWEEN(count_of(all) - count_of(until_exec) - count_of(after_exec), -1000, 5000);
 }
