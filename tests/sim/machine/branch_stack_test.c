@@ -47,7 +47,7 @@ TEST_EACH(privilege_flags_choose_by_the_target, 12)
                                     "-j any_call,any_ret,save_type", "-j any,save_type -e cycles:u"};
     struct recording recording = pmusim_record(
         "--cpu %s %s --set bhrb.records_interrupts=%s --set core.frequency=1M --set kernel.syscall_loops=2 "
-        "--set kernel.irq_off_loops=2 -c 499 -- $WORKLOADS/system-calls 200",
+        "--set kernel.irq_off_loops=2 --set kernel.handler_cycles=400 -c 499 -- $WORKLOADS/system-calls 200",
         _i < 8 ? "power8" : "power10", requests[_i % 4], _i < 4 ? "off" : "on");
     size_t entries = assert_stacks_are_true(recording);
     // POWER10 records no kernel branches.

@@ -106,10 +106,11 @@ TEST(faults_do_not_depend_on_the_quantum)
 TEST_EACH(each_system_call_finds_lines_of_its_own_in_the_l2, 2)
 {
     const char *event = _i ? "PM_INST_FROM_L2" : "PM_DATA_FROM_L2";
+    const char *five_lines = "--set kernel.syscall_lines=5 --set prefetch.streams=0";
     assemble_power("program", CALL(20, "") CALL(20, ""));
-    uint64_t same = kernel_count(event, "--set kernel.syscall_lines=5");
+    uint64_t same = kernel_count(event, five_lines);
     uint64_t same_without = kernel_count(event, "--set kernel.syscall_lines=0");
     assemble_power("program", CALL(20, "") CALL(24, ""));
-    ck_assert_uint_eq(kernel_count(event, "--set kernel.syscall_lines=5"), same + 5);
+    ck_assert_uint_eq(kernel_count(event, five_lines), same + 5);
     ck_assert_uint_eq(kernel_count(event, "--set kernel.syscall_lines=0"), same_without);
 }
