@@ -75,7 +75,8 @@ TEST_EACH(a_pointer_chase_takes_the_latency_of_its_level, COUNT_OF(levels))
     // Twice round the largest cycle, so that the caches hold what they can.
     const int32_t steps = 70000;
     const char *command =
-        "--cpu power7 --set kernel.hz=0 --set noise.interval=0 --set prefetch.streams=0 "
+        "--cpu power7 --set kernel.hz=0 --set noise.interval=0 --set predictor.taken_cycles=1 --set "
+        "prefetch.streams=0 "
         "--set l1d.latency=2 --set l2.latency=8 --set l3.latency=25 "
         "--set memory.latency=350 --set l3.size=2M -e cycles:u,%s:u -- $WORKLOADS/pointer-chase %u %d";
     const json_t *few = pmusim_json("stat", command, levels[_i].event, levels[_i].bytes, steps);
