@@ -294,7 +294,10 @@ int32_t code_map_refuse_name(const struct code_map *map, const char *name)
 
 size_t code_map_file_count(const struct code_map *map)
 {
-    return map->file_count;
+    size_t count = 0;
+    for (size_t index = 0; index < map->file_count; index++)
+        count += map->files[index].path[0] != '[';
+    return count;
 }
 
 struct symbols *code_map_symbols(const struct code_map *map, const char *path)

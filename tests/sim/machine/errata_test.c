@@ -54,7 +54,7 @@ TEST(power8_keeps_a_period_of_one_left_so_that_the_edge_is_seen)
 
 TEST(a_kernel_siar_drops_a_user_sample)
 {
-    const char *command = "--set errata.kernel_siar=%s -e instructions:u -c 1 --max-samples 2000 --set "
+    const char *command = "--set errata.kernel_siar=%s -e cycles:u -c 97 --max-samples 2000 --set "
                           "pmu.alert_delay=40 -- $WORKLOADS/system-calls 1000";
     ck_assert_uint_gt(dropped(pmusim_json("skew", command, "on"), "siar_in_kernel"), 20);
     ck_assert_uint_eq(dropped(pmusim_json("skew", command, "off"), "siar_in_kernel"), 0);

@@ -38,11 +38,21 @@ enum {
 #define OVERFLOW UINT64_C(0x80000000)
 #define BRANCHES_ON UINT64_C(0x8000000100000000)
 
+static pid_t rival;
+
+static void stop_rival(void)
+{
+    kill(rival, SIGKILL);
+}
+
 // It dies with the program, and makes task switches meanwhile.
 static void start_rival(void)
 {
-    if (fork())
+    rival = fork();
+    if (rival) {
+        atexit(stop_rival);
         return;
+    }
     for (;;) {
         spin(100);
         sched_yield();
