@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MEASURED_HANDLER_NS = 2900
+};
+
 bool config_names_a_file(const char *cpu)
 {
     const char *extension = strrchr(cpu, '.');
@@ -122,14 +126,27 @@ static int32_t complete(struct config *config, const char *cpu)
     return 0;
 }
 
+// A clock is often slowed so that a short run sees ticks, and the handler must not then fill the time between
+// them.
+static void limit_default_handler(struct config *config)
+{
+    uint64_t *cycles = &config->kernel.handler_cycles;
+    uint64_t measured = config->chip.core.frequency * MEASURED_HANDLER_NS / 1000000000;
+    if (parameter_origin(config, parameter_of_member(config, cycles))->layer == LAYER_DEFAULT &&
+        measured < *cycles)
+        *cycles = measured;
+}
+
 int32_t config_load(struct config *config, const char *cpu, const char *const *settings, size_t setting_count)
 {
     *config = (struct config){.provenance = allocate(parameter_count, sizeof(struct config_origin))};
     int32_t status = read_files(config, cpu);
     for (size_t i = 0; i < setting_count && status == 0; i++)
         status = apply_setting(config, settings[i]);
-    if (status == 0 && complete(config, cpu) == 0 && config_validate(config) == 0)
+    if (status == 0 && complete(config, cpu) == 0 && config_validate(config) == 0) {
+        limit_default_handler(config);
         return 0;
+    }
     config_free(config);
     return -1;
 }

@@ -32,8 +32,8 @@ TEST(a_function_is_found_in_a_library_and_at_its_local_entry)
 TEST(warming_up_fills_the_caches)
 {
     // 128 lines, of which the first pass misses each.
-    const char *command =
-        "-e L1-dcache-load-misses:u --start-at chase %s -- $WORKLOADS/pointer-chase 16384 1000";
+    const char *command = "--set prefetch.streams=0 -e L1-dcache-load-misses:u --start-at chase %s -- "
+                          "$WORKLOADS/pointer-chase 16384 1000";
     ck_assert_uint_eq(count_at(pmusim_json("stat", command, ""), "counts.0.value"), 128);
     ck_assert_uint_eq(count_at(pmusim_json("stat", command, "--warmup 300"), "counts.0.value"), 0);
 }

@@ -185,7 +185,9 @@ TEST(interrupted_registers_are_those_at_nip)
     FOR_EACH_SAMPLE (each, recording) {
         const uint64_t *registers = each->sample.interrupt_registers.values;
         ck_assert_uint_eq(registers[NIP], address_at(each->truth, "nip.addr"));
-        ck_assert_uint_eq(registers[5] + registers[CTR], 30000 + (registers[NIP] != again));
+        // The last interrupt may come after the loop.
+        if (each < recording.samples + recording.count - 1)
+            ck_assert_uint_eq(registers[5] + registers[CTR], 30000 + (registers[NIP] != again));
     }
 }
 

@@ -89,7 +89,7 @@ TEST(a_reload_event_that_includes_prefetches_is_refused)
 
 static size_t steps_back(const char *options)
 {
-    char *values = shell_ok("pmusim run --cpu power7 %s --trace-driver trace " GUEST
+    char *values = shell_ok("pmusim run --cpu power7 --set prefetch.streams=0 %s --trace-driver trace " GUEST
                             "a_speculative_count_never_steps_back && awk '$2 == \"read\" && $3 == \"PMC4\" "
                             "{ print $4 }' trace",
                             options);
