@@ -31,6 +31,7 @@ extra_suites = ['skew_page_test', 'sweep_slurm_test']
 
 # What `./build.sh test-extra` leaves out of its sanitized pass, and why. `./build.sh sanitize` runs these too.
 unsanitized_suites = {
+  'accuracy_test': 'repeats long loops through the pipeline, which pipeline_test covers',
   'branch_stack_test': 'repeats one run for each filter and CPU; random_runs_test samples branches',
   'call_graph_fault_test': 'needs long runs for its samples; skew_test covers impossible stacks',
   'check_history_test': 'compiles many drivers and repeats check, which check_command_test covers',

@@ -154,3 +154,15 @@ TEST(a_compare_and_its_branch_are_one_op_on_zen)
         assert_near((many - few) / 12000, fused ? 12 / 6.0 : 13 / 6.0, 0.002);
     }
 }
+
+TEST(each_power_generation_from_power7_on_needs_fewer_cycles_than_the_last)
+{
+    const char *const cpus[] = {"power7", "power8", "power9", "power10"};
+    double last = 1e9;
+    for (int32_t index = 0; index < COUNT_OF(cpus); index++) {
+        const json_t *counts =
+            pmusim_json("stat", "--cpu %s -e cycles:u -- $WORKLOADS/sprintf-rand 2000", cpus[index]);
+        ck_assert_double_lt(number_at(counts, "counts.0.value"), last);
+        last = number_at(counts, "counts.0.value");
+    }
+}
