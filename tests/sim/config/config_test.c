@@ -46,6 +46,7 @@ static const struct {
     {"zen2", PMU_AMD_IBS, 32, ""},
     {"zen3", PMU_AMD_IBS, 32, "ibs_1197 ibs_1238 ibs_1293 ibs_1347 "},
     {"zen4", PMU_AMD_IBS, 32, ""},
+    {"zen5", PMU_AMD_IBS, 48, ""},
 };
 
 TEST_EACH(a_bundled_cpu_loads_with_its_own_errata_and_every_value_marked, COUNT_OF(cpus))
@@ -72,7 +73,7 @@ TEST_EACH(a_bundled_cpu_loads_with_its_own_errata_and_every_value_marked, COUNT_
 TEST_EACH(the_text_of_every_parameter_reads_back_as_its_value, COUNT_OF(cpus))
 {
     load(cpus[_i].name, NULL);
-    char *settings[200];
+    char *settings[256];
     size_t count = 0;
     for (struct config_parameter parameter; config_parameter_at(&config, count, &parameter); count++)
         settings[count] = format_text("%s=%s", parameter.name, parameter.text);
@@ -90,7 +91,7 @@ TEST(keys_that_a_file_leaves_out_take_their_defaults)
 {
     load("POWER8", NULL);
     ck_assert_str_eq(config.name, "power8");
-    struct kernel_config expected = {250, 200000, 50000, 0, 400, 20, 10, 10, 8, 1};
+    struct kernel_config expected = {250, 200000, 50000, 0, 8000, 20, 10, 10, 8, 1};
     ck_assert_mem_eq(&config.kernel, &expected, sizeof(expected));
     load("zen3", NULL);
     ck_assert_uint_eq(config.kernel.syscall_loops, 0);
@@ -237,4 +238,26 @@ TEST(what_is_not_a_config_is_refused)
     assert_refused("long.ini", NULL, "long.ini:2: the line has more than");
     assert_refused("power5", NULL, "did you mean power5+?");
     assert_refused("m68k", NULL, "pmusim list cpus");
+}
+
+TEST(the_default_handler_is_no_longer_than_was_measured_on_a_slow_clock)
+{
+    load("zen3", "core.frequency=100M");
+    ck_assert_uint_eq(config.kernel.handler_cycles, 290);
+    write_file("mine.ini", "[cpu]\nbase = zen3\n[kernel]\nhandler_cycles = 8000\n");
+    load("mine.ini", "core.frequency=100M");
+    ck_assert_uint_eq(config.kernel.handler_cycles, 8000);
+}
+
+TEST(a_key_stands_in_for_those_that_refine_it_unless_they_are_given_as_well)
+{
+    load("zen3", NULL);
+    ck_assert_uint_eq(config.chip.latency.square_root, 20);
+    load("zen3", "latency.float_divide=40");
+    ck_assert_uint_eq(config.chip.latency.square_root_single, 40);
+    ck_assert(!find("latency.square_root").overridden);
+    write_file("mine.ini", "[cpu]\nbase = zen3\n[latency]\nsquare_root = 31\nfloat_divide = 40\n");
+    load("mine.ini", NULL);
+    ck_assert_uint_eq(config.chip.latency.divide_single, 40);
+    ck_assert_uint_eq(config.chip.latency.square_root_single, 31);
 }
