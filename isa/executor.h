@@ -128,6 +128,8 @@ struct executor_context *executor_context_create(struct executor *executor);
 void executor_context_destroy(struct executor_context *context);
 void executor_context_save(struct executor *executor, struct executor_context *context);
 void executor_context_load(struct executor *executor, const struct executor_context *context);
+// The same, but it keeps the reservation that it was saved with.
+void executor_context_resume(struct executor *executor, const struct executor_context *context);
 
 // Writes the text of the instruction in `bytes`, and returns its length, or 0 if there is none.
 uint32_t disassemble(enum isa isa, uint64_t address, const uint8_t *bytes, size_t size, char *text,

@@ -62,6 +62,11 @@ void executor_context_load(struct executor *executor, const struct executor_cont
         executor->architecture->context_loaded(executor);
 }
 
+void executor_context_resume(struct executor *executor, const struct executor_context *context)
+{
+    load_state(executor, context);
+}
+
 int32_t history_open(struct executor *executor)
 {
     executor->stores = malloc(STORE_LOG_SIZE * sizeof(struct logged_store));

@@ -113,6 +113,36 @@ uint64_t chip_completed(const chip *chip)
     return chip->board->core.completed();
 }
 
+void chip_join(chip *chip, struct chip *first)
+{
+    on_board(chip, [&](Board &board) { board.core.memory().join(first->board->core.memory()); });
+}
+
+void chip_set_turn_end(chip *chip, uint64_t cycle)
+{
+    chip->board->core.set_turn_end(cycle);
+}
+
+bool chip_has_in_flight(chip *chip, uint32_t first, const record *records, uint32_t count)
+{
+    return chip->board->core.has_in_flight(first, records, count);
+}
+
+void chip_clear(chip *chip)
+{
+    on_board(chip, [](Board &board) { board.core.clear(); });
+}
+
+bool chip_has_reservation(chip *chip)
+{
+    return chip->board->core.memory().has_reservation();
+}
+
+uint64_t chip_coherence_misses(chip *chip)
+{
+    return chip->board->core.memory().coherence_misses();
+}
+
 void chip_set_interrupts(chip *chip, bool pmu_enabled, uint64_t deadline)
 {
     chip->board->core.set_interrupts(pmu_enabled, deadline);

@@ -25,6 +25,10 @@ struct chip_outcome {
     bool interrupted;
     // How many of the newest records have not completed. They are in flight or, if interrupted, dropped.
     uint32_t unfinished;
+    // Its turn is over. The oldest `in_flight` of the unfinished records stay in the core, which has copied
+    // them.
+    bool parked;
+    uint32_t in_flight;
 };
 
 // NULL if memory ran out. An error inside the models later ends the process with status 125.
@@ -39,7 +43,22 @@ struct chip_outcome chip_run(struct chip *chip, const struct record *records, ui
 uint64_t chip_cycle(const struct chip *chip);
 uint64_t chip_completed(const struct chip *chip); // the seq of the oldest instruction not completed
 
-// The rest need an empty core.
+// ---- Several cores. Each has a clock of its own, and the caller runs them in turn.
+
+// Before either runs. They then share the L3 and keep their caches coherent, and must be destroyed together.
+void chip_join(struct chip *chip, struct chip *first);
+// chip_run() parks the core at this cycle, or NEVER.
+void chip_set_turn_end(struct chip *chip, uint64_t cycle);
+// Whether a parked core's instructions, from its `first` oldest on, did just what these do.
+bool chip_has_in_flight(struct chip *chip, uint32_t first, const struct record *records, uint32_t count);
+// Drops them all, as a real core does when another's store has made a load wrong.
+void chip_clear(struct chip *chip);
+// A larx has completed, and since then neither a stcx. nor another core's store to its line.
+bool chip_has_reservation(struct chip *chip);
+// Of all the cores: misses on a line that another's store had taken away.
+uint64_t chip_coherence_misses(struct chip *chip);
+
+// ---- The rest need an empty core.
 
 // Whether the PMU's interrupt stops the core, and at which cycle, or NEVER, it stops regardless.
 void chip_set_interrupts(struct chip *chip, bool pmu_enabled, uint64_t deadline);

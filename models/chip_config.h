@@ -104,6 +104,7 @@ struct chip_config {
         uint64_t store_allocates;      // switch: a store miss brings the line into the L1D
         uint64_t bandwidth;            // bytes a cycle; 0 for no limit
         uint64_t larx_uses_l2;         // switch: larx never hits the L1D
+        uint64_t peer_latency;         // of a line that another core has
     } memory;
     struct {
         uint64_t streams, stream_depth, stream_l1_depth; // the depths are in lines

@@ -6,7 +6,7 @@ models_sources = files(
   'amd/control_bits.c', 'amd/ibs_fetch.cpp', 'amd/ibs_op.cpp', 'amd/ibs_unit.cpp',
   'bus/register_unit.cpp',
   'chip.cpp', 'control_bits.c',
-  'core/core.cpp', 'core/memory_system.cpp', 'core/operation_timing.cpp', 'core/pipeline.cpp',
+  'core/coherence.cpp', 'core/core.cpp', 'core/memory_system.cpp', 'core/operation_timing.cpp', 'core/pipeline.cpp',
   'core/predictor.cpp', 'core/retiming.cpp',
   'monitor.cpp', 'pmus.cpp',
   'power/bhrb.cpp', 'power/control_bits.c', 'power/counter_unit.cpp', 'power/generation.c', 'power/power_pmu.cpp',

@@ -17,12 +17,13 @@ enum {
     DETAIL_LINE_PENDING, // it waited for a line that an earlier miss had asked for
     DETAIL_FUSED,        // a branch that shares the op of the compare before it
     DETAIL_PREFETCH_MISS,
-    // Where the line of a data access that missed the L1, or found it pending, comes from. Neither is the L2.
+    // Where the line of a data access that missed the L1, or found it pending, comes from. None is the L2.
     DETAIL_LINE_FROM_L3,
     DETAIL_LINE_FROM_MEMORY,
-    DETAIL_PAGE_PENDING, // it waited for a translation that an earlier miss had asked for
-    DETAIL_FORWARDED,    // a load that waited for a store
-    DETAIL_OVERTOOK,     // it took a miss from an older access that issues later
+    DETAIL_LINE_FROM_PEER, // another core, which had modified it
+    DETAIL_PAGE_PENDING,   // it waited for a translation that an earlier miss had asked for
+    DETAIL_FORWARDED,      // a load that waited for a store
+    DETAIL_OVERTOOK,       // it took a miss from an older access that issues later
 };
 
 // One instruction's way through the pipeline.

@@ -30,6 +30,8 @@ struct recipe {
     uint64_t max_instructions, max_samples; // 0 for no limit
 
     struct string_list events;
+    bool all_cpus;                   // the events are those of CPUs, not of the program
+    const char *cpu_list;            // the same, and only of these: "0,2-3"; or NULL
     uint64_t period, frequency;      // at most one is not 0
     uint64_t branch_request;         // PERF_SAMPLE_BRANCH_* bits
     const char *software_filter;     // "builtin", "none" or a file; NULL for the default

@@ -22,6 +22,7 @@ struct perf_data_cache {
     uint32_t level, line_size, ways;
     uint64_t size;    // in bytes
     const char *type; // "Data", "Instruction" or "Unified"
+    bool per_cpu;     // or else all share one
 };
 
 // Nothing here is about the host. All that it points to must last until the writer is closed.
@@ -55,7 +56,7 @@ struct perf_data_writer;
 // Returns NULL if memory runs out.
 struct perf_data_writer *perf_data_start(FILE *stream, const struct perf_data_description *description);
 
-// Records must come in the order of their times.
+// Each CPU's records must come in the order of their times, and no CPU may lag by a round of 512 KiB.
 int32_t perf_data_write(struct perf_data_writer *writer, const union perf_record *record);
 
 // Names the build id of a mapped user file. Naming a path again does nothing, and nor does an empty id.

@@ -198,23 +198,38 @@ static bool put_memory_topology(FILE *stream, const struct perf_data_description
     return span > 0;
 }
 
+static uint32_t copies_of(const struct perf_data_description *description,
+                          const struct perf_data_cache *cache)
+{
+    return cache->per_cpu ? cpu_count(description) : 1;
+}
+
+static void put_cache(FILE *stream, const struct perf_data_cache *cache, uint32_t first_cpu, uint32_t cpus)
+{
+    char size[sizeof "18446744073709551615K"];
+    snprintf(size, sizeof size, "%" PRIu64 "K", cache->size / KIB);
+    put_number(stream, cache->level);
+    put_number(stream, cache->line_size);
+    put_number(stream, cache->size / cache->line_size / cache->ways);
+    put_number(stream, cache->ways);
+    put_text(stream, cache->type);
+    put_text(stream, size);
+    put_cpu_list(stream, first_cpu, cpus);
+}
+
 static bool put_caches(FILE *stream, const struct perf_data_description *description)
 {
+    uint32_t count = 0;
+    for (size_t i = 0; i < description->cache_count; i++)
+        count += copies_of(description, &description->caches[i]);
     put_number(stream, SECTION_VERSION);
-    put_number(stream, description->cache_count);
+    put_number(stream, count);
     for (size_t i = 0; i < description->cache_count; i++) {
         const struct perf_data_cache *cache = &description->caches[i];
-        char size[sizeof "18446744073709551615K"];
-        snprintf(size, sizeof size, "%" PRIu64 "K", cache->size / KIB);
-        put_number(stream, cache->level);
-        put_number(stream, cache->line_size);
-        put_number(stream, cache->size / cache->line_size / cache->ways);
-        put_number(stream, cache->ways);
-        put_text(stream, cache->type);
-        put_text(stream, size);
-        put_cpu_list(stream, 0, cpu_count(description));
+        for (uint32_t cpu = 0; cpu < copies_of(description, cache); cpu++)
+            put_cache(stream, cache, cpu, cache->per_cpu ? 1 : cpu_count(description));
     }
-    return description->cache_count > 0;
+    return count > 0;
 }
 
 bool perf_data_put_feature(FILE *stream, enum feature feature,

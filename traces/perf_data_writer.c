@@ -180,9 +180,11 @@ static void note_sample_time(struct perf_data_writer *writer, const union perf_r
     if (!(type & PERF_SAMPLE_TIME))
         return;
     uint64_t before_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
-    writer->last_sample_time = record->words[1 + __builtin_popcountll(type & before_time)];
-    if (!writer->has_sample_times)
-        writer->first_sample_time = writer->last_sample_time;
+    uint64_t time = record->words[1 + __builtin_popcountll(type & before_time)];
+    if (!writer->has_sample_times || time < writer->first_sample_time)
+        writer->first_sample_time = time;
+    if (time > writer->last_sample_time)
+        writer->last_sample_time = time;
     writer->has_sample_times = true;
 }
 

@@ -94,16 +94,16 @@ uint64_t IbsOp::cache_bits(const slot &slot) const
 {
     if (!misses_l1(slot))
         return 0;
-    const bool misses_l2 =
-        comes_from_l3(slot) || comes_from_memory(slot) || slot_has(&slot, SIGNAL_STORE_L2_MISS);
+    const bool misses_l2 = comes_from_l3(slot) || comes_from_memory(slot) ||
+                           slot_has(&slot, DETAIL_LINE_FROM_PEER) || slot_has(&slot, SIGNAL_STORE_L2_MISS);
     return DATA3_CACHE_MISS | (misses_l2 ? DATA3_L2_MISS : 0) |
            (slot_has(&slot, DETAIL_LINE_PENDING) ? DATA3_NO_NEW_REQUEST : 0) |
            field_put(miss_latency(slot), DATA3_MISS_LATENCY) |
            field_put(is_load(slot) ? slot.open_misses : 0, DATA3_OPEN_REQUESTS);
 }
 
-// The chip gives a source for loads only. A cache hit in the modified state would read as another core's
-// line, so ours are owned.
+// The chip gives a source for loads only. Another core's line is in the modified state, and the L3's own
+// lines are owned.
 uint64_t IbsOp::source_bits(const slot &slot) const
 {
     if (!is_load(slot))
@@ -111,6 +111,8 @@ uint64_t IbsOp::source_bits(const slot &slot) const
     if (comes_from_memory(slot))
         return field_put(source_dram, DATA2_SOURCE);
     const Source l3 = has(IBS_CAPS_ZEN4) ? source_own_complex : source_this_node;
+    if (slot_has(&slot, DETAIL_LINE_FROM_PEER))
+        return field_put(l3, DATA2_SOURCE);
     return comes_from_l3(slot) ? field_put(l3, DATA2_SOURCE) | DATA2_OWNED : 0;
 }
 

@@ -14,7 +14,8 @@ namespace pmusim
 enum Level : uint8_t {
     level_l2,
     level_l3,
-    level_memory
+    level_memory,
+    level_peer // another core, which had modified the line
 };
 
 class Cache
@@ -25,8 +26,9 @@ public:
         uint64_t ready; // the cycle in which the block arrives
         uint32_t used;
         uint16_t lead; // how long before that it was asked for; saturates
-        Level source;
-        bool prefetched; // and not used since
+        Level source : 4;
+        bool read_only : 1; // other cores may have it too
+        bool prefetched;    // and not used since
     };
 
     Cache(uint64_t entries, uint64_t ways)
@@ -54,6 +56,16 @@ public:
         return hint;
     }
 
+    // As find(), but it is no use of the block.
+    __attribute__((noinline)) Entry *search(uint64_t block)
+    {
+        Entry *set = set_of(block);
+        for (Entry *way = set; way < set + ways_; way++)
+            if (way->key == block + 1)
+                return way;
+        return nullptr;
+    }
+
     Entry &victim(uint64_t block)
     {
         Entry *set = set_of(block);
@@ -66,12 +78,15 @@ public:
     void fill(Entry &entry, uint64_t block, uint64_t asked, uint64_t ready, Level source)
     {
         const auto lead = static_cast<uint16_t>(std::min<uint64_t>(ready - asked, UINT16_MAX));
-        entry = {block + 1, ready, ++clock_, lead, source, false};
+        entry = {block + 1, ready, ++clock_, lead, source, false, false};
         hint_for(block) = &entry;
     }
 
     // Leaves the entry first in line for the next fill of its set.
-    static void invalidate(Entry &entry) { entry = {0, 0, entry.used - (1U << 31), 0, level_l2, false}; }
+    static void invalidate(Entry &entry)
+    {
+        entry = {0, 0, entry.used - (1U << 31), 0, level_l2, false, false};
+    }
 
 private:
     Entry *&hint_for(uint64_t block) { return hints_[(block ^ (block >> 9)) % hints_.size()]; }
@@ -80,15 +95,6 @@ private:
     {
         const bool power_of_two = (sets_ & (sets_ - 1)) == 0;
         return entries_.get() + (power_of_two ? block & (sets_ - 1) : block % sets_) * ways_;
-    }
-
-    __attribute__((noinline)) Entry *search(uint64_t block)
-    {
-        Entry *set = set_of(block);
-        for (Entry *way = set; way < set + ways_; way++)
-            if (way->key == block + 1)
-                return way;
-        return nullptr;
     }
 
     uint64_t ways_;

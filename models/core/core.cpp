@@ -48,6 +48,17 @@ void Core::step()
         take_interrupt();
         return;
     }
+    // An empty core cannot tell whether its turn ends before an instruction or at a fault until it is given
+    // more.
+    const bool empty = waiting_ == 0 && pipeline_.scheduled() == completed_;
+    if (now_.cycle >= turn_end_ && empty && !drain_) {
+        pause(false, 0);
+        return;
+    }
+    if (now_.cycle >= turn_end_ && !empty && turn_is_over()) {
+        park();
+        return;
+    }
     while (run_ahead())
         if (synchronise())
             return;
@@ -60,7 +71,7 @@ bool Core::run_ahead()
     Budget budget;
     if (pmu_enabled_)
         monitor->limit(span_to(end_of_cycle(NEVER)), budget);
-    budget.stop_at(std::min(deadline_, now_.cycle + quantum_));
+    budget.stop_at(std::min({deadline_, turn_end_, now_.cycle + quantum_}));
     budget.cycle = std::max(budget.cycle, now_.cycle + 1);
     const uint64_t before = pipeline_.scheduled();
     const bool retimed = schedule(waiting_, budget);
@@ -71,7 +82,8 @@ bool Core::run_ahead()
         return true;
     }
     const bool draining = drain_ && waiting_ == 0;
-    if (draining)
+    // Until fetch gets that far, another core may yet remove the reason to drain.
+    if (draining && std::min(pipeline_.next_fetch(), pipeline_.last_completion()) <= turn_end_)
         pipeline_.hold_fetch_until(pipeline_.last_completion() + 1);
     const uint64_t certain = draining ? pipeline_.last_completion() : pipeline_.next_fetch() - 1;
     advance_to(std::min(budget.cycle, certain));
@@ -89,12 +101,61 @@ void Core::take_interrupt()
         schedule(1, Budget{});
     }
     advance_to(pipeline_.complete_for_interrupt(completed_));
+    const uint64_t unfinished = pipeline_.scheduled() - completed_ + waiting_;
+    flush();
+    was_interrupted_ = true;
+    pause(true, unfinished);
+}
+
+void Core::flush()
+{
     const span dropped = span_to(now_);
     environment_.tell(&chip_observer::flushed, &dropped);
     monitor->flushed(completed_);
     pipeline_.flush(completed_, now_.cycle);
-    was_interrupted_ = true;
-    pause(true, dropped.end - completed_ + waiting_);
+}
+
+// After a clear the turn lasts until an instruction completes, so that other cores cannot starve this one.
+bool Core::turn_is_over()
+{
+    constexpr uint64_t extension = 16;
+    if (completed_ != cleared_at_)
+        return true;
+    turn_end_ = now_.cycle + extension;
+    return false;
+}
+
+// The executor is about to reuse the records, so those in flight are copied.
+void Core::park()
+{
+    parked_.resize(pipeline_.ring_mask() + 1);
+    for (uint64_t seq = completed_; seq < pipeline_.scheduled(); seq++) {
+        const uint64_t index = seq & pipeline_.ring_mask();
+        parked_[index] = *pipeline_.ring()[index].record;
+        pipeline_.ring()[index].record = &parked_[index];
+    }
+    pause(false, pipeline_.scheduled() - completed_ + waiting_);
+    outcome_.parked = true;
+    outcome_.in_flight = static_cast<uint32_t>(pipeline_.scheduled() - completed_);
+}
+
+bool Core::has_in_flight(uint32_t first, const record *records, uint32_t count)
+{
+    uint64_t seq = completed_ + first;
+    return std::all_of(records, records + count, [&](const record &again) {
+        const record &old = parked_[seq++ & pipeline_.ring_mask()];
+        return again.address == old.address && again.next == old.next && again.taken == old.taken &&
+               again.decoded.traits == old.decoded.traits &&
+               again.decoded.instruction_class == old.decoded.instruction_class &&
+               again.data_size == old.data_size &&
+               (old.data_size == 0 || again.data_address == old.data_address);
+    });
+}
+
+void Core::clear()
+{
+    flush();
+    cleared_at_ = completed_;
 }
 
 // Says whether older instructions were timed again.
@@ -143,6 +204,8 @@ void Core::advance_to(uint64_t cycle)
             span = span_to(change);
         environment_.tell(&chip_observer::span, &span);
         monitor->observe(span);
+        if (memory().has_peers())
+            memory().follow_reservations(span);
         now_ = span.to;
         completed_ = span.completed;
     }
@@ -151,7 +214,7 @@ void Core::advance_to(uint64_t cycle)
 
 void Core::pause(bool interrupted, uint64_t unfinished)
 {
-    outcome_ = {interrupted, static_cast<uint32_t>(unfinished)};
+    outcome_ = {interrupted, static_cast<uint32_t>(unfinished), false, 0};
     sc_core::sc_pause();
 }
 

@@ -33,11 +33,20 @@ public:
     void set_stepping(bool stepping) { stepping_ = stepping; }
     void idle(uint64_t cycle_count);
 
+    // For several cores: see chip.h.
+    MemorySystem &memory() { return pipeline_.memory(); }
+    void set_turn_end(uint64_t cycle) { turn_end_ = cycle; }
+    bool has_in_flight(uint32_t first, const record *records, uint32_t count);
+    void clear();
+
 private:
     void step();
     bool synchronise();
     bool run_ahead();
     void take_interrupt();
+    void flush();
+    bool turn_is_over();
+    void park();
     bool schedule(uint32_t most, const Budget &budget);
     void advance_to(uint64_t cycle);
     span span_to(moment end);
@@ -62,6 +71,9 @@ private:
     bool stepping_ = false;
     bool was_interrupted_ = false; // and has not been back in the program since
     uint64_t deadline_ = NEVER;
+    uint64_t turn_end_ = NEVER;
+    uint64_t cleared_at_ = NEVER; // the seq of the oldest instruction that clear() dropped
+    std::vector<record> parked_;  // by slot
 };
 
 } // namespace pmusim

@@ -19,23 +19,27 @@ uint64_t line_ticks(const chip_config &config, uint64_t bandwidth)
 }
 
 // Indexed by Level.
-constexpr std::array<uint64_t, 3> fetch_signals = {
+constexpr std::array<uint64_t, 4> fetch_signals = {
     SIGNAL_BIT(SIGNAL_INST_FROM_L2),
     SIGNAL_BIT(SIGNAL_INST_L2_MISS) | SIGNAL_BIT(SIGNAL_INST_FROM_L3),
     SIGNAL_BIT(SIGNAL_INST_L2_MISS) | SIGNAL_BIT(SIGNAL_INST_FROM_MEMORY),
+    SIGNAL_BIT(SIGNAL_INST_L2_MISS),
 };
-constexpr std::array<uint64_t, 3> load_signals = {
+constexpr std::array<uint64_t, 4> load_signals = {
     SIGNAL_BIT(SIGNAL_DATA_FROM_L2),
     SIGNAL_BIT(SIGNAL_DATA_L2_MISS) | SIGNAL_BIT(SIGNAL_DATA_FROM_L3),
     SIGNAL_BIT(SIGNAL_DATA_L2_MISS) | SIGNAL_BIT(SIGNAL_DATA_FROM_MEMORY),
+    SIGNAL_BIT(SIGNAL_DATA_L2_MISS),
 };
-constexpr std::array<uint64_t, 3> source_details = {0, SIGNAL_BIT(DETAIL_LINE_FROM_L3),
-                                                    SIGNAL_BIT(DETAIL_LINE_FROM_MEMORY)};
+constexpr std::array<uint64_t, 4> source_details = {0, SIGNAL_BIT(DETAIL_LINE_FROM_L3),
+                                                    SIGNAL_BIT(DETAIL_LINE_FROM_MEMORY),
+                                                    SIGNAL_BIT(DETAIL_LINE_FROM_PEER)};
 
-constexpr uint64_t line_signals =
-    load_signals[0] | load_signals[1] | load_signals[2] | source_details[1] | source_details[2] |
-    SIGNAL_BIT(SIGNAL_LOAD_HIT) | SIGNAL_BIT(SIGNAL_LOAD_MISS) | SIGNAL_BIT(SIGNAL_STORE_MISS) |
-    SIGNAL_BIT(SIGNAL_STORE_L2_MISS) | SIGNAL_BIT(DETAIL_LINE_PENDING) | SIGNAL_BIT(DETAIL_PREFETCH_MISS);
+constexpr uint64_t line_signals = load_signals[0] | load_signals[1] | load_signals[2] | source_details[1] |
+                                  source_details[2] | source_details[3] | SIGNAL_BIT(SIGNAL_LOAD_HIT) |
+                                  SIGNAL_BIT(SIGNAL_LOAD_MISS) | SIGNAL_BIT(SIGNAL_STORE_MISS) |
+                                  SIGNAL_BIT(SIGNAL_STORE_L2_MISS) | SIGNAL_BIT(DETAIL_LINE_PENDING) |
+                                  SIGNAL_BIT(DETAIL_PREFETCH_MISS);
 constexpr uint64_t page_signals =
     SIGNAL_BIT(SIGNAL_DERAT_MISS) | SIGNAL_BIT(SIGNAL_DTLB_MISS) | SIGNAL_BIT(DETAIL_PAGE_PENDING);
 
@@ -47,17 +51,18 @@ MemorySystem::MemorySystem(const chip_config &config)
       line_ticks_{line_ticks(config, config.l2.bandwidth), line_ticks(config, config.l3.bandwidth),
                   line_ticks(config, config.memory.bandwidth)},
       l1i_(make_cache(config, config.l1i)), l1d_(make_cache(config, config.l1d)),
-      l2_(make_cache(config, config.l2)), l3_(make_cache(config, config.l3)),
-      ierat_(config.ierat.entries, config.ierat.ways), derat_(config.derat.entries, config.derat.ways),
-      tlb_(config.tlb.entries, config.tlb.ways), streams_(config), strides_(config),
-      miss_queue_(config.memory.miss_queue)
+      l2_(make_cache(config, config.l2)), ierat_(config.ierat.entries, config.ierat.ways),
+      derat_(config.derat.entries, config.derat.ways), tlb_(config.tlb.entries, config.tlb.ways),
+      streams_(config), strides_(config), miss_queue_(config.memory.miss_queue),
+      shared_(std::make_shared<SharedMemory>(make_cache(config, config.l3)))
 {
+    shared_->cores.push_back(this);
 }
 
 void MemorySystem::preload(uint64_t address, uint64_t size)
 {
     for (uint64_t line = address >> line_shift_; line <= (address + size - 1) >> line_shift_; line++)
-        for (Cache *cache : {&l2_, &l3_})
+        for (Cache *cache : {&l2_, &shared_->l3})
             if (cache->exists() && cache->find(line) == nullptr)
                 cache->fill(cache->victim(line), line, 0, 0, level_l2);
 }
@@ -71,6 +76,7 @@ Cache::Entry &MemorySystem::fill(const Request &request, Cache &cache, uint64_t 
     youngest_ = std::max(youngest_, request.seq);
     fills_.push_back({youngest_, request, &entry, entry, block + 1});
     cache.fill(entry, block, request.cycle, ready, source);
+    entry.read_only = is_coherent();
     return entry;
 }
 
@@ -116,13 +122,19 @@ MemorySystem::Arrival MemorySystem::bring_to_l2(const Request &request, uint64_t
         return {level_l2, held->ready > hit ? held->source : level_l2, std::max(hit, held->ready)};
     }
     Arrival arrival{};
-    if (const Cache::Entry *held = l3_.exists() ? find_in_time(request, l3_, line) : nullptr) {
+    Cache &l3 = shared_->l3;
+    if (is_coherent() && read_from_peer(line)) {
+        arrival = {level_peer, level_peer, start + config_.memory.peer_latency};
+    } else if (const Cache::Entry *held = l3.exists() ? find_in_time(request, l3, line) : nullptr) {
         const uint64_t hit = cross_bus(level_l3, start) + config_.l3.latency;
-        arrival = {level_l3, held->ready > hit ? level_memory : level_l3, std::max(hit, held->ready)};
+        // A core whose clock is ahead may have asked for it, and this one need not wait for that.
+        const uint64_t ready =
+            has_peers_ ? std::min(held->ready, start + config_.memory.latency) : held->ready;
+        arrival = {level_l3, ready > hit ? level_memory : level_l3, std::max(hit, ready)};
     } else {
         arrival = {level_memory, level_memory, cross_bus(level_memory, start) + config_.memory.latency};
-        if (l3_.exists())
-            fill(request, l3_, line, arrival.cycle, level_memory);
+        if (l3.exists())
+            fill(request, l3, line, arrival.cycle, level_memory);
     }
     fill(request, l2_, line, arrival.cycle, arrival.source);
     return arrival;
@@ -271,6 +283,7 @@ uint64_t MemorySystem::load_slowly(uint64_t seq, slot &slot)
 uint64_t MemorySystem::load_and_reserve(uint64_t seq, slot &slot)
 {
     const uint64_t ready = load_slowly(seq, slot);
+    after_last_larx_ = std::max(after_last_larx_, seq + 1);
     if (!slot_has(&slot, SIGNAL_LOAD_HIT) || config_.memory.larx_uses_l2 == 0)
         return ready;
     slot.signals &= ~SIGNAL_BIT(SIGNAL_LOAD_HIT);
@@ -300,10 +313,17 @@ MemorySystem::Stored MemorySystem::store_line(const Request &request, slot &slot
 MemorySystem::Stored MemorySystem::store_slowly(uint64_t seq, slot &slot)
 {
     Request request = begin_access(seq, slot);
-    Stored stored = store_line(request, slot);
+    const auto store_and_own = [&] {
+        Stored stored = store_line(request, slot);
+        if (is_coherent())
+            stored.writable =
+                std::max(stored.writable, take_ownership(line_of(request.address), stored.translated));
+        return stored;
+    };
+    Stored stored = store_and_own();
     if (crosses_line(*slot.record)) {
         request.address += slot.record->data_size - 1;
-        const Stored second = store_line(request, slot);
+        const Stored second = store_and_own();
         stored = {std::max(stored.translated, second.translated), std::max(stored.writable, second.writable)};
     }
     slot.signals |= overtaken_.empty() ? 0 : SIGNAL_BIT(DETAIL_OVERTOOK);

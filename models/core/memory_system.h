@@ -4,6 +4,7 @@
 #include "models/chip_config.h"
 #include "models/core/cache.h"
 #include "models/core/prefetcher.h"
+#include "models/core/shared_memory.h"
 #include "models/core/shared_unit.h"
 #include "models/stream.h"
 
@@ -19,6 +20,15 @@ class MemorySystem
 {
 public:
     explicit MemorySystem(const chip_config &config);
+
+    // Shares the L3 of that one from now on, and snoops. Neither may be used once the other is gone.
+    void join(MemorySystem &first);
+    bool has_peers() const { return has_peers_; }
+    uint64_t coherence_misses() const { return shared_->coherence_misses; }
+
+    // With peers, call this for each span.
+    void follow_reservations(const span &span);
+    bool has_reservation() const { return reservation_ != NEVER; }
 
     void set_address_space(uint16_t space) { space_ = uint64_t{space} << space_shift; }
     uint64_t line_of(uint64_t address) const { return (address ^ space_) >> line_shift_; }
@@ -40,7 +50,7 @@ public:
     // A data access happens at slot.issue. A load returns the cycle in which its value can be used.
     __attribute__((always_inline)) uint64_t load(uint64_t seq, slot &slot, const record &record)
     {
-        if (__builtin_expect(!hits(slot, record), 0))
+        if (__builtin_expect(!hits<false>(slot, record), 0))
             return load_slowly(seq, slot);
         slot.signals |= SIGNAL_BIT(SIGNAL_LOAD_HIT);
         return slot.issue + config_.l1d.latency;
@@ -53,7 +63,8 @@ public:
 
     __attribute__((always_inline)) Stored store(uint64_t seq, slot &slot, const record &record)
     {
-        return __builtin_expect(hits(slot, record), 1) ? Stored{slot.issue, 0} : store_slowly(seq, slot);
+        return __builtin_expect(hits<true>(slot, record), 1) ? Stored{slot.issue, 0}
+                                                             : store_slowly(seq, slot);
     }
 
     uint64_t load_and_reserve(uint64_t seq, slot &slot);
@@ -113,12 +124,13 @@ private:
     }
 
     // Whether the page and the line are both at hand, and there is nothing more to do.
+    template <bool Writes>
     __attribute__((always_inline)) bool hits(const slot &slot, const record &record)
     {
         const Cache::Entry *page = derat_.find(page_of(record.data_address));
         const Cache::Entry *line = l1d_.find(line_of(record.data_address));
         return page != nullptr && line != nullptr && std::max(page->ready, line->ready) <= slot.issue &&
-               !line->prefetched && !crosses_line(record);
+               !line->prefetched && !(Writes && line->read_only) && !crosses_line(record);
     }
 
     Request begin_access(uint64_t seq, const slot &slot);
@@ -138,6 +150,15 @@ private:
     Cache::Entry &fill(const Request &request, Cache &cache, uint64_t block, uint64_t ready, Level source);
     void cancel(Fill &fill);
 
+    // coherence.cpp
+    bool is_coherent() const { return has_peers_ && space_ != 0; }
+    bool snoop_read(uint64_t line);
+    bool snoop_write(uint64_t line);
+    bool read_from_peer(uint64_t line);
+    uint64_t take_ownership(uint64_t line, uint64_t start);
+    void set_reservation(uint64_t line);
+    void break_reservations(uint64_t address);
+
     const chip_config config_;
     const uint32_t line_shift_, page_shift_;
     const std::array<uint64_t, 3> line_ticks_; // that a line takes on the bus from each level
@@ -146,13 +167,19 @@ private:
     uint64_t after_last_data_miss_ = 0;
     uint64_t youngest_ = 0;
     uint64_t repeated_ = NEVER; // the instruction whose access is being made again
-    Cache l1i_, l1d_, l2_, l3_, ierat_, derat_, tlb_;
+    Cache l1i_, l1d_, l2_, ierat_, derat_, tlb_;
     std::array<SharedUnit, 3> buses_;
     StreamPrefetcher streams_;
     StridePrefetcher strides_;
     std::vector<uint64_t> miss_queue_; // when each entry is free again
     std::deque<Fill> fills_;           // of instructions in flight
     std::vector<uint64_t> overtaken_;
+
+    std::shared_ptr<SharedMemory> shared_;
+    bool has_peers_ = false;
+    uint64_t reservation_ = NEVER; // its line
+    uint64_t after_last_larx_ = 0;
+    std::array<uint64_t, 256> lost_lines_{}; // some that other cores' stores took
 };
 
 } // namespace pmusim

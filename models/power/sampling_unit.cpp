@@ -22,6 +22,7 @@ enum SierSource : uint64_t {
     source_l2,
     source_l3,
     source_memory,
+    source_other_core,
     source_l1_miss = 7
 };
 enum SdarMode : uint64_t {
@@ -32,6 +33,7 @@ enum SdarMode : uint64_t {
 };
 
 constexpr uint64_t sub_source_local_memory = 1;
+constexpr uint64_t sub_source_modified_in_l2 = 1;
 
 // For how many instructions the wrong_privilege erratum still shows the state before a change. Assumed.
 constexpr uint64_t privilege_lag = 16;
@@ -61,6 +63,8 @@ SierSource source_of(const slot &slot)
         return source_l3;
     if (slot_has(&slot, SIGNAL_DATA_FROM_MEMORY))
         return source_memory;
+    if (slot_has(&slot, SIGNAL_LOAD_MISS) && slot_has(&slot, DETAIL_LINE_FROM_PEER))
+        return source_other_core;
     if (slot_has(&slot, SIGNAL_STORE_MISS) ||
         (slot_has(&slot, DETAIL_LINE_PENDING) && slot_has(&slot, SIGNAL_LOAD_OR_STORE)))
         return source_l1_miss;
@@ -202,7 +206,10 @@ uint64_t SamplingUnit::sier_fields() const
     const SierSource source = is_marking() ? source_of(followed_.timing) : source_none;
     return field_put(type_of(followed_.timing, generation_.has_isa31), SIER_TYPE) |
            field_put(source, SIER_SOURCE) |
-           field_put(source == source_memory ? sub_source_local_memory : 0, SIER_SUB_SOURCE);
+           field_put(source == source_memory       ? sub_source_local_memory
+                     : source == source_other_core ? sub_source_modified_in_l2
+                                                   : 0,
+                     SIER_SUB_SOURCE);
 }
 
 // The latency is mantissa x 4^exponent.

@@ -53,6 +53,10 @@ struct kernel {
     bool preempt;
     uint64_t next_tick, slice_end;
     uint64_t pmu_interrupts;
+
+    bool idle;               // on its way back to a program, it found none to run; and then:
+    bool interrupt_unheeded; // kernel_take_interrupt() was called meanwhile
+    uint64_t leaving_from;
 };
 
 // What the CPUs share, and what they need of the machine around them.
@@ -83,6 +87,16 @@ struct cpu {
     struct cpu_task *task; // or NULL
     struct perf_core perf;
     struct truth truth;
+
+    // Between its turns: the instructions that are still in the core, though the executor has taken them
+    // back.
+    uint32_t in_flight;
+    // A system instruction whose effect waits until the other CPUs have come as far.
+    struct {
+        bool waiting, then_interrupt;
+        struct batch batch;
+        struct record record;
+    } deferred;
 
     uint64_t instructions; // the program's own
     uint64_t instructions_at_interrupt, interrupt_spacing;

@@ -28,7 +28,7 @@ struct executor *kernel_executor(const struct cpu *cpu)
 
 static uint64_t next_linux_timer(const struct cpu *cpu)
 {
-    return perf_ns_to_cycles(&cpu->perf, linux_next_timer_ns(cpu->host->system));
+    return perf_ns_to_cycles(&cpu->perf, linux_next_timer_ns(cpu->host->system, cpu->number));
 }
 
 uint64_t kernel_deadline(const struct cpu *cpu)
@@ -50,7 +50,7 @@ void kernel_arm_interrupts(struct cpu *cpu)
 {
     struct kernel *kernel = &cpu->kernel;
     const struct user_interrupt_ops *user = cpu->arch->user_interrupts;
-    kernel->replay_interrupt |= driver_take_pending_interrupt(cpu->perf.driver);
+    kernel->replay_interrupt |= driver_take_pending_interrupt(perf_driver(&cpu->perf));
     uint64_t deadline = kernel->replay_interrupt || (user && user->due(cpu)) ? 0 : kernel_deadline(cpu);
     bool pmu = user && user->takes_alerts(cpu) ? user->armed(cpu) : kernel->interrupts_on;
     chip_set_interrupts(cpu->chip, pmu, kernel->interrupts_on ? deadline : NEVER);
@@ -118,37 +118,20 @@ void kernel_call_out(struct cpu *cpu, enum exception exception)
         handle_pmu_interrupt(cpu);
 }
 
-static void sleep_until_timer(struct cpu *cpu)
-{
-    uint64_t now = chip_cycle(cpu->chip);
-    uint64_t wake = next_linux_timer(cpu);
-    if (wake >= MAX_CYCLES) {
-        fail("the program sleeps past the end of simulated time, 2^53 cycles");
-        *cpu->host->state = MACHINE_FAILED;
-        return;
-    }
-    perf_set_napping(&cpu->perf, true);
-    chip_wait(cpu->chip, wake > now ? wake - now : 1);
-    perf_set_napping(&cpu->perf, false);
-}
-
-// False if the run is over.
+// False if there is none to run now.
 static bool pick_task(struct cpu *cpu)
 {
     struct kernel *kernel = &cpu->kernel;
-    while (is_running(cpu)) {
-        enum linux_state state = linux_schedule(cpu->host->system, kernel->preempt);
-        if (kernel->preempt)
-            kernel->slice_end = chip_cycle(cpu->chip) + cpu->config->kernel.time_slice;
-        kernel->preempt = false;
-        if (state == LINUX_RUNNING)
-            return true;
-        if (state == LINUX_IDLE)
-            sleep_until_timer(cpu);
-        else
-            *cpu->host->state = state == LINUX_FINISHED ? MACHINE_FINISHED : MACHINE_FAILED;
-    }
-    return false;
+    if (!is_running(cpu))
+        return false;
+    enum linux_state state = linux_schedule(cpu->host->system, kernel->preempt);
+    if (kernel->preempt)
+        kernel->slice_end = chip_cycle(cpu->chip) + cpu->config->kernel.time_slice;
+    kernel->preempt = false;
+    kernel->idle = state == LINUX_IDLE;
+    if (state == LINUX_FINISHED || state == LINUX_FAILED)
+        *cpu->host->state = state == LINUX_FINISHED ? MACHINE_FINISHED : MACHINE_FAILED;
+    return state == LINUX_RUNNING;
 }
 
 // ---- Changes of privilege
@@ -170,13 +153,15 @@ static void move_to(struct cpu *cpu, enum transfer_kind kind, uint64_t from, str
 void kernel_leave(struct cpu *cpu, uint64_t from)
 {
     struct kernel *kernel = &cpu->kernel;
-    struct kernel_return to = kernel->returns[--kernel->depth];
+    struct kernel_return to = kernel->returns[kernel->depth - 1];
     truth_leave_handler(&cpu->truth);
     if (to.privilege == PRIVILEGE_USER) {
+        kernel->leaving_from = from;
         if (!pick_task(cpu))
             return;
         to.pc = executor_get(linux_current_executor(cpu->host->system), REGISTER_PC);
     }
+    kernel->depth--;
     move_to(cpu, TRANSFER_RETURN, from, to);
 }
 
@@ -238,7 +223,7 @@ static void enter(struct cpu *cpu, enum exception exception, uint64_t from)
     kernel_leave(cpu, 0);
 }
 
-void kernel_start(struct cpu *cpu)
+void kernel_boot(struct cpu *cpu)
 {
     struct kernel *kernel = &cpu->kernel;
     kernel->privilege = PRIVILEGE_KERNEL;
@@ -248,12 +233,58 @@ void kernel_start(struct cpu *cpu)
     if (cpu->arch->warm_caches)
         cpu->arch->warm_caches(cpu);
     schedule_tick(cpu);
+    kernel->idle = true;
+}
+
+uint64_t kernel_wake_cycle(const struct cpu *cpu)
+{
+    uint64_t now = chip_cycle(cpu->chip);
+    uint64_t wake = next_linux_timer(cpu);
+    return wake > now ? wake : now + 1;
+}
+
+void kernel_nap(struct cpu *cpu, uint64_t cycle)
+{
+    uint64_t now = chip_cycle(cpu->chip);
+    perf_set_napping(&cpu->perf, true);
+    if (cycle > now)
+        chip_wait(cpu->chip, cycle - now);
+}
+
+void kernel_wake(struct cpu *cpu)
+{
+    uint64_t wake = kernel_wake_cycle(cpu);
+    if (wake >= MAX_CYCLES) {
+        fail("the program sleeps past the end of simulated time, 2^53 cycles");
+        *cpu->host->state = MACHINE_FAILED;
+        return;
+    }
+    kernel_nap(cpu, wake);
+    perf_set_napping(&cpu->perf, false);
+    kernel_leave(cpu, cpu->kernel.leaving_from);
+    if (cpu->kernel.interrupt_unheeded && is_running(cpu))
+        kernel_take_interrupt(cpu);
+}
+
+void kernel_replace_task(struct cpu *cpu)
+{
+    save_return(cpu);
+    move_to(cpu, TRANSFER_INTERRUPT, 0, (struct kernel_return){0, PRIVILEGE_KERNEL, false});
     kernel_leave(cpu, 0);
+}
+
+// A guest kernel calls out to a system call's work with interrupts on, and to a handler's with them off.
+bool kernel_effect_is_visible(const struct cpu *cpu, const struct batch *batch)
+{
+    if (cpu->kernel.privilege != PRIVILEGE_USER)
+        return batch->system.operation == SYSTEM_WRITE_SPR && cpu->kernel.interrupts_on;
+    return batch->system.operation != SYSTEM_CALL || !runs_kernel_code(cpu);
 }
 
 void kernel_take_interrupt(struct cpu *cpu)
 {
     struct kernel *kernel = &cpu->kernel;
+    kernel->interrupt_unheeded = kernel->idle;
     if (!kernel->interrupts_on)
         return;
     struct executor *executor = kernel_executor(cpu);

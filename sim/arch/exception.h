@@ -4,8 +4,20 @@
 
 #include "sim/arch/arch.h"
 
-// Picks the first task and enters it.
-void kernel_start(struct cpu *cpu);
+// Leaves the CPU idle. kernel_leave() then enters the first task.
+void kernel_boot(struct cpu *cpu);
+
+// For an idle CPU. The first gives the cycle at which it has something to do, or NEVER. The second lets time
+// pass until `cycle`, and the third until it has something to do, which it then starts on.
+uint64_t kernel_wake_cycle(const struct cpu *cpu);
+void kernel_nap(struct cpu *cpu, uint64_t cycle);
+void kernel_wake(struct cpu *cpu);
+
+// Another CPU has killed the task that this one was running.
+void kernel_replace_task(struct cpu *cpu);
+
+// Whether other CPUs could tell when the batch's system instruction takes effect.
+bool kernel_effect_is_visible(const struct cpu *cpu, const struct batch *batch);
 
 // The executor that runs next.
 struct executor *kernel_executor(const struct cpu *cpu);

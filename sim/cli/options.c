@@ -212,9 +212,15 @@ const struct argp program_options = {
 
 static error_t parse_event_option(int key, char *text, struct argp_state *state)
 {
-    if (key != 'e')
+    struct recipe *recipe = state->input;
+    if (key == 'e')
+        add_repeated(&recipe->events, "-e", text);
+    else if (key == 'a')
+        recipe->all_cpus = true;
+    else if (key == 'C')
+        recipe->cpu_list = text;
+    else
         return ARGP_ERR_UNKNOWN;
-    add_repeated(&((struct recipe *)state->input)->events, "-e", text);
     return 0;
 }
 
@@ -222,6 +228,8 @@ const struct argp event_options = {
     .options =
         (const struct argp_option[]){
             {"event", 'e', "EVENTS", 0, "As perf spells them: see `pmusim list events`", 0},
+            {"all-cpus", 'a', NULL, 0, "Measure every CPU, whatever task it runs", 0},
+            {"cpu-list", 'C', "LIST", 0, "The same, but only these CPUs, as in 0,2-3", 0},
             {0},
         },
     .parser = parse_event_option,

@@ -90,7 +90,7 @@ static int32_t write_views(const struct skew_options *options, const struct skew
 static int32_t prepare(struct skew_report *report, const struct skew_options *options)
 {
     bool has_page = options->outputs[OUTPUT_HTML].path;
-    if (has_page || options->sensitivity)
+    if ((has_page && report->session->machine.cpu_count == 1) || options->sensitivity)
         skew_report_keep_topdown(report, has_page);
     if (options->outputs[OUTPUT_AUTOFDO].path)
         skew_report_count_executions(report);
@@ -120,6 +120,8 @@ static int32_t measure(struct session *session, const struct skew_options *optio
     struct skew_report report;
     struct window window = {0};
     int32_t status = skew_report_attach(&report, session) ? -1 : prepare(&report, options);
+    if (!status && options->explains && session->machine.cpu_count > 1)
+        status = fail("--explain follows one core's pipeline; leave machine.cores at 1");
     if (!status && options->explains)
         window_attach(&window, session, report.event, options->explained);
     if (!status)

@@ -14,6 +14,7 @@ enum cpu_architecture {
 };
 
 enum {
+    MAX_CORES = 8,
     MAX_SYSCALL_LINES = 16,
     MAX_PVR_VERSIONS = 4,
 };
@@ -57,6 +58,9 @@ struct config {
     char *name; // "power8"; for a file, its name without the folder, as in "mine.ini"
     struct chip_config chip;
     struct kernel_config kernel;
+    struct {
+        uint64_t cores;
+    } machine;
     struct config_origin *provenance; // read it through config_parameter_at()
 };
 

@@ -199,6 +199,8 @@ const struct parameter parameters[] = {
     {CHIP(memory.miss_queue), "L1 data misses that can be outstanding", ALL, COUNT(1, MAX_MISS_QUEUE)},
     {CHIP(memory.store_allocates), "A store miss brings the line into the L1 data cache", ALL, SWITCH},
     {CHIP(memory.bandwidth), "Bytes a cycle from memory; 0 for no limit", ALL, BANDWIDTH},
+    {CHIP(memory.peer_latency), "Cycles to get a line from another core, or to take it away", ALL, CYCLES(1),
+     .default_text = "100"},
     {CHIP(memory.larx_uses_l2), "larx never hits the L1 data cache", POWER, OPTION},
 
     {CHIP(prefetch.streams), "Runs of neighbouring lines that are followed at once; 0 for none", ALL,
@@ -277,6 +279,9 @@ const struct parameter parameters[] = {
     {CHIP(errata.ibs_1293), "Zen3: the L2 miss flag and data source are sometimes unreliable", AMD, OPTION},
     {CHIP(errata.ibs_1347), "Zen3: a fetch's page size has another encoding", AMD, OPTION},
     {CHIP(errata.ibs_invalid_rip), "Some op samples have no valid address, and say so", AMD, OPTION},
+
+    {.name = "machine.cores", .offset = offsetof(struct config, machine.cores),
+     "Cores, each with its own PMU and all caches but the L3", ALL, COUNT(1, MAX_CORES), .default_text = "1"},
 
     {KERNEL(hz), "Timer ticks a second; 0 for none", ALL, RANGE(VALUE_FREQUENCY, 0, MILLION),
      .default_text = "250"},

@@ -1,4 +1,4 @@
-// The Linux that a guest program sees: processes, threads, memory, files and signals on one core.
+// The Linux that a guest program sees: processes, threads, memory, files and signals.
 // It has no clock and runs no instructions; the machine does both, and calls in here.
 #pragma once
 
@@ -68,6 +68,10 @@ struct linux_jail {
     const char *sysroot; // for path_find_outside_jail(); NULL for the ISA's default
 };
 
+enum {
+    LINUX_MAX_CPUS = 8
+};
+
 enum linux_cache {
     LINUX_L1D,
     LINUX_L1I,
@@ -78,7 +82,7 @@ enum linux_cache {
 
 // The processors, as a program is told of them. They are the cores of one chip.
 struct linux_cpus {
-    uint32_t count;     // 1 to 64
+    uint32_t count;     // 1 to LINUX_MAX_CPUS
     uint64_t frequency; // Hz
     uint64_t line_size;
     uint64_t page_size; // what a TLB entry maps; Linux's pages are as near to that as the ISA allows
@@ -105,7 +109,7 @@ struct linux_options {
 
 enum linux_state {
     LINUX_RUNNING,
-    LINUX_IDLE,     // every task sleeps until linux_next_timer_ns
+    LINUX_IDLE,     // this CPU has nothing to run until linux_next_timer_ns
     LINUX_FINISHED, // the first process has ended, and no other can go on
     LINUX_FAILED,   // see failure(): a deadlock, for one
 };
@@ -130,8 +134,13 @@ void linux_stop(struct linux_system *system);
 // `preempt` and another can, and delivers signals. Cheap when there is nothing to do.
 enum linux_state linux_schedule(struct linux_system *system, bool preempt);
 
-// When linux_schedule next has a timer to fire, or UINT64_MAX.
-uint64_t linux_next_timer_ns(const struct linux_system *system);
+// When a CPU must next call linux_schedule, for a timer or because another has work for it; or UINT64_MAX.
+uint64_t linux_next_timer_ns(const struct linux_system *system, uint32_t cpu);
+
+// All other calls are about one CPU, at first number 0. To change it, leave while now_ns still gives that
+// one's time, and then enter. In between, the task's registers are put aside, and every record must be final.
+void linux_leave_cpu(struct linux_system *system);
+void linux_enter_cpu(struct linux_system *system, uint32_t cpu, bool keeps_reservation);
 
 // POWER's scv returns an error as a negative number, where sc sets a bit of the CR. Call this at either.
 void linux_note_call_instruction(struct linux_system *system, bool is_scv);

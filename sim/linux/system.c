@@ -113,9 +113,11 @@ struct linux_system *linux_start(const struct linux_options *options, const stru
     system->random_state = options->seed;
     system->next_pid = FIRST_PID;
     system->foreground_group = FIRST_PID;
-    system->next_timer_ns = NEVER;
+    FOR_EACH_LINUX_CPU (cpu, system)
+        *cpu = (struct linux_cpu){.number = (uint32_t)(cpu - system->each_cpu), .next_timer_ns = NEVER};
+    system->cpu = system->each_cpu;
     system->first_ended_ns = NEVER;
-    system->stirred = true;
+    system->need_resched = true;
     snprintf(system->platform, sizeof system->platform, "%s",
              system->abi->is_power && options->platform ? options->platform : system->abi->platform);
     host_signals_guard();

@@ -185,6 +185,21 @@ struct task {
     uint64_t robust_list;
     uint64_t start_ns;
     struct usage usage;
+    uint32_t cpu;      // that it runs on, is queued on, or last ran on
+    uint64_t affinity; // a bit for each CPU
+    uint64_t ready_ns; // a CPU whose clock is behind this cannot run it yet
+};
+
+struct linux_cpu {
+    uint32_t number;
+    struct task *current;
+    int32_t last_run_tid;
+    bool yielded;
+    bool need_resched; // the system's, as this CPU left it: another may clear that, but not act for this one
+    bool in_kernel;
+    uint64_t next_timer_ns; // when it must next call linux_schedule; another CPU may bring that forward
+    uint64_t accounted_ns;
+    struct usage usage;
 };
 
 struct linux_system {
@@ -201,16 +216,12 @@ struct linux_system {
 
     struct task *tasks; // oldest first
     struct process *processes;
-    struct task *current;
+    struct linux_cpu each_cpu[LINUX_MAX_CPUS];
+    struct linux_cpu *cpu; // the one that calls
     int32_t next_pid;
-    int32_t last_run_tid;
-    bool stirred; // something has changed since linux_schedule last looked
-    bool yielded;
-    bool in_kernel;
+    bool need_resched;       // something has changed since linux_schedule last looked
     uint64_t first_ended_ns; // when the first process did, or NEVER
     struct usage usage;      // of all tasks, past and present
-    uint64_t next_timer_ns;
-    uint64_t accounted_ns;
     uint64_t futex_tickets;
     uint64_t mapped_bytes;
     uint32_t queued_signals;
@@ -229,6 +240,10 @@ struct linux_system {
     char **warnings;
     size_t warning_count;
 };
+
+#define FOR_EACH_LINUX_CPU(each, system)                                                                     \
+    for (typeof(&(system)->each_cpu[0]) each = (system)->each_cpu;                                           \
+         each < (system)->each_cpu + (system)->cpus.count; each++)
 
 #define NOTIFY(system, hook, ...)                                                                            \
     do {                                                                                                     \

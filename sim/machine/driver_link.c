@@ -14,13 +14,39 @@ enum {
     SPR_PVR = 287
 };
 
+// The one that the driver is running on.
+static struct cpu *cpu_of(const struct driver_link *link)
+{
+    return &link->machine->cpus[driver_cpu(link->machine->driver)];
+}
+
+// A CPU that is between turns is interrupted for the access.
+static struct chip *begin_access(const struct driver_link *link)
+{
+    struct cpu *cpu = cpu_of(link);
+    if (cpu != link->machine->cpu) {
+        cpu_clear(cpu);
+        chip_set_privilege(cpu->chip, PRIVILEGE_KERNEL);
+    }
+    return cpu->chip;
+}
+
+static void end_access(const struct driver_link *link)
+{
+    const struct cpu *cpu = cpu_of(link);
+    if (cpu != link->machine->cpu && link->machine->system)
+        chip_set_privilege(cpu->chip, cpu->kernel.privilege);
+}
+
 void driver_link_note(const struct driver_link *link, const char *format, ...)
 {
     if (!link->trace)
         return;
     va_list arguments;
     va_start(arguments, format);
-    fprintf(link->trace, "%12" PRIu64 "  ", chip_cycle(link->machine->cpu->chip));
+    fprintf(link->trace, "%12" PRIu64 "  ", chip_cycle(cpu_of(link)->chip));
+    if (link->machine->cpu_count > 1)
+        fprintf(link->trace, "cpu%" PRIu32 "  ", cpu_of(link)->number);
     vfprintf(link->trace, format, arguments);
     fputc('\n', link->trace);
     va_end(arguments);
@@ -76,7 +102,8 @@ static uint64_t read_register(void *context, uint32_t number)
 {
     struct driver_link *link = context;
     uint64_t value = link->machine->config->chip.cpu.pvr;
-    bool exists = number == SPR_PVR || chip_read_register(link->machine->cpu->chip, number, &value);
+    bool exists = number == SPR_PVR || chip_read_register(begin_access(link), number, &value);
+    end_access(link);
     note_access(link, "read", number, value, exists);
     return value;
 }
@@ -84,7 +111,8 @@ static uint64_t read_register(void *context, uint32_t number)
 static void write_register(void *context, uint32_t number, uint64_t value)
 {
     struct driver_link *link = context;
-    bool exists = chip_write_register(link->machine->cpu->chip, number, value);
+    bool exists = chip_write_register(begin_access(link), number, value);
+    end_access(link);
     note_access(link, "write", number, value, exists);
     if (exists)
         control_report_write(link->machine, "the driver", number, value);
@@ -93,7 +121,8 @@ static void write_register(void *context, uint32_t number, uint64_t value)
 static uint64_t read_bhrb(void *context, uint32_t index)
 {
     const struct driver_link *link = context;
-    uint64_t entry = chip_read_bhrb(link->machine->cpu->chip, index);
+    uint64_t entry = chip_read_bhrb(begin_access(link), index);
+    end_access(link);
     driver_link_note(link, "read  BHRB[%" PRIu32 "] 0x%" PRIx64, index, entry);
     return entry;
 }
@@ -101,7 +130,8 @@ static uint64_t read_bhrb(void *context, uint32_t index)
 static void clear_bhrb(void *context)
 {
     const struct driver_link *link = context;
-    chip_clear_bhrb(link->machine->cpu->chip);
+    chip_clear_bhrb(begin_access(link));
+    end_access(link);
     driver_link_note(link, "clrbhrb");
 }
 
@@ -130,7 +160,8 @@ bool driver_link_read_word(void *context, uint64_t address, uint32_t *word)
 
 static uint64_t clock_ns(void *context)
 {
-    return machine_now_ns(((const struct driver_link *)context)->machine);
+    const struct cpu *cpu = cpu_of(context);
+    return perf_cycles_to_ns(&cpu->perf, chip_cycle(cpu->chip));
 }
 
 static void log_line(void *context, enum driver_log_level level, const char *line)
@@ -152,14 +183,14 @@ static bool overflow(void *context, void *cookie, const struct driver_sample *sa
 {
     const struct driver_link *link = context;
     driver_link_note(link, "sample, ip 0x%" PRIx64, sample->ip);
-    return perf_overflow(&link->machine->cpu->perf, cookie, sample);
+    return perf_overflow(&cpu_of(link)->perf, cookie, sample);
 }
 
 static bool account_interrupt(void *context, void *cookie)
 {
     const struct driver_link *link = context;
     driver_link_note(link, "no sample");
-    return perf_account_drop(&link->machine->cpu->perf, cookie);
+    return perf_account_drop(&cpu_of(link)->perf, cookie);
 }
 
 int32_t driver_link_boot(struct driver_link *link)
@@ -191,6 +222,7 @@ static void run_handler(void *context, const struct driver_registers *interrupte
 {
     struct driver_link *link = context;
     const struct machine *machine = link->machine;
+    driver_set_cpu(machine->driver, machine->cpu->number);
     if (link->trace)
         note_interrupt(link, interrupted->ip);
     if (driver_interrupt(machine->driver, interrupted, user) == ENOENT)
@@ -206,7 +238,9 @@ static void program_wrote(void *context, uint32_t number, uint64_t value)
 
 static void trace_value(void *context, const char *what, uint64_t value)
 {
-    driver_link_note(context, "%s 0x%" PRIx64, what, value);
+    const struct driver_link *link = context;
+    driver_set_cpu(link->machine->driver, link->machine->cpu->number);
+    driver_link_note(link, "%s 0x%" PRIx64, what, value);
 }
 
 struct cpu_host driver_link_cpu_host(struct driver_link *link)

@@ -6,6 +6,11 @@
 
 #include <stdlib.h>
 
+// Far apart, so that no core repeats the noise of another under a nearby seed.
+#define SEED_STEP UINT64_C(0x9e3779b97f4a7c15)
+
+_Static_assert((int)MAX_CORES <= DRIVER_MAX_CPUS && (int)MAX_CORES <= LINUX_MAX_CPUS, "too many cores");
+
 static int32_t open_cpu(struct machine *machine, struct cpu *cpu)
 {
     const struct config *config = machine->config;
@@ -17,11 +22,17 @@ static int32_t open_cpu(struct machine *machine, struct cpu *cpu)
     cpu->host = &machine->host;
     if (cpu->arch->load_kernel && cpu->arch->load_kernel(&cpu->kernel.image, config))
         return -1;
-    struct chip_options options = {recipe->seed, recipe->quantum, truth_observer(&cpu->truth)};
+    struct chip_options options = {recipe->seed + cpu->number * SEED_STEP, recipe->quantum,
+                                   truth_observer(&cpu->truth)};
     cpu->chip = chip_create(&config->chip, &options);
     if (!cpu->chip)
         return fail("there is not enough memory for the caches of %s", config->name);
     perf_core_init(&cpu->perf, config, cpu->chip, machine->driver);
+    if (cpu->number) {
+        chip_join(cpu->chip, machine->cpus->chip);
+        perf_core_join(&cpu->perf, &cpu[-1].perf);
+        cpu->truth.flow.first = &machine->cpus->truth.flow;
+    }
     FOR_EACH_PMU (pmu, config)
         cpu->perf.first_event_sets_filter |= pmu->has_limited_counters && pmu->has_limited_counters(config);
     return 0;
@@ -33,7 +44,8 @@ int32_t machine_open(struct machine *machine, const struct recipe *recipe, const
     machine->recipe = recipe;
     machine->config = config;
     machine->isa = isa;
-    machine->cpu_count = 1;
+    machine->cpu_count = (uint32_t)config->machine.cores;
+    machine->turns.end = NEVER;
     machine->cpu = machine->cpus = allocate(machine->cpu_count, sizeof *machine->cpus);
     machine->link.machine = machine;
     machine->link.trace = driver_trace;

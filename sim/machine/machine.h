@@ -5,6 +5,7 @@
 #include "sim/machine/driver_link.h"
 #include "sim/machine/region.h"
 #include "sim/machine/tasks.h"
+#include "sim/machine/turns.h"
 #include "sim/pmu/pmu.h"
 #include "sim/recipe.h"
 
@@ -35,6 +36,7 @@ struct machine {
     struct cpu *cpus;
     uint32_t cpu_count;
     struct cpu *cpu; // the one that is running; before and after the run, the first
+    struct turns turns;
     struct cpu_host host;
     struct driver *driver;
     struct driver_link link;

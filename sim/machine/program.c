@@ -21,9 +21,9 @@ static struct x86_processor describe_x86(const struct chip_config *chip)
                                   .l2_tlb_entries = chip->tlb.entries};
 }
 
-static struct linux_cpus describe_cpus(const struct chip_config *chip)
+static struct linux_cpus describe_cpus(const struct chip_config *chip, uint32_t count)
 {
-    return (struct linux_cpus){.count = 1,
+    return (struct linux_cpus){.count = count,
                                .frequency = chip->core.frequency,
                                .line_size = chip->memory.line_size,
                                .page_size = chip->memory.page_size,
@@ -61,7 +61,7 @@ int32_t machine_load_program(struct machine *machine)
         .platform = config_generation(machine->config)->platform,
         .pvr = (uint32_t)chip->cpu.pvr,
         .fault_size = arch->fault_size ? arch->fault_size(machine->config) : 0,
-        .cpus = describe_cpus(chip),
+        .cpus = describe_cpus(chip, machine->cpu_count),
         .release = release,
     };
     struct linux_hooks hooks = machine_task_hooks(machine);

@@ -14,6 +14,8 @@ enum {
 // The driver is called in kernel state, wherever the program has stopped.
 static void set_measuring(struct machine *machine, bool measuring)
 {
+    cpu_clear(machine->cpu);
+    turns_advance_idle_cpus(machine);
     chip_set_privilege(machine->cpu->chip, PRIVILEGE_KERNEL);
     if (machine->listener.measuring)
         machine->listener.measuring(machine->listener.context, measuring);

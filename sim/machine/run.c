@@ -47,11 +47,39 @@ static void refuse_instruction(struct machine *machine, const char *refusal)
     machine->state = MACHINE_FAILED;
 }
 
+static void perform(struct machine *machine, const struct batch *batch, bool then_interrupt)
+{
+    struct cpu *cpu = machine->cpu;
+    if (machine->cpu_count > 1 && kernel_effect_is_visible(cpu, batch)) {
+        if (!turns_is_earliest(machine)) {
+            cpu->deferred.waiting = true;
+            cpu->deferred.then_interrupt = then_interrupt;
+            cpu->deferred.record = batch->records[machine->host.fast_forwarding ? 0 : batch->count - 1];
+            cpu->deferred.batch = *batch;
+            cpu->deferred.batch.records = &cpu->deferred.record;
+            cpu->deferred.batch.count = 1;
+            return;
+        }
+        turns_advance_idle_cpus(machine);
+    }
+    kernel_perform(cpu, batch);
+    if (then_interrupt && machine->state == MACHINE_RUNNING)
+        kernel_take_interrupt(cpu);
+}
+
+static void perform_deferred(struct machine *machine)
+{
+    struct cpu *cpu = machine->cpu;
+    struct batch batch = cpu->deferred.batch;
+    cpu->deferred.waiting = false;
+    perform(machine, &batch, cpu->deferred.then_interrupt);
+}
+
 static void handle_stop(struct machine *machine, const struct batch *batch)
 {
     switch (batch->stop) {
     case STOP_SYSTEM:
-        kernel_perform(machine->cpu, batch);
+        perform(machine, batch, false);
         break;
     case STOP_FAULT:
         kernel_fault(machine->cpu, batch->fault.signal, batch->fault.code, batch->fault.address,
@@ -97,7 +125,7 @@ static void skip_with_stacks(struct machine *machine, uint32_t limit, struct bat
 static void skip(struct machine *machine)
 {
     uint64_t now = chip_cycle(machine->cpu->chip);
-    uint64_t deadline = kernel_deadline(machine->cpu);
+    uint64_t deadline = smaller(kernel_deadline(machine->cpu), machine->turns.end);
     uint64_t limit = smaller(smaller(machine->region.left, SKIP_BATCH), deadline > now ? deadline - now : 1);
     struct batch batch;
     if (needs_skipped_calls(machine))
@@ -106,12 +134,44 @@ static void skip(struct machine *machine)
         executor_skip(kernel_executor(machine->cpu), (uint32_t)limit, &batch);
     count_instructions(machine, batch.count);
     chip_wait(machine->cpu->chip, batch.count);
+    if (batch.stop == STOP_SYSTEM) {
+        perform(machine, &batch, true);
+        return;
+    }
     handle_stop(machine, &batch);
     if (machine->state == MACHINE_RUNNING)
         kernel_take_interrupt(machine->cpu);
 }
 
-// Runs until the core is empty again.
+// Executes again what the core had in flight at the end of its last turn, since an instruction takes effect
+// only when it completes. If another CPU's stores have changed its course, the core starts afresh. `batch` is
+// the last.
+static bool resume_in_flight(struct machine *machine, struct executor *executor, struct batch *batch)
+{
+    struct cpu *cpu = machine->cpu;
+    bool in_program = cpu->kernel.privilege == PRIVILEGE_USER;
+    bool same = !in_program || cpu->in_flight <= machine->region.left;
+    uint32_t done = 0;
+    while (same && done < cpu->in_flight) {
+        executor_run(executor, cpu->in_flight - done, cpu->kernel.privilege, batch);
+        same = chip_has_in_flight(cpu->chip, done, batch->records, batch->count);
+        done += batch->count;
+        same &= batch->stop == STOP_LIMIT || done == cpu->in_flight;
+        if (!same)
+            executor_rewind(executor, done);
+        else if (done < cpu->in_flight)
+            executor_commit(executor, done);
+    }
+    if (!same) {
+        cpu_clear(cpu);
+        return false;
+    }
+    cpu->in_flight = 0;
+    count_instructions(machine, in_program ? done : 0);
+    return true;
+}
+
+// Runs until the core is empty again, or its turn is over.
 static void run_timed(struct machine *machine)
 {
     enum privilege privilege = machine->cpu->kernel.privilege;
@@ -121,19 +181,28 @@ static void run_timed(struct machine *machine)
     struct chip_outcome outcome;
     bool drain = false;
     kernel_arm_interrupts(machine->cpu);
+    bool resumed = machine->cpu->in_flight && resume_in_flight(machine, executor, &batch);
     do {
-        uint64_t limit = smaller(batch_size(machine), in_program ? machine->region.left : UINT64_MAX);
-        executor_run(executor, (uint32_t)limit, privilege, &batch);
-        count_instructions(machine, in_program ? batch.count : 0);
+        if (!resumed) {
+            uint64_t limit = smaller(batch_size(machine), in_program ? machine->region.left : UINT64_MAX);
+            executor_run(executor, (uint32_t)limit, privilege, &batch);
+            count_instructions(machine, in_program ? batch.count : 0);
+        }
         drain = batch.stop != STOP_LIMIT || (in_program && !machine->region.left) || machine_stop_requested ||
                 machine->state != MACHINE_RUNNING;
-        outcome = chip_run(machine->cpu->chip, batch.records, batch.count, drain);
-        if (outcome.interrupted && outcome.unfinished)
+        outcome = chip_run(machine->cpu->chip, batch.records, resumed ? 0 : batch.count, drain);
+        resumed = false;
+        if ((outcome.interrupted || outcome.parked) && outcome.unfinished)
             executor_rewind(executor, outcome.unfinished);
         else
             executor_commit(executor, outcome.unfinished);
-    } while (!drain && !outcome.interrupted);
+    } while (!drain && !outcome.interrupted && !outcome.parked);
 
+    if (outcome.parked) {
+        count_instructions(machine, in_program ? -(int64_t)outcome.unfinished : 0);
+        machine->cpu->in_flight = outcome.in_flight;
+        return;
+    }
     if (!outcome.interrupted) {
         handle_stop(machine, &batch);
         return;
@@ -146,9 +215,22 @@ static void run_timed(struct machine *machine)
     }
     // Any other stop lies after the interrupt, and will come again.
     if (batch.stop == STOP_SYSTEM && !outcome.unfinished)
-        kernel_perform(machine->cpu, &batch);
-    if (machine->state == MACHINE_RUNNING)
+        perform(machine, &batch, true);
+    else if (machine->state == MACHINE_RUNNING)
         kernel_take_interrupt(machine->cpu);
+}
+
+static void step(struct machine *machine)
+{
+    struct cpu *cpu = machine->cpu;
+    if (cpu->kernel.idle)
+        kernel_wake(cpu);
+    else if (cpu->deferred.waiting)
+        perform_deferred(machine);
+    else if (cpu->kernel.privilege == PRIVILEGE_USER && !cpu->task)
+        kernel_replace_task(cpu);
+    else
+        (machine->region.phase == PHASE_SKIPPING ? skip : run_timed)(machine);
 }
 
 int32_t machine_run(struct machine *machine)
@@ -157,18 +239,24 @@ int32_t machine_run(struct machine *machine)
         return -1;
     machine_serve_perf_events(machine);
     region_start(machine);
-    kernel_start(machine->cpu);
+    FOR_EACH_CPU (cpu, machine)
+        kernel_boot(cpu);
+    kernel_leave(machine->cpu, 0);
     while (machine->state == MACHINE_RUNNING) {
-        if (machine->cpu->kernel.privilege == PRIVILEGE_USER)
+        if (machine->cpu_count > 1)
+            turns_choose(machine);
+        if (machine->cpu->kernel.privilege == PRIVILEGE_USER && machine->cpu->task &&
+            !machine->cpu->deferred.waiting)
             region_update(machine);
         if (driver_failed(machine->driver))
             machine->state = MACHINE_FAILED;
         else if (machine_stop_requested)
             machine->state = MACHINE_STOPPED;
         else if (machine->state == MACHINE_RUNNING)
-            (machine->region.phase == PHASE_SKIPPING ? skip : run_timed)(machine);
+            step(machine);
     }
     if (machine->state == MACHINE_FAILED || region_finish(machine))
         return -1;
+    turns_finish(machine);
     return driver_failed(machine->driver) || machine->state == MACHINE_FAILED ? -1 : 0;
 }

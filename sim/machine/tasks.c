@@ -39,19 +39,19 @@ static uint16_t new_address_space(struct machine_tasks *tasks)
     return tasks->last_address_space;
 }
 
-static void run_task(struct machine *machine, struct cpu_task *task)
+static void run_task(struct machine *machine, struct cpu *cpu, struct cpu_task *task)
 {
     struct linux_task_id id = task ? task->id : (struct linux_task_id){0};
-    if (machine->cpu->task == task)
+    if (cpu->task == task)
         return;
-    machine->cpu->task = task;
-    perf_switch_task(&machine->cpu->perf, id, task ? task->address_space : 0);
-    control_flow_switch(&machine->cpu->truth.flow, id.pid, id.tid);
+    cpu->task = task;
+    perf_switch_task(&cpu->perf, id, task ? task->address_space : 0);
+    control_flow_switch(&cpu->truth.flow, id.pid, id.tid);
     if (!task)
         return;
-    chip_set_address_space(machine->cpu->chip, task->address_space);
+    chip_set_address_space(cpu->chip, task->address_space);
     code_map_select(machine->code, id.pid);
-    machine->cpu->kernel.slice_end = chip_cycle(machine->cpu->chip) + machine->config->kernel.time_slice;
+    cpu->kernel.slice_end = chip_cycle(cpu->chip) + machine->config->kernel.time_slice;
     machine->region.breakpoint_stale = true;
 }
 
@@ -129,6 +129,16 @@ static bool process_has_tasks(const struct machine_tasks *tasks, int32_t pid)
     return task;
 }
 
+// The CPU may be another than the one that ended the task.
+static void take_off_cpu(struct machine *machine, struct cpu *cpu)
+{
+    if (cpu->kernel.privilege == PRIVILEGE_USER) {
+        cpu_clear(cpu);
+        cpu->deferred.waiting = false;
+    }
+    run_task(machine, cpu, NULL);
+}
+
 static void exited(void *context, struct linux_task_id id)
 {
     struct machine *machine = context;
@@ -136,8 +146,9 @@ static void exited(void *context, struct linux_task_id id)
     struct cpu_task *task = *link;
     if (!task)
         return;
-    if (task == machine->cpu->task)
-        run_task(machine, NULL);
+    FOR_EACH_CPU (cpu, machine)
+        if (task == cpu->task)
+            take_off_cpu(machine, cpu);
     TELL(machine, exited, id);
     *link = task->next;
     free(task);
@@ -155,7 +166,7 @@ static void exited(void *context, struct linux_task_id id)
 static void switched(void *context, struct linux_task_id previous, struct linux_task_id next)
 {
     struct machine *machine = context;
-    run_task(machine, next.tid ? find_or_add(machine, next) : NULL);
+    run_task(machine, machine->cpu, next.tid ? find_or_add(machine, next) : NULL);
     TELL(machine, switched, previous, next);
 }
 

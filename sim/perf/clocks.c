@@ -60,6 +60,6 @@ void perf_sample_clocks(struct perf_core *core, const struct driver_registers *i
         event->next_clock_sample +=
             ((event->running_cycles - event->next_clock_sample) / period + 1) * period;
         if (!event->throttled && !(in_program ? event->attr.exclude_user : event->attr.exclude_kernel))
-            driver_sample_software_event(core->driver, event->software, interrupted, user);
+            driver_sample_software_event(perf_driver(core), event->software, interrupted, user);
     }
 }

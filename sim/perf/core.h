@@ -8,6 +8,7 @@
 #include "sim/perf/branch_stage.h"
 #include "traces/perf_record.h"
 
+struct perf_core;
 struct perf_event;
 
 enum {
@@ -21,7 +22,7 @@ struct perf_listener {
                     bool from_siar);
     void (*dropped)(void *context, struct perf_event *event); // a period ended, but the driver made no sample
     void (*throttled)(void *context, struct perf_event *event); // or no longer
-    void (*scheduled)(void *context, struct perf_event *event); // `timed` or `placed` changed
+    void (*scheduled)(void *context, struct perf_event *event); // `timed`, `placed` or a nap
     void (*settled)(void *context, struct perf_event *event);   // the driver may have moved or reloaded it
 };
 
@@ -35,6 +36,7 @@ struct perf_request {
     struct perf_event_attr attr;
     enum perf_scope scope;
     int32_t tid;               // for PERF_ONE_TASK
+    bool migrates;             // with that task; otherwise it counts only on the CPU that it is opened on
     struct perf_event *leader; // or NULL
     bool without_driver;       // it is scheduled and timed, and its owner counts
     struct branch_stage stage; // without `keeps`, the driver alone answers for branch stacks
@@ -45,6 +47,8 @@ struct perf_event {
     struct perf_event_attr attr; // as asked, with what the driver changed
     enum perf_scope scope;
     int32_t tid;
+    bool migrates;
+    struct perf_core *core; // whose list it is in
     uint64_t id, stream_id; // an inherited event has the id of its ancestor
     struct perf_listener listener;
     struct driver_event *hardware; // NULL if without_driver, software or retired
@@ -76,7 +80,10 @@ struct perf_event {
 
 struct perf_task_state;
 
+// The context of one CPU. A function that takes an event too wants the event's own.
 struct perf_core {
+    uint32_t cpu;
+    struct perf_core *first, *next; // the first keeps `last_id` and `tasks` for all
     const struct config *config;
     struct chip *chip;
     struct driver *driver;
@@ -91,12 +98,23 @@ struct perf_core {
     uint64_t next_rotation;     // NEVER while every group fits
     uint64_t next_clock_sample; // or NEVER
     bool crowded[2];            // a group of the task's, or of the CPU's, is waiting for room
-    bool reschedule_wanted;     // a listener has disabled an event, which comes off after the interrupt
+    bool napping, stopped_for_nap;
+    bool task_has_migrated; // the running one last ran on another CPU
+    bool reschedule_wanted; // a listener has disabled an event, which comes off after the interrupt
 };
 
 void perf_core_init(struct perf_core *core, const struct config *config, struct chip *chip,
                     struct driver *driver);
+// Makes it the next CPU after `last`.
+void perf_core_join(struct perf_core *core, struct perf_core *last);
 void perf_core_free(struct perf_core *core); // with its events; the driver is not called
+
+// The driver, set to run on this CPU.
+static inline struct driver *perf_driver(const struct perf_core *core)
+{
+    driver_set_cpu(core->driver, core->cpu);
+    return core->driver;
+}
 
 uint64_t perf_cycles_to_ns(const struct perf_core *core, uint64_t cycles);
 uint64_t perf_ns_to_cycles(const struct perf_core *core, uint64_t ns); // rounds up; NEVER for UINT64_MAX
@@ -135,7 +153,8 @@ void perf_switch_task(struct perf_core *core, struct linux_task_id next, uint16_
 void perf_rotate(struct perf_core *core); // at next_rotation
 void perf_tick(struct perf_core *core);
 void perf_end_interrupt(struct perf_core *core);
-// An idle core is taken to nap, with its counters stopped.
+// An idle core is taken to nap, with its counters stopped. Repeating a call stops those that were added
+// since.
 void perf_set_napping(struct perf_core *core, bool napping);
 
 // At next_clock_sample: samples cpu-clock and task-clock events. The registers are as for driver_interrupt().
@@ -150,6 +169,8 @@ bool perf_account_drop(struct perf_core *core, struct perf_event *event);
 
 void perf_free_task_states(struct perf_core *core);
 bool perf_counts_per_task(const struct perf_core *core);
+// Fetches the events that migrate with the task.
+void perf_welcome_task(struct perf_core *core, int32_t tid);
 // While the events are off the PMU, and before core->task changes.
 void perf_swap_task_periods(struct perf_core *core, int32_t next_tid);
 void perf_update_times(const struct perf_core *core, struct perf_event *event);
@@ -159,6 +180,7 @@ void perf_plan_clock_samples(struct perf_core *core);
 void perf_unthrottle(struct perf_event *event);
 void perf_call_pmus(struct perf_core *core, enum driver_pmu_call call);
 
+#define FOR_EACH_PERF_CORE(each, any) for (struct perf_core *each = (any)->first; each; each = each->next)
 #define FOR_EACH_MEMBER(event, group)                                                                        \
     for (struct perf_event *event = (group); event; event = event->next_sibling)
 #define FOR_EACH_EVENT(event, core)                                                                          \

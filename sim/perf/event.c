@@ -13,8 +13,19 @@ enum {
 void perf_core_init(struct perf_core *core, const struct config *config, struct chip *chip,
                     struct driver *driver)
 {
-    *core = (struct perf_core){
-        .config = config, .chip = chip, .driver = driver, .next_rotation = NEVER, .next_clock_sample = NEVER};
+    *core = (struct perf_core){.first = core,
+                               .config = config,
+                               .chip = chip,
+                               .driver = driver,
+                               .next_rotation = NEVER,
+                               .next_clock_sample = NEVER};
+}
+
+void perf_core_join(struct perf_core *core, struct perf_core *last)
+{
+    core->cpu = last->cpu + 1;
+    core->first = last->first;
+    last->next = core;
 }
 
 void perf_core_free(struct perf_core *core)
@@ -51,7 +62,8 @@ struct perf_origin perf_origin_now(const struct perf_core *core, const struct pe
                                 .tid = (uint32_t)core->task.tid,
                                 .time = perf_cycles_to_ns(core, chip_cycle(core->chip)),
                                 .id = event->id,
-                                .stream_id = event->stream_id};
+                                .stream_id = event->stream_id,
+                                .cpu = core->cpu};
 }
 
 static struct driver_event *in_driver(const struct perf_event *event)
@@ -68,15 +80,15 @@ static int32_t offer_to_driver(struct perf_core *core, struct perf_event *event,
         task = perf_driver_task(core, event->scope == PERF_ONE_TASK ? event->tid : 0);
     struct driver_event *leader = event->leader == event ? NULL : in_driver(event->leader);
     bool software = attr.type == PERF_TYPE_SOFTWARE;
-    int32_t error = driver_event_create(core->driver, &attr, sizeof attr, leader, task, event,
+    int32_t error = driver_event_create(perf_driver(core), &attr, sizeof attr, leader, task, event,
                                         software ? &event->software : &event->hardware);
     if (error || software)
         return error;
     attr.branch_sample_type = event->attr.branch_sample_type;
     event->attr = attr;
     event->hardware_branch_filter = branch_request & BRANCH_FILTER_KINDS;
-    event->pmu = (uint32_t)driver_event_get(core->driver, event->hardware, DRIVER_FIELD_PMU);
-    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_STATE, DRIVER_STATE_OFF);
+    event->pmu = (uint32_t)driver_event_get(perf_driver(core), event->hardware, DRIVER_FIELD_PMU);
+    driver_event_set(perf_driver(core), event->hardware, DRIVER_FIELD_STATE, DRIVER_STATE_OFF);
     return 0;
 }
 
@@ -109,6 +121,8 @@ int32_t perf_event_open(struct perf_core *core, const struct perf_request *reque
         .attr = request->attr,
         .scope = request->scope,
         .tid = request->tid,
+        .migrates = request->migrates,
+        .core = core,
         .listener = request->listener,
         .stage = request->stage,
         .leader = request->leader ? request->leader : event,
@@ -124,7 +138,7 @@ int32_t perf_event_open(struct perf_core *core, const struct perf_request *reque
         free(event);
         return error;
     }
-    event->id = event->stream_id = ++core->last_id;
+    event->id = event->stream_id = ++core->first->last_id;
     perf_restart_clock(core, event);
     struct perf_event **link = request->leader ? &request->leader->next_sibling : &core->groups;
     while (*link)
@@ -139,7 +153,7 @@ void perf_event_set_enabled(struct perf_core *core, struct perf_event *event, bo
     event->failed = false;
     // The driver checks a new sibling against the members that are not off.
     if (event->hardware && !event->placed)
-        driver_event_set(core->driver, event->hardware, DRIVER_FIELD_STATE,
+        driver_event_set(perf_driver(core), event->hardware, DRIVER_FIELD_STATE,
                          enabled ? DRIVER_STATE_INACTIVE : DRIVER_STATE_OFF);
 }
 
@@ -176,7 +190,7 @@ void perf_event_retire(struct perf_core *core, struct perf_event *event)
         event->lost = last.lost;
     }
     if (in_driver(event))
-        driver_event_destroy(core->driver, in_driver(event));
+        driver_event_destroy(perf_driver(core), in_driver(event));
     event->hardware = event->software = NULL;
 }
 
@@ -217,9 +231,9 @@ struct perf_count perf_event_read(struct perf_core *core, struct perf_event *eve
     if (!event->hardware)
         return count;
     if (event->placed)
-        driver_event_call(core->driver, event->hardware, DRIVER_EVENT_READ, 0);
-    count.value = driver_event_get(core->driver, event->hardware, DRIVER_FIELD_COUNT);
-    count.lost += driver_event_get(core->driver, event->hardware, DRIVER_FIELD_LOST_SAMPLES);
+        driver_event_call(perf_driver(core), event->hardware, DRIVER_EVENT_READ, 0);
+    count.value = driver_event_get(perf_driver(core), event->hardware, DRIVER_FIELD_COUNT);
+    count.lost += driver_event_get(perf_driver(core), event->hardware, DRIVER_FIELD_LOST_SAMPLES);
     return count;
 }
 
@@ -227,7 +241,7 @@ void perf_event_reset(struct perf_core *core, struct perf_event *event)
 {
     uint64_t count = perf_event_read(core, event).value;
     if (event->hardware)
-        driver_event_set(core->driver, event->hardware, DRIVER_FIELD_COUNT, 0);
+        driver_event_set(perf_driver(core), event->hardware, DRIVER_FIELD_COUNT, 0);
     else
         event->extra_count -= count;
 }
@@ -236,7 +250,8 @@ void perf_event_set_period(struct perf_core *core, struct perf_event *event, uin
 {
     event->attr.sample_period = period_or_frequency;
     if (in_driver(event) && !event->attr.freq)
-        driver_event_set(core->driver, in_driver(event), DRIVER_FIELD_SAMPLE_PERIOD, period_or_frequency);
+        driver_event_set(perf_driver(core), in_driver(event), DRIVER_FIELD_SAMPLE_PERIOD,
+                         period_or_frequency);
     if (!event->hardware) {
         perf_restart_clock(core, event);
         perf_plan_clock_samples(core);
@@ -245,19 +260,19 @@ void perf_event_set_period(struct perf_core *core, struct perf_event *event, uin
     if (event->placed) {
         perf_call_pmus(core, DRIVER_PMU_DISABLE);
         perf_unthrottle(event);
-        driver_event_call(core->driver, event->hardware, DRIVER_EVENT_STOP, DRIVER_FLAG_UPDATE);
+        driver_event_call(perf_driver(core), event->hardware, DRIVER_EVENT_STOP, DRIVER_FLAG_UPDATE);
     }
-    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_PERIOD_LEFT, 0);
+    driver_event_set(perf_driver(core), event->hardware, DRIVER_FIELD_PERIOD_LEFT, 0);
     if (event->placed) {
-        driver_event_call(core->driver, event->hardware, DRIVER_EVENT_START, DRIVER_FLAG_RELOAD);
+        driver_event_call(perf_driver(core), event->hardware, DRIVER_EVENT_START, DRIVER_FLAG_RELOAD);
         perf_call_pmus(core, DRIVER_PMU_ENABLE);
     }
 }
 
 void perf_event_copy_period(struct perf_core *core, struct perf_event *heir, const struct perf_event *from)
 {
-    uint64_t period = driver_event_get(core->driver, from->hardware, DRIVER_FIELD_SAMPLE_PERIOD);
-    driver_event_set(core->driver, heir->hardware, DRIVER_FIELD_SAMPLE_PERIOD, period);
-    driver_event_set(core->driver, heir->hardware, DRIVER_FIELD_LAST_PERIOD, period);
-    driver_event_set(core->driver, heir->hardware, DRIVER_FIELD_PERIOD_LEFT, period);
+    uint64_t period = driver_event_get(perf_driver(core), from->hardware, DRIVER_FIELD_SAMPLE_PERIOD);
+    driver_event_set(perf_driver(core), heir->hardware, DRIVER_FIELD_SAMPLE_PERIOD, period);
+    driver_event_set(perf_driver(core), heir->hardware, DRIVER_FIELD_LAST_PERIOD, period);
+    driver_event_set(perf_driver(core), heir->hardware, DRIVER_FIELD_PERIOD_LEFT, period);
 }

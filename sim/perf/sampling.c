@@ -26,19 +26,20 @@ static void adjust_period(struct perf_core *core, struct perf_event *event, uint
 {
     unsigned __int128 ideal =
         (unsigned __int128)events * core->config->chip.core.frequency / cycles / event->attr.sample_freq;
-    int64_t period = (int64_t)driver_event_get(core->driver, event->hardware, DRIVER_FIELD_SAMPLE_PERIOD);
+    int64_t period =
+        (int64_t)driver_event_get(perf_driver(core), event->hardware, DRIVER_FIELD_SAMPLE_PERIOD);
     int64_t error = (int64_t)(ideal > INT64_MAX / 2 ? INT64_MAX / 2 : ideal) - period;
     period += (error + (error < 0 ? -1 : 1) * (PERIOD_SMOOTHING - 1)) / PERIOD_SMOOTHING;
     period = period > 0 ? period : 1;
-    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_SAMPLE_PERIOD, (uint64_t)period);
-    int64_t left = (int64_t)driver_event_get(core->driver, event->hardware, DRIVER_FIELD_PERIOD_LEFT);
+    driver_event_set(perf_driver(core), event->hardware, DRIVER_FIELD_SAMPLE_PERIOD, (uint64_t)period);
+    int64_t left = (int64_t)driver_event_get(perf_driver(core), event->hardware, DRIVER_FIELD_PERIOD_LEFT);
     if (left <= (__int128)period * MAX_PERIODS_LEFT)
         return;
     if (running)
-        driver_event_call(core->driver, event->hardware, DRIVER_EVENT_STOP, DRIVER_FLAG_UPDATE);
-    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_PERIOD_LEFT, 0);
+        driver_event_call(perf_driver(core), event->hardware, DRIVER_EVENT_STOP, DRIVER_FLAG_UPDATE);
+    driver_event_set(perf_driver(core), event->hardware, DRIVER_FIELD_PERIOD_LEFT, 0);
     if (running)
-        driver_event_call(core->driver, event->hardware, DRIVER_EVENT_START, DRIVER_FLAG_RELOAD);
+        driver_event_call(perf_driver(core), event->hardware, DRIVER_EVENT_START, DRIVER_FLAG_RELOAD);
 }
 
 static void set_throttled(struct perf_event *event, bool throttled)
@@ -66,8 +67,9 @@ static bool account_interrupt(struct perf_core *core, struct perf_event *event)
     uint64_t gap = event->last_overflow_cycle ? now - event->last_overflow_cycle : 0;
     event->last_overflow_cycle = now;
     if (event->attr.freq && gap && (!kernel->hz || gap < MAX_TICKS_BETWEEN_SAMPLES * cycles_per_tick(core)))
-        adjust_period(core, event, driver_event_get(core->driver, event->hardware, DRIVER_FIELD_LAST_PERIOD),
-                      gap, true);
+        adjust_period(core, event,
+                      driver_event_get(perf_driver(core), event->hardware, DRIVER_FIELD_LAST_PERIOD), gap,
+                      true);
     return event->throttled;
 }
 
@@ -81,13 +83,14 @@ bool perf_account_drop(struct perf_core *core, struct perf_event *event)
 // The count since the last tick steers the period too, which is all that can when overflows have become rare.
 static void retune(struct perf_core *core, struct perf_event *event)
 {
-    driver_event_call(core->driver, event->hardware, DRIVER_EVENT_STOP, DRIVER_FLAG_UPDATE);
-    uint64_t count = driver_event_get(core->driver, event->hardware, DRIVER_FIELD_COUNT);
+    driver_event_call(perf_driver(core), event->hardware, DRIVER_EVENT_STOP, DRIVER_FLAG_UPDATE);
+    uint64_t count = driver_event_get(perf_driver(core), event->hardware, DRIVER_FIELD_COUNT);
     bool counted = count > event->count_at_tick;
     if (counted)
         adjust_period(core, event, count - event->count_at_tick, cycles_per_tick(core), false);
     event->count_at_tick = count;
-    driver_event_call(core->driver, event->hardware, DRIVER_EVENT_START, counted ? DRIVER_FLAG_RELOAD : 0);
+    driver_event_call(perf_driver(core), event->hardware, DRIVER_EVENT_START,
+                      counted ? DRIVER_FLAG_RELOAD : 0);
 }
 
 static bool needs_restart(const struct perf_event *event)
@@ -110,7 +113,7 @@ void perf_tick(struct perf_core *core)
         if (restart && event->attr.freq)
             retune(core, event);
         else if (restart)
-            driver_event_call(core->driver, event->hardware, DRIVER_EVENT_START, 0);
+            driver_event_call(perf_driver(core), event->hardware, DRIVER_EVENT_START, 0);
     }
     if (restarts) {
         perf_call_pmus(core, DRIVER_PMU_ENABLE);

@@ -5,9 +5,9 @@
 void perf_call_pmus(struct perf_core *core, enum driver_pmu_call call)
 {
     size_t count = 0;
-    driver_pmus(core->driver, &count);
+    driver_pmus(perf_driver(core), &count);
     for (uint32_t pmu = 0; pmu < count; pmu++)
-        driver_pmu_call(core->driver, pmu, call);
+        driver_pmu_call(perf_driver(core), pmu, call);
 }
 
 static void set_state(struct perf_core *core, struct perf_event *event, bool timed, bool placed)
@@ -19,7 +19,7 @@ static void set_state(struct perf_core *core, struct perf_event *event, bool tim
     event->placed = placed;
     if (event->hardware) {
         enum driver_event_state resting = event->enabled ? DRIVER_STATE_INACTIVE : DRIVER_STATE_OFF;
-        driver_event_set(core->driver, event->hardware, DRIVER_FIELD_STATE,
+        driver_event_set(perf_driver(core), event->hardware, DRIVER_FIELD_STATE,
                          placed ? DRIVER_STATE_ACTIVE : resting);
     }
     if (event->listener.scheduled)
@@ -40,7 +40,7 @@ static void remove_group(struct perf_core *core, struct perf_event *group)
 {
     FOR_EACH_MEMBER (event, group) {
         if (event->placed && event->hardware)
-            driver_event_call(core->driver, event->hardware, DRIVER_EVENT_DEL, 0);
+            driver_event_call(perf_driver(core), event->hardware, DRIVER_EVENT_DEL, 0);
         set_state(core, event, event->timed, false);
     }
 }
@@ -69,7 +69,7 @@ static bool add_members(struct perf_core *core, struct perf_event *group, bool s
         if (!stays_throttled(core, event, switching))
             perf_unthrottle(event);
         set_state(core, event, event->timed, true);
-        if (event->hardware && driver_event_call(core->driver, event->hardware, DRIVER_EVENT_ADD,
+        if (event->hardware && driver_event_call(perf_driver(core), event->hardware, DRIVER_EVENT_ADD,
                                                  event->throttled ? 0 : DRIVER_FLAG_START)) {
             set_state(core, event, event->timed, false);
             return false;
@@ -81,11 +81,12 @@ static bool add_members(struct perf_core *core, struct perf_event *group, bool s
 // All of a group goes on, or none of it.
 static bool add_group(struct perf_core *core, struct perf_event *group, uint32_t pmu, bool switching)
 {
-    driver_pmu_call(core->driver, pmu, DRIVER_PMU_START_ADD_TXN);
-    if (add_members(core, group, switching) && driver_pmu_call(core->driver, pmu, DRIVER_PMU_COMMIT_TXN) == 0)
+    driver_pmu_call(perf_driver(core), pmu, DRIVER_PMU_START_ADD_TXN);
+    if (add_members(core, group, switching) &&
+        driver_pmu_call(perf_driver(core), pmu, DRIVER_PMU_COMMIT_TXN) == 0)
         return true;
     remove_group(core, group);
-    driver_pmu_call(core->driver, pmu, DRIVER_PMU_CANCEL_TXN);
+    driver_pmu_call(perf_driver(core), pmu, DRIVER_PMU_CANCEL_TXN);
     return false;
 }
 
@@ -159,8 +160,8 @@ static void move_unrestricted_events_last(struct perf_core *core)
     FOR_EACH_EVENT (event, core) {
         if (!event->placed || !event->hardware || excludes_a_state(event))
             continue;
-        driver_event_call(core->driver, event->hardware, DRIVER_EVENT_DEL, 0);
-        if (driver_event_call(core->driver, event->hardware, DRIVER_EVENT_ADD,
+        driver_event_call(perf_driver(core), event->hardware, DRIVER_EVENT_DEL, 0);
+        if (driver_event_call(perf_driver(core), event->hardware, DRIVER_EVENT_ADD,
                               event->throttled ? 0 : DRIVER_FLAG_START))
             set_state(core, event, event->timed, false);
     }
@@ -213,7 +214,7 @@ void perf_remove_disabled(struct perf_core *core)
         if (!event->placed || is_due(core, event))
             continue;
         if (event->hardware)
-            driver_event_call(core->driver, event->hardware, DRIVER_EVENT_DEL, 0);
+            driver_event_call(perf_driver(core), event->hardware, DRIVER_EVENT_DEL, 0);
         set_state(core, event, false, false);
     }
     perf_call_pmus(core, DRIVER_PMU_ENABLE);
@@ -234,12 +235,20 @@ void perf_set_napping(struct perf_core *core, bool napping)
     bool counting = false;
     FOR_EACH_EVENT (event, core)
         counting |= event->placed && event->hardware;
-    if (counting)
-        perf_call_pmus(core, napping ? DRIVER_PMU_DISABLE : DRIVER_PMU_ENABLE);
+    bool stops = napping && (counting || core->stopped_for_nap);
+    if (stops != core->stopped_for_nap)
+        perf_call_pmus(core, stops ? DRIVER_PMU_DISABLE : DRIVER_PMU_ENABLE);
+    core->stopped_for_nap = stops;
+    core->napping = napping;
+    FOR_EACH_EVENT (event, core)
+        if (event->timed && event->listener.scheduled)
+            event->listener.scheduled(event->listener.context, event);
 }
 
 void perf_switch_task(struct perf_core *core, struct linux_task_id next, uint16_t address_space)
 {
+    if (next.tid && core->first->next)
+        perf_welcome_task(core, next.tid);
     bool has_events = core->groups;
     if (has_events)
         take_off(core, true);
@@ -247,7 +256,7 @@ void perf_switch_task(struct perf_core *core, struct linux_task_id next, uint16_
     core->task = next;
     core->address_space = address_space;
     core->driver_task = next.tid ? perf_driver_task(core, next.tid) : NULL;
-    driver_set_current_task(core->driver, core->driver_task);
+    driver_set_current_task(perf_driver(core), core->driver_task);
     if (has_events)
         put_on(core, true);
 }

@@ -17,14 +17,16 @@ struct task_period {
 
 struct perf_task_state {
     int32_t tid;
+    const struct perf_core *last_core; // that it ran on, or NULL
     struct driver_task *task;
-    struct task_period *periods; // by the id of a PERF_EVERY_TASK event; these are all opened before the run
+    struct task_period
+        *periods; // by the stream id of a PERF_EVERY_TASK event; these are all opened before the run
     struct perf_task_state *next;
 };
 
 static struct perf_task_state **task_link(struct perf_core *core, int32_t tid)
 {
-    struct perf_task_state **link = &core->tasks;
+    struct perf_task_state **link = &core->first->tasks;
     while (*link && (*link)->tid != tid)
         link = &(*link)->next;
     return link;
@@ -35,7 +37,7 @@ static struct perf_task_state *task_state(struct perf_core *core, int32_t tid)
     struct perf_task_state **link = task_link(core, tid);
     if (!*link) {
         *link = allocate(1, sizeof **link);
-        **link = (struct perf_task_state){.tid = tid, .task = driver_task_create(core->driver)};
+        **link = (struct perf_task_state){.tid = tid, .task = driver_task_create(perf_driver(core))};
     }
     return *link;
 }
@@ -56,10 +58,42 @@ static void free_state(struct perf_task_state **link)
 void perf_renumber_task(struct perf_core *core, int32_t tid)
 {
     (*task_link(core, core->task.tid))->tid = tid;
-    FOR_EACH_EVENT (event, core)
-        if (event->scope == PERF_ONE_TASK && event->tid == core->task.tid)
-            event->tid = tid;
+    FOR_EACH_PERF_CORE (each, core)
+        FOR_EACH_EVENT (event, each)
+            if (event->scope == PERF_ONE_TASK && event->tid == core->task.tid)
+                event->tid = tid;
     core->task.tid = tid;
+}
+
+// The task is running nowhere, so they are all off the PMU.
+static void move_groups(struct perf_core *to, struct perf_core *from, int32_t tid)
+{
+    struct perf_event **end = &to->groups;
+    while (*end)
+        end = &(*end)->next_group;
+    for (struct perf_event **link = &from->groups; *link;) {
+        struct perf_event *group = *link;
+        if (!group->migrates || group->tid != tid) {
+            link = &group->next_group;
+            continue;
+        }
+        *link = group->next_group;
+        group->next_group = NULL;
+        *end = group;
+        end = &group->next_group;
+        FOR_EACH_MEMBER (member, group)
+            member->core = to;
+    }
+}
+
+void perf_welcome_task(struct perf_core *core, int32_t tid)
+{
+    struct perf_task_state *state = task_state(core, tid);
+    core->task_has_migrated = state->last_core && state->last_core != core;
+    state->last_core = core;
+    FOR_EACH_PERF_CORE (other, core)
+        if (other != core)
+            move_groups(core, other, tid);
 }
 
 void perf_forget_task(struct perf_core *core, int32_t tid)
@@ -67,7 +101,7 @@ void perf_forget_task(struct perf_core *core, int32_t tid)
     struct perf_task_state **link = task_link(core, tid);
     if (!*link)
         return;
-    driver_task_destroy(core->driver, (*link)->task);
+    driver_task_destroy(perf_driver(core), (*link)->task);
     free_state(link);
 }
 
@@ -90,18 +124,19 @@ static struct task_period *period_of(struct perf_core *core, int32_t tid, const 
     struct perf_task_state *state = task_state(core, tid);
     if (!state->periods) {
         uint64_t last_id = 0;
-        FOR_EACH_EVENT (each, core)
-            if (each->scope == PERF_EVERY_TASK && each->id > last_id)
-                last_id = each->id;
+        FOR_EACH_PERF_CORE (context, core)
+            FOR_EACH_EVENT (each, context)
+                if (each->scope == PERF_EVERY_TASK && each->stream_id > last_id)
+                    last_id = each->stream_id;
         state->periods = allocate(last_id + 1, sizeof *state->periods);
     }
-    return &state->periods[event->id];
+    return &state->periods[event->stream_id];
 }
 
 static uint64_t field_of(struct perf_core *core, const struct perf_event *event,
                          enum driver_event_field field)
 {
-    return driver_event_get(core->driver, event->hardware, field);
+    return driver_event_get(perf_driver(core), event->hardware, field);
 }
 
 static void save_period(struct perf_core *core, const struct perf_event *event, struct task_period *period)
@@ -127,9 +162,9 @@ static void restore_period(struct perf_core *core, struct perf_event *event, str
     event->others_count = total - period->count;
     event->count_at_tick = total - period->count_since_tick;
     event->last_overflow_cycle = period->last_overflow_cycle;
-    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_SAMPLE_PERIOD, period->sample_period);
-    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_LAST_PERIOD, period->last_period);
-    driver_event_set(core->driver, event->hardware, DRIVER_FIELD_PERIOD_LEFT, period->period_left);
+    driver_event_set(perf_driver(core), event->hardware, DRIVER_FIELD_SAMPLE_PERIOD, period->sample_period);
+    driver_event_set(perf_driver(core), event->hardware, DRIVER_FIELD_LAST_PERIOD, period->last_period);
+    driver_event_set(perf_driver(core), event->hardware, DRIVER_FIELD_PERIOD_LEFT, period->period_left);
 }
 
 void perf_swap_task_periods(struct perf_core *core, int32_t next_tid)

@@ -19,7 +19,9 @@ static char *explain_difference(struct session *session, const struct session_ev
     if (choice.differs)
         return driver_choice_describe(&choice);
     struct session_count count = session_count(session, event);
-    uint64_t due = event->truth.counted;
+    uint64_t due = 0;
+    for (const struct session_event *each = event; each; each = each->next)
+        due += each->truth.counted;
     if (count.from_model || count.raw == due)
         return NULL;
     const uint64_t limited_counter_error = 50; // one part in this many
@@ -46,6 +48,21 @@ static void print_differences(struct session *session, FILE *stream)
     }
 }
 
+// Whether it has a line of its own beside the total.
+static bool is_shown_by_cpu(const struct session_event *event)
+{
+    return event->session->machine.cpu_count > 1 && event->session->measured_cpus >> event->cpu->number & 1;
+}
+
+static void print_count(struct session_count count, FILE *stream)
+{
+    if (count.running > 0)
+        fprintf(stream, "%16" PRIu64, count.value);
+    else
+        fprintf(stream, "%16s", "<not counted>");
+    fprintf(stream, " %16" PRIu64 " %7.2f%%  ", count.truth, 100 * count.running);
+}
+
 void counts_print_text(struct session *session, const struct topdown *topdown, FILE *stream)
 {
     const struct machine *machine = &session->machine;
@@ -57,18 +74,35 @@ void counts_print_text(struct session *session, const struct topdown *topdown, F
     fprintf(stream, "\n%16s %16s %8s  %s\n", "value", "truth", "running", "event");
     for (const struct session_event *event = session->events; event < session->events + session->event_count;
          event++) {
-        struct session_count count = session_count(session, event);
-        if (count.running > 0)
-            fprintf(stream, "%16" PRIu64, count.value);
-        else
-            fprintf(stream, "%16s", "<not counted>");
-        fprintf(stream, " %16" PRIu64 " %7.2f%%  %s\n", count.truth, 100 * count.running, event->name);
+        print_count(session_count(session, event), stream);
+        fprintf(stream, "%s\n", event->name);
+        for (const struct session_event *each = event; each; each = each->next) {
+            if (!is_shown_by_cpu(each))
+                continue;
+            print_count(session_count_on_cpu(each), stream);
+            fprintf(stream, "  on CPU %" PRIu32 "\n", each->cpu->number);
+        }
     }
     print_differences(session, stream);
     if (topdown)
         topdown_print(topdown, stream);
     fprintf(stream, "\n%16.9f seconds of simulated time\n",
             (double)chip_cycle(machine->cpu->chip) / (double)session->config.chip.core.frequency);
+}
+
+static json_t *json_by_cpu(const struct session_event *event)
+{
+    json_t *cpus = json_array();
+    for (; event; event = event->next) {
+        if (!is_shown_by_cpu(event))
+            continue;
+        struct session_count count = session_count_on_cpu(event);
+        json_array_append_new(
+            cpus, json_pack("{s:i, s:o, s:I, s:f}", "cpu", event->cpu->number, "value",
+                            count.running > 0 ? json_integer((json_int_t)count.value) : json_null(), "truth",
+                            (json_int_t)count.truth, "running", count.running));
+    }
+    return cpus;
 }
 
 void counts_print_json(struct session *session, const struct topdown *topdown, FILE *stream)
@@ -83,6 +117,9 @@ void counts_print_json(struct session *session, const struct topdown *topdown, F
                               count.running > 0 ? json_integer((json_int_t)count.value) : json_null(),
                               "truth", (json_int_t)count.truth, "running", count.running, "source",
                               count.from_model ? "model" : "driver"));
+        if (event->next)
+            json_object_set_new(json_array_get(counts, json_array_size(counts) - 1), "cpus",
+                                json_by_cpu(event));
         char *note = explain_difference(session, event);
         if (note)
             json_object_set_new(json_array_get(counts, json_array_size(counts) - 1), "note", json_text(note));

@@ -103,6 +103,8 @@ json_t *json_options(const struct recipe *recipe, enum session_kind kind, bool p
     set_number(options, "warmup", recipe->warmup);
     set_number(options, "max-instructions", recipe->max_instructions);
     set_number(options, "max-samples", recipe->max_samples);
+    set_flag(options, "all-cpus", recipe->all_cpus);
+    set_text(options, "cpu-list", recipe->cpu_list);
     if (kind != SESSION_SAMPLE)
         return options;
     set_number(options, "count", recipe->period || recipe->frequency ? recipe->period : DEFAULT_PERIOD);

@@ -80,6 +80,7 @@ static void describe_cpu(struct perf_file *file)
     file->cpu_id = file->session->machine.cpu->arch->cpu_id(&config->chip);
     file->cpu_name = format_text("pmusim %s", config->name);
     file->description.architecture = machine_names[file->session->machine.isa];
+    file->description.cpu_count = file->session->machine.cpu_count;
     file->description.cpu_id = file->cpu_id;
     file->description.cpu_name = file->cpu_name;
 }
@@ -89,8 +90,8 @@ static void add_cache(struct perf_file *file, uint32_t level, const char *type,
 {
     uint32_t line_size = (uint32_t)file->session->config.chip.memory.line_size;
     if (cache->size)
-        file->caches[file->description.cache_count++] =
-            (struct perf_data_cache){level, line_size, (uint32_t)cache->ways, cache->size, type};
+        file->caches[file->description.cache_count++] = (struct perf_data_cache){
+            level, line_size, (uint32_t)cache->ways, cache->size, type, .per_cpu = level < 3};
 }
 
 static void describe_memory(struct perf_file *file)

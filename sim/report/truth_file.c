@@ -59,6 +59,9 @@ static void write_line(void *context, const struct session_sample *sample)
         json_point(&truth->trigger), "nip", json_point(&truth->nip), file->power ? "siar" : "tagged",
         json_tagged(truth, sample->event->truth.unit), "data_addr", json_access(&truth->trigger), "stack",
         json_stack(truth), "counted", (json_int_t)truth->counted, "missed", (json_int_t)truth->missed);
+    const struct perf_origin *origin = &sample->sample->origin;
+    json_object_update_new(
+        line, json_pack("{s:i, s:i, s:i}", "cpu", origin->cpu, "pid", origin->pid, "tid", origin->tid));
     if (sample->event->truth.branch_request)
         json_object_set_new(line, "branches", json_branches(truth));
     json_print_line(line, file->stream);

@@ -25,19 +25,20 @@ static struct perf_origin origin_of(const struct session *session, struct linux_
 
 // ---- Samples
 
-static void report_ring_losses(struct session *session)
+static void report_ring_losses(struct session *session, const struct cpu *cpu)
 {
-    struct perf_origin origin = origin_of(session, session->machine.cpu->perf.task);
-    if (session->ring.lost)
+    struct session_ring *ring = &session->rings[cpu->number];
+    struct perf_origin origin = perf_origin_now(&cpu->perf, session->events[0].perf);
+    if (ring->lost)
         deliver_record(session, perf_encode_lost(&session->record, tracking_attr(session), &origin,
-                                                 PERF_RECORD_LOST, session->ring.lost));
-    session->ring.lost = 0;
+                                                 PERF_RECORD_LOST, ring->lost));
+    ring->lost = 0;
 }
 
 // The reader empties the ring one time slice after it is woken.
 static bool fits_in_ring(struct session *session, uint64_t size)
 {
-    struct session_ring *ring = &session->ring;
+    struct session_ring *ring = &session->rings[session->machine.cpu->number];
     uint64_t now = chip_cycle(session->machine.cpu->chip);
     if (ring->drained_at && now >= ring->drained_at)
         ring->used = ring->drained_at = 0;
@@ -58,17 +59,19 @@ static const struct truth_point *reported_point(const struct sample_truth *truth
 }
 
 // Each task's counts are its own. perf before 6.12 takes a period as the step since the last count with the
-// same id, so tasks must not share one.
+// same id, so neither tasks nor CPUs may share one.
 static int32_t encode_sample(struct session *session, const struct perf_event *perf,
                              const struct perf_sample *sample)
 {
     if (!sample->reading.count)
         return perf_encode_sample(&session->record, &perf->attr, sample);
-    uint32_t task = (sample->origin.tid - (uint32_t)session->machine.tasks.first_pid) % SESSION_READ_IDS;
+    uint32_t task =
+        perf->scope == PERF_WHOLE_CPU ? 0 : sample->origin.tid - (uint32_t)session->machine.tasks.first_pid;
+    uint32_t stream = (task * session->machine.cpu_count + sample->origin.cpu) % SESSION_READ_IDS;
     struct perf_count counts[PERF_MAX_GROUP];
     for (size_t index = 0; index < sample->reading.count; index++) {
         counts[index] = sample->reading.counts[index];
-        counts[index].id = perf_data_spare_id(counts[index].id, task);
+        counts[index].id = perf_data_spare_id(counts[index].id, stream);
     }
     struct perf_sample own = *sample;
     own.reading.counts = counts;
@@ -87,28 +90,28 @@ static void on_sample(void *context, struct perf_event *perf, const struct perf_
     int32_t size = encode_sample(session, perf, sample);
     if (size < 0 || !fits_in_ring(session, (uint64_t)size)) {
         truth_count_drop(&event->truth, "ring_full");
-        session->ring.lost++;
+        session->rings[event->cpu->number].lost++;
         return;
     }
-    if (session->ring.lost) {
-        report_ring_losses(session);
+    if (session->rings[event->cpu->number].lost) {
+        report_ring_losses(session, event->cpu);
         encode_sample(session, perf, sample);
     }
     deliver_record(session, size);
     bool exact = sample->misc & PERF_RECORD_MISC_EXACT_IP;
-    struct session_sample whole = {event, sample, truth,
+    struct session_sample whole = {event->first, sample, truth,
                                    reported_point(truth, sample->ip, from_siar || exact)};
     for (const struct session_sink *sink = session->sinks; sink; sink = sink->next)
         if (sink->sample)
             sink->sample(sink->context, &whole);
-    event->samples++;
+    event->first->samples++;
     if (++session->samples == session->recipe.max_samples)
         session->machine.state = MACHINE_STOPPED;
 }
 
 static struct missing_sample missing_sample_of(const struct session_event *event)
 {
-    const struct cpu *cpu = event->session->machine.cpu;
+    const struct cpu *cpu = event->cpu;
     return (struct missing_sample){&cpu->perf, event->perf, &cpu->truth, event->truth.unit,
                                    .counted = event->truth.counted - event->counted_at_period_end};
 }
@@ -128,11 +131,11 @@ static void on_drop(void *context, struct perf_event *perf)
 static void account_for_silent_drops(void *context)
 {
     struct session *session = context;
-    for (struct session_event *event = session->events; event < session->events + session->event_count;
-         event++) {
+    FOR_EACH_EVENT_OF_CPUS (event, session) {
         struct truth_event *truth = &event->truth;
         struct missing_sample missing = missing_sample_of(event);
-        if (!truth->overflowed || !event->pmu->silent_drop_reason || !missing.truth->thawed[truth->unit])
+        if (event->cpu != session->machine.cpu || !truth->overflowed || !event->pmu->silent_drop_reason ||
+            !missing.truth->thawed[truth->unit])
             continue;
         const char *reason = event->pmu->silent_drop_reason(&missing);
         if (reason) {
@@ -146,14 +149,14 @@ static void account_for_silent_drops(void *context)
 static void on_schedule(void *context, struct perf_event *perf)
 {
     struct session_event *event = context;
-    event->truth.enabled = perf->timed;
-    event->truth.placed = perf->placed && !perf->throttled;
+    event->truth.enabled = perf->timed && !perf->core->napping;
+    event->truth.placed = perf->placed && !perf->throttled && !perf->core->napping;
 }
 
 static void on_throttle(void *context, struct perf_event *perf)
 {
     struct session *session = ((struct session_event *)context)->session;
-    struct perf_origin origin = perf_origin_now(&session->machine.cpu->perf, perf);
+    struct perf_origin origin = perf_origin_now(perf->core, perf);
     on_schedule(context, perf);
     deliver_record(session,
                    perf_encode_throttle(&session->record, &perf->attr, &origin,
@@ -168,7 +171,8 @@ struct perf_listener session_event_listener(struct session_event *event)
 void session_report_losses(struct session *session)
 {
     if (session->kind == SESSION_SAMPLE)
-        report_ring_losses(session);
+        FOR_EACH_CPU (cpu, &session->machine)
+            report_ring_losses(session, cpu);
 }
 
 // ---- Tasks and mappings
@@ -225,14 +229,14 @@ static void on_task_exit(void *context, struct linux_task_id task)
 static void set_measuring(void *context, bool measuring)
 {
     struct session *session = context;
-    for (struct session_event *event = session->events; event < session->events + session->event_count;
-         event++) {
+    FOR_EACH_EVENT_OF_CPUS (event, session) {
         // A pinned event that found no room stays failed, so that its count is not believed.
-        if (!event->perf->failed)
-            perf_event_set_enabled(&session->machine.cpu->perf, event->perf, measuring);
+        if (!event->perf->failed && session->measured_cpus >> event->cpu->number & 1)
+            perf_event_set_enabled(&event->cpu->perf, event->perf, measuring);
     }
-    if (session->event_count)
-        perf_reschedule(&session->machine.cpu->perf);
+    FOR_EACH_CPU (cpu, &session->machine)
+        if (session->event_count && session->measured_cpus >> cpu->number & 1)
+            perf_reschedule(&cpu->perf);
 }
 
 void session_listen_to_machine(struct session *session)
@@ -240,7 +244,8 @@ void session_listen_to_machine(struct session *session)
     session->machine.listener = (struct machine_listener){session, set_measuring, account_for_silent_drops};
     if (session->kind != SESSION_SAMPLE)
         return;
-    session->ring.size = session->recipe.ring_pages * session->config.chip.memory.page_size;
+    FOR_EACH_CPU (cpu, &session->machine)
+        session->rings[cpu->number].size = session->recipe.ring_pages * session->config.chip.memory.page_size;
     session->watcher.hooks = (struct linux_hooks){.context = session,
                                                   .executed = on_exec,
                                                   .renamed = on_rename,

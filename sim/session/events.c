@@ -85,9 +85,10 @@ static int32_t describe_request(struct session *session, struct session_event *e
                                 struct perf_request *request)
 {
     const struct parsed_event *parsed = event->parsed;
-    const struct session_event *leader = &session->events[parsed->leader];
+    const struct session_event *leader = event - (parsed - session->parsed.events) + parsed->leader;
     *request = (struct perf_request){
         .attr = parsed->attr,
+        .scope = session->recipe.all_cpus || session->recipe.cpu_list ? PERF_WHOLE_CPU : PERF_EVERY_TASK,
         .leader = leader == event ? NULL : leader->perf,
         .stage = machine_branch_stage(&session->machine, session->filter.keeps),
         .listener = session_event_listener(event),
@@ -105,7 +106,7 @@ static int32_t describe_request(struct session *session, struct session_event *e
     }
     if (session_describe_samples(session, attr))
         return -1;
-    if (event == session->events) {
+    if (event->first == session->events) {
         attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
         attr->mmap_data = session->recipe.data_addresses;
     }
@@ -156,7 +157,10 @@ static int32_t show_to_truth(struct session *session, struct session_event *even
     truth->branch_request = event->perf->stage.request;
     truth->counter = event->pmu && event->pmu->counts ? counter_of : NULL;
     truth->context = event;
-    truth_watch(&session->machine.cpu->truth, truth);
+    truth->first = event == event->first ? NULL : &event->first->truth;
+    truth_watch(&event->cpu->truth, truth);
+    if (event != event->first)
+        return 0;
     warn_of_meaning(session, event);
     if (event->pmu && event->pmu->imprecise_advice && !meaning.choice.marked &&
         (asked->precise_ip || event->parsed->precise_maximum))
@@ -164,28 +168,42 @@ static int32_t show_to_truth(struct session *session, struct session_event *even
     return 0;
 }
 
+static int32_t open_event(struct session *session, struct session_event *event,
+                          const struct perf_event_attr *asked)
+{
+    struct perf_core *core = &event->cpu->perf;
+    struct perf_request request;
+    if (describe_request(session, event, &request))
+        return -1;
+    int32_t error = perf_event_open(core, &request, &event->perf);
+    session->refused = error > 0;
+    if (error)
+        return error < 0 ? -1 : explain_refusal(session, event, &request, error);
+    event->perf->id = event->first->perf->id;
+    event->pmu = pmu_of_event(core, event->perf);
+    // As perf does: siblings are on from the start, so that the driver checks them against each other.
+    perf_event_set_enabled(core, event->perf, request.leader != NULL);
+    return show_to_truth(session, event, asked);
+}
+
 static int32_t open_parsed(struct session *session, const struct event_list *asked)
 {
-    session->events = allocate(session->parsed.count, sizeof *session->events);
-    for (size_t index = 0; index < session->parsed.count; index++) {
-        struct session_event *event = &session->events[index];
-        event->session = session;
-        event->parsed = &session->parsed.events[index];
-        event->name = event->parsed->text;
-        struct perf_request request;
-        if (describe_request(session, event, &request))
-            return -1;
-        int32_t error = perf_event_open(&session->machine.cpu->perf, &request, &event->perf);
-        session->refused = error > 0;
-        if (error)
-            return error < 0 ? -1 : explain_refusal(session, event, &request, error);
-        session->event_count++;
-        event->pmu = pmu_of_event(&session->machine.cpu->perf, event->perf);
-        // As perf does: siblings are on from the start, so that the driver checks them against each other.
-        perf_event_set_enabled(&session->machine.cpu->perf, event->perf, request.leader != NULL);
-        if (show_to_truth(session, event, &asked->events[index].attr))
-            return -1;
+    size_t count = session->parsed.count;
+    session->events = allocate(count * session->machine.cpu_count, sizeof *session->events);
+    FOR_EACH_CPU (cpu, &session->machine) {
+        for (size_t index = 0; index < count; index++) {
+            struct session_event *event = &session->events[cpu->number * count + index];
+            event->session = session;
+            event->cpu = cpu;
+            event->first = &session->events[index];
+            event->next = cpu->number + 1 < session->machine.cpu_count ? event + count : NULL;
+            event->parsed = &session->parsed.events[index];
+            event->name = event->parsed->text;
+            if (open_event(session, event, &asked->events[index].attr))
+                return -1;
+        }
     }
+    session->event_count = count;
     return 0;
 }
 

@@ -13,7 +13,9 @@ static uint64_t sample_type(const struct session *session)
     type |= recipe->physical_addresses ? PERF_SAMPLE_PHYS_ADDR : 0;
     type |= recipe->weights ? PERF_SAMPLE_WEIGHT_STRUCT : 0;
     type |= recipe->raw ? PERF_SAMPLE_RAW | PERF_SAMPLE_CPU : 0;
-    type |= recipe->cpu_numbers ? PERF_SAMPLE_CPU : 0;
+    type |= recipe->cpu_numbers || recipe->all_cpus || recipe->cpu_list || session->machine.cpu_count > 1
+                ? PERF_SAMPLE_CPU
+                : 0;
     return type | (recipe->interrupt_registers ? PERF_SAMPLE_REGS_INTR : 0);
 }
 

@@ -4,6 +4,7 @@
 #include "sim/session/host_files.h"
 #include "sim/session/progress.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,26 @@ static int32_t choose_cpu(struct session *session, enum isa *isa)
                     session->config.name);
     if (session->config.kernel.max_sample_rate && !session->config.kernel.hz)
         return fail("kernel.max_sample_rate needs the timer tick to end throttling; set kernel.hz too");
+    return 0;
+}
+
+static int32_t choose_measured_cpus(struct session *session)
+{
+    const char *list = session->recipe.cpu_list;
+    uint64_t cores = session->config.machine.cores;
+    session->measured_cpus = list ? 0 : (1U << cores) - 1;
+    for (const char *next = list; next;) {
+        char *end = NULL;
+        uint64_t first = strtoull(next, &end, 10);
+        uint64_t last = end[0] == '-' && isdigit((unsigned char)end[1]) ? strtoull(end + 1, &end, 10) : first;
+        if (!isdigit((unsigned char)*next) || (*end && *end != ',') || last < first)
+            return fail("-C needs a list of CPUs like 0,2-3, not \"%s\"", list);
+        if (last >= cores)
+            return fail("-C %s: the last CPU is number %" PRIu64 "; --set machine.cores=N gives up to %d",
+                        list, cores - 1, MAX_CORES);
+        session->measured_cpus |= (2U << last) - (1U << first);
+        next = *end ? end + 1 : NULL;
+    }
     return 0;
 }
 
@@ -63,7 +84,8 @@ struct session *session_try_open(const struct recipe *recipe, enum session_kind 
     session->recipe = *recipe;
     session->kind = kind;
     enum isa isa = ISA_POWER_LITTLE;
-    if (choose_cpu(session, &isa) || load_filter(session) || open_trace(session) ||
+    if (choose_cpu(session, &isa) || choose_measured_cpus(session) || load_filter(session) ||
+        open_trace(session) ||
         machine_open(&session->machine, &session->recipe, &session->config, isa,
                      session->driver_trace.stream) ||
         session_open_events(session)) {
@@ -105,14 +127,15 @@ void session_add_sink(struct session *session, struct session_sink *sink)
 
 void session_follow_control_flow(struct session *session, bool profiles)
 {
-    struct truth *truth = &session->machine.cpu->truth;
-    truth->follows_stacks = true;
-    truth->flow.tallies |= profiles;
-    for (struct session_event *event = session->events; event < session->events + session->event_count;
-         event++) {
+    FOR_EACH_CPU (cpu, &session->machine) {
+        cpu->truth.follows_stacks = true;
+        cpu->truth.flow.tallies |= profiles;
+    }
+    FOR_EACH_EVENT_OF_CPUS (event, session) {
         event->truth.keeps_profile |= profiles;
         if (event->truth.branch_request)
-            branch_history_start(&truth->history, &session->config.chip, event->perf->hardware_branch_filter);
+            branch_history_start(&event->cpu->truth.history, &session->config.chip,
+                                 event->perf->hardware_branch_filter);
     }
 }
 
@@ -124,8 +147,26 @@ static void look_around(const struct machine *machine)
     host_files_check(session->host_files);
 }
 
+static void add_up_cpus(struct session *session)
+{
+    FOR_EACH_EVENT_OF_CPUS (event, session) {
+        if (event == event->first)
+            continue;
+        truth_add_to_first(&event->truth);
+        event->first->perf->enabled_cycles += event->perf->enabled_cycles;
+        event->first->perf->running_cycles += event->perf->running_cycles;
+    }
+    FOR_EACH_CPU (cpu, &session->machine)
+        if (cpu->number)
+            session->machine.cpus->truth.handler_cycles += cpu->truth.handler_cycles;
+}
+
 int32_t session_run(struct session *session)
 {
+    FOR_EACH_EVENT_OF_CPUS (event, session)
+        if (event->truth.analysis && session->machine.cpu_count > 1)
+            return fail("--topdown, --sampler, --attribution, --autofdo and --sensitivity follow one core's "
+                        "pipeline; leave machine.cores at 1");
     session->host_files = host_files_watch(session);
     session->machine.progress = look_around;
     int32_t failed = host_files_check(session->host_files) ? -1 : machine_run(&session->machine);
@@ -133,8 +174,10 @@ int32_t session_run(struct session *session)
     // Last, because an overwritten program also causes faults, for which it is not to blame.
     if (host_files_check(session->host_files))
         failed = -1;
-    for (size_t index = 0; index < session->event_count; index++)
-        truth_drop_overflow(&session->events[index].truth, "run_ended");
+    FOR_EACH_EVENT_OF_CPUS (event, session)
+        truth_drop_overflow(&event->truth, "run_ended");
+    if (session->kind == SESSION_SAMPLE)
+        add_up_cpus(session);
     if (!failed)
         session_report_losses(session);
     session->machine.link.trace = NULL;
@@ -172,11 +215,11 @@ char *session_describe_crash(struct session *session)
     return text;
 }
 
-struct session_count session_count(struct session *session, const struct session_event *event)
+struct session_count session_count_on_cpu(const struct session_event *event)
 {
     struct perf_event *perf = event->perf;
     struct session_count count = {
-        .raw = perf_event_read(&session->machine.cpu->perf, perf).value,
+        .raw = perf_event_read(perf->core, perf).value,
         .truth = event->truth.counted + event->truth.missed,
         .running = 1,
         .from_model = !perf->hardware,
@@ -191,4 +234,23 @@ struct session_count session_count(struct session *session, const struct session
                 (uint64_t)((unsigned __int128)count.raw * perf->enabled_cycles / perf->running_cycles);
     }
     return count;
+}
+
+struct session_count session_count(struct session *session, const struct session_event *event)
+{
+    struct session_count sum = session_count_on_cpu(event);
+    if (!event->next)
+        return sum;
+    double enabled = (double)event->perf->enabled_cycles;
+    double running = sum.running * enabled;
+    for (event = event->next; event; event = event->next) {
+        struct session_count part = session_count_on_cpu(event);
+        sum.raw += part.raw;
+        sum.value += part.value;
+        sum.truth += session->kind == SESSION_SAMPLE ? 0 : part.truth;
+        enabled += (double)event->perf->enabled_cycles;
+        running += part.running * (double)event->perf->enabled_cycles;
+    }
+    sum.running = enabled > 0 ? running / enabled : sum.running;
+    return sum;
 }

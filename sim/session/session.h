@@ -16,7 +16,10 @@ enum {
     SESSION_READ_IDS = 256 // of each event, if samples read counts: tasks use them in turn
 };
 
+// An event on one CPU. After a run that samples, the first CPU's holds the totals of all.
 struct session_event {
+    struct cpu *cpu;
+    struct session_event *first, *next; // the same event on the first CPU and on the next, or NULL
     struct session *session;
     const struct parsed_event *parsed;
     const char *name;
@@ -29,7 +32,7 @@ struct session_event {
 };
 
 struct session_sample {
-    const struct session_event *event;
+    const struct session_event *event; // on the first CPU; `sample` says on which it was taken
     const struct perf_sample *sample;
     const struct sample_truth *truth;
     const struct truth_point *reported; // the point of `truth` that the sample names, or NULL if neither
@@ -56,15 +59,16 @@ struct session {
     struct config config;
     struct machine machine;
     struct event_list parsed;
-    struct session_event *events;
+    struct session_event *events; // `event_count` for each CPU in turn
     size_t event_count;
+    uint32_t measured_cpus;      // a bit for each
     struct branch_filter filter; // `keeps` is NULL if there is none
     uint64_t samples;
     bool refused;
 
     struct session_sink *sinks;
     struct task_watcher watcher;
-    struct session_ring ring;
+    struct session_ring rings[MAX_CORES];
     union perf_record record;
     struct output_file driver_trace;
     struct host_files *host_files;
@@ -101,6 +105,8 @@ struct session_count {
     bool from_model; // no driver counted it
 };
 
+// On the event's own CPU; and on all, given the first CPU's.
+struct session_count session_count_on_cpu(const struct session_event *event);
 struct session_count session_count(struct session *session, const struct session_event *event);
 
 // ---- Within the session
@@ -110,3 +116,8 @@ int32_t session_describe_samples(const struct session *session, struct perf_even
 struct perf_listener session_event_listener(struct session_event *event);
 void session_listen_to_machine(struct session *session);
 void session_report_losses(struct session *session);
+
+// On every CPU.
+#define FOR_EACH_EVENT_OF_CPUS(event, session)                                                               \
+    for (struct session_event *event = (session)->events;                                                    \
+         event < (session)->events + (session)->event_count * (session)->machine.cpu_count; event++)

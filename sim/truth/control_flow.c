@@ -21,6 +21,11 @@ void control_flow_free(struct control_flow *flow)
     tally_free(&flow->edges);
 }
 
+static struct control_flow *common(struct control_flow *flow)
+{
+    return flow->first ? flow->first : flow;
+}
+
 static struct call_stack *stack_for(struct control_flow *flow, enum privilege privilege)
 {
     return privilege == PRIVILEGE_USER ? &flow->user : &flow->kernel;
@@ -59,10 +64,10 @@ void control_flow_branch(struct control_flow *flow, uint64_t seq, const struct r
     // Every stay in a function begins or ends with a taken branch, so these see them all.
     location from = code_map_locate(flow->code, branch->address);
     location to = code_map_locate(flow->code, branch->next);
-    tally_add(&flow->ran_under, from, top_before, 1);
-    tally_add(&flow->ran_under, to, call_stack_top(stack), 1);
+    tally_add(&common(flow)->ran_under, from, top_before, 1);
+    tally_add(&common(flow)->ran_under, to, call_stack_top(stack), 1);
     if (measured)
-        tally_add(&flow->edges, from, to, 1);
+        tally_add(&common(flow)->edges, from, to, 1);
 }
 
 void control_flow_transfer(struct control_flow *flow, const struct transfer *transfer)
@@ -79,6 +84,7 @@ void control_flow_transfer(struct control_flow *flow, const struct transfer *tra
 
 static struct call_stack *saved_stack(struct control_flow *flow, int32_t tid)
 {
+    flow = common(flow);
     for (size_t index = 0; index < flow->task_count; index++)
         if (flow->tasks[index].tid == tid)
             return &flow->tasks[index].stack;
@@ -99,7 +105,7 @@ static void swap_with_saved(struct control_flow *flow)
 
 static struct process_stacks **process_link(struct control_flow *flow, int32_t pid)
 {
-    struct process_stacks **link = &flow->processes;
+    struct process_stacks **link = &common(flow)->processes;
     while (*link && (*link)->pid != pid)
         link = &(*link)->next;
     return link;
@@ -148,6 +154,7 @@ void control_flow_forget(struct control_flow *flow, int32_t tid)
 {
     if (tid == flow->tid)
         call_stack_free(&flow->user);
+    flow = common(flow);
     for (size_t index = 0; index < flow->task_count; index++) {
         if (flow->tasks[index].tid == tid) {
             call_stack_free(&flow->tasks[index].stack);

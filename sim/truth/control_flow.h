@@ -20,8 +20,10 @@ struct process_stacks {
     struct process_stacks *next;
 };
 
-// Zero it, and set `code` and `tallies`.
+// Of one CPU. Zero it, and set `code` and `tallies`.
 struct control_flow {
+    // The first CPU's, which keeps the two tallies, `tasks` and `processes` for all. NULL in that one.
+    struct control_flow *first;
     struct code_map *code;
     bool tallies;           // whether the next two are kept
     struct tally ran_under; // an instruction, and the innermost return address when it ran

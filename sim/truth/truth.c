@@ -51,7 +51,7 @@ static void add_to_profile(void *context, uint64_t seq, uint64_t events)
         return;
     }
     location where = code_map_locate(job->code, span_slot(job->span, seq)->record->address);
-    tally_add(&job->event->profile, where, 0, events);
+    tally_add(&(job->event->first ? job->event->first : job->event)->profile, where, 0, events);
 }
 
 static void count_event(struct truth *truth, struct truth_event *event, const struct span *span)
@@ -225,13 +225,28 @@ const struct sample_truth *truth_take_sample(struct truth *truth, struct truth_e
     return sample;
 }
 
-void truth_count_drop(struct truth_event *event, const char *reason)
+static void add_drops(struct truth_event *event, const char *reason, uint64_t count)
 {
     struct drop_count *entry = event->dropped;
     while (entry->reason && strcmp(entry->reason, reason) != 0)
         entry++;
     entry->reason = reason;
-    entry->count++;
+    entry->count += count;
+}
+
+void truth_count_drop(struct truth_event *event, const char *reason)
+{
+    add_drops(event, reason, 1);
+}
+
+void truth_add_to_first(const struct truth_event *event)
+{
+    struct truth_event *sum = event->first;
+    sum->counted += event->counted;
+    sum->missed += event->missed;
+    sum->missed_in_handler += event->missed_in_handler;
+    for (const struct drop_count *drop = event->dropped; drop->reason; drop++)
+        add_drops(sum, drop->reason, drop->count);
 }
 
 void truth_drop_overflow(struct truth_event *event, const char *reason)

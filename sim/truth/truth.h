@@ -46,6 +46,7 @@ struct truth_event {
     uint64_t branch_request;
     uint32_t (*counter)(void *context); // the PMC that the event is on, or 0; NULL for IBS
     void *context;
+    struct truth_event *first; // the same event on the first CPU, which keeps the profile; NULL in that one
 
     // Kept up to date by the owner.
     bool enabled; // events now belong to the measurement
@@ -93,4 +94,6 @@ const struct sample_truth *truth_take_sample(struct truth *truth, struct truth_e
 
 // The event's last overflow will give no sample. Does nothing if it is accounted for.
 void truth_drop_overflow(struct truth_event *event, const char *reason);
+// After the run: adds its counts and drops to those of `first`.
+void truth_add_to_first(const struct truth_event *event);
 void truth_count_drop(struct truth_event *event, const char *reason);

@@ -3,3 +3,4 @@ test_suites += files('chip_test.c', 'control_bits_test.c', 'ibs_unit_test.c', 't
 test_sources += files('bare_chip.c')
 test_suites += files('memory_system_test.c', 'pipeline_test.c')
 test_sources += files('timed_chip.c')
+test_suites += files('coherence_test.c')

@@ -103,7 +103,7 @@ void call_try(struct task *task)
     call->waiting = call->result <= WAIT_RESTARTABLE && call->result >= WAIT_KILLABLE;
     call->finished = !call->waiting;
     if (call->finished)
-        task->system->stirred = true;
+        task->system->need_resched = true;
 }
 
 void call_return(struct task *task)
@@ -137,16 +137,18 @@ bool call_timed_out(struct task *task, uint64_t ns)
 void linux_note_call_instruction(struct linux_system *system, bool is_scv)
 {
     struct executor *executor = linux_current_executor(system);
-    system->current->called_by_scv = is_scv;
+    system->cpu->current->called_by_scv = is_scv;
     if (is_scv)
         executor_set(executor, REGISTER_LR, executor_get(executor, REGISTER_PC));
 }
 
 void linux_system_call(struct linux_system *system)
 {
-    struct task *task = system->current;
+    struct task *task = system->cpu->current;
+    if (!task) // another CPU has killed it on its way here
+        return;
     struct executor *executor = task->process->space->executor;
-    system->stirred = true;
+    system->need_resched = true;
     call_clear(task);
     if (signal_raise_bus_error(task)) { // what the task has read since is wrong, and must not get out
         task->call.result = REPEAT_CALL;

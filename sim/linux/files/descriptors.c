@@ -42,7 +42,7 @@ void file_release(struct open_file *file)
     locks_release(file->inode, file);
     if (file->host >= 0)
         close(file->host);
-    file->system->stirred = true;
+    file->system->need_resched = true;
     free(file->path);
     free(file->host_path);
     free(file);
@@ -68,7 +68,7 @@ static void signal_owner(struct open_file *file, int32_t code)
 
 void file_notify(struct open_file *file, int32_t code)
 {
-    file->system->stirred = true;
+    file->system->need_resched = true;
     file->changes++;
     if (file->flags & O_ASYNC)
         signal_owner(file, code);

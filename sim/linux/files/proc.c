@@ -91,11 +91,21 @@ static uint64_t private_bytes_with(const struct address_space *space, uint32_t p
     return total;
 }
 
+static void print_cpu_list(FILE *stream, uint64_t cpus)
+{
+    while (cpus) {
+        int32_t first = __builtin_ctzll(cpus);
+        int32_t count = __builtin_ctzll(~(cpus >> first));
+        cpus &= ~cpu_mask((uint32_t)(first + count));
+        fprintf(stream, count == 1 ? "%d" : "%d-%d", first, first + count - 1);
+        fputc(cpus ? ',' : '\n', stream);
+    }
+}
+
 static void print_status(const struct task *task, FILE *stream)
 {
     const struct process *process = task->process;
     const struct memory_usage memory = memory_usage(process->space->memory);
-    const uint32_t cpus = task->system->cpus.count;
     const struct {
         const char *name;
         uint64_t value;
@@ -119,8 +129,8 @@ static void print_status(const struct task *task, FILE *stream)
     fprintf(stream, "Threads:\t%u\n", task_count(task->system, process));
     for (size_t i = 0; i < LENGTH_OF(signals); i++)
         fprintf(stream, "%s:\t%016" PRIx64 "\n", signals[i].name, signals[i].value);
-    fprintf(stream, "Cpus_allowed:\t%" PRIx64 "\nCpus_allowed_list:\t", cpu_mask(cpus));
-    fprintf(stream, cpus == 1 ? "%u\n" : "0-%u\n", cpus - 1);
+    fprintf(stream, "Cpus_allowed:\t%" PRIx64 "\nCpus_allowed_list:\t", task->affinity);
+    print_cpu_list(stream, task->affinity);
     fprintf(stream,
             "Mems_allowed_list:\t0\nvoluntary_ctxt_switches:\t%" PRIu64
             "\nnonvoluntary_ctxt_switches:\t%" PRIu64 "\n",
@@ -155,6 +165,7 @@ static void print_stat_with(const struct task *task, struct usage usage, FILE *s
         [33] = signals_with_handlers(process, true) & INT32_MAX,
         [34] = signals_with_handlers(process, false) & INT32_MAX,
         [38] = (uint64_t)process->exit_signal,
+        [39] = task->cpu,
         [47] = space->heap_start,
         [48] = space->arguments_start,
         [49] = space->arguments_end,
@@ -190,7 +201,7 @@ static void print_statm(const struct task *task, FILE *stream)
 static void print_cpu_times(FILE *stream, struct usage usage, uint64_t elapsed_ns)
 {
     fprintf(stream, " %" PRIu64 " 0 %" PRIu64 " %" PRIu64 " 0 0 0 0 0 0\n", user_ns(usage) / TICK_NS,
-            usage.system_ns / TICK_NS, (elapsed_ns - usage.cpu_ns) / TICK_NS);
+            usage.system_ns / TICK_NS, (elapsed_ns - smaller(usage.cpu_ns, elapsed_ns)) / TICK_NS);
 }
 
 // Every task runs on the first CPU.
@@ -204,7 +215,7 @@ static void print_system_stat(const struct task *task, FILE *stream)
     print_cpu_times(stream, system->usage, system_now(system) * system->cpus.count);
     for (uint32_t cpu = 0; cpu < system->cpus.count; cpu++) {
         fprintf(stream, "cpu%u", cpu);
-        print_cpu_times(stream, cpu ? (struct usage){0} : system->usage, system_now(system));
+        print_cpu_times(stream, system->each_cpu[cpu].usage, system_now(system));
     }
     fprintf(stream,
             "intr 0\nctxt %" PRIu64 "\nbtime %" PRIu64 "\nprocesses %d\nprocs_running %u\nprocs_blocked 0\n",
@@ -216,7 +227,8 @@ static void print_uptime(const struct task *task, FILE *stream)
 {
     const struct linux_system *system = task->system;
     uint64_t up = system_now(system) / TICK_NS;
-    uint64_t idle = (system_now(system) * system->cpus.count - system->usage.cpu_ns) / TICK_NS;
+    uint64_t total = system_now(system) * system->cpus.count;
+    uint64_t idle = (total - smaller(system->usage.cpu_ns, total)) / TICK_NS;
     fprintf(stream, "%" PRIu64 ".%02" PRIu64 " %" PRIu64 ".%02" PRIu64 "\n", up / CLOCK_TICKS,
             up % CLOCK_TICKS, idle / CLOCK_TICKS, idle % CLOCK_TICKS);
 }

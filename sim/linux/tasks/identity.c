@@ -252,37 +252,46 @@ SYSTEM_CALL_HANDLER(sys_arch_prctl)
 
 SYSTEM_CALL_HANDLER(sys_sched_yield)
 {
-    task->system->yielded = true;
+    task->system->cpu->yielded = true;
     return 0;
+}
+
+static struct task *task_argument(struct task *task, uint64_t tid)
+{
+    return (int32_t)tid ? task_find(task->system, (int32_t)tid) : task;
 }
 
 SYSTEM_CALL_HANDLER(sys_sched_getaffinity)
 {
-    if (!process_argument(task, arguments[0]))
+    const struct task *target = task_argument(task, arguments[0]);
+    if (!target)
         return -ESRCH;
     if ((uint32_t)arguments[1] < sizeof(uint64_t))
         return -EINVAL;
-    return write_word(task, arguments[2], cpu_mask(task->system->cpus.count)) < 0 ? -EFAULT
-                                                                                  : (int64_t)sizeof(uint64_t);
+    return write_word(task, arguments[2], target->affinity) < 0 ? -EFAULT : (int64_t)sizeof(uint64_t);
 }
 
 SYSTEM_CALL_HANDLER(sys_sched_setaffinity)
 {
     uint64_t cpus = 0;
-    if (!process_argument(task, arguments[0]))
+    struct task *target = task_argument(task, arguments[0]);
+    if (!target)
         return -ESRCH;
     if (read_bytes(task, arguments[2], &cpus, smaller(sizeof cpus, (uint32_t)arguments[1])) < 0)
         return -EFAULT;
     convert_fields(task, &cpus, "8");
-    return cpus & cpu_mask(task->system->cpus.count) ? 0 : -EINVAL;
+    cpus &= cpu_mask(task->system->cpus.count);
+    if (!cpus)
+        return -EINVAL;
+    target->affinity = cpus;
+    return 0;
 }
 
 SYSTEM_CALL_HANDLER(sys_getcpu)
 {
-    return (arguments[0] && write_int(task, arguments[0], 0) < 0) ||
-                   (arguments[1] && write_int(task, arguments[1], 0) < 0)
-               ? -EFAULT
-               : 0;
+    bool failed = (arguments[0] && write_int(task, arguments[0], (int32_t)task->cpu) < 0) ||
+                  (arguments[1] && write_int(task, arguments[1], 0) < 0);
+    return failed ? -EFAULT : 0;
 }
 
 SYSTEM_CALL_HANDLER(sys_sched_getparam)

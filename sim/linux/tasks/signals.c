@@ -81,7 +81,7 @@ int32_t signal_send(struct linux_system *system, struct process *process, struct
     (*end)->next = NULL;
     queue->set |= SIGNAL_BIT(info->number);
     system->queued_signals++;
-    system->stirred = true;
+    system->need_resched = true;
     return 0;
 }
 
@@ -109,7 +109,7 @@ void linux_fault(struct linux_system *system, int32_t signal, int32_t code, uint
     enum {
         MAX_INSTRUCTION_BYTES = 15
     };
-    struct task *task = system->current;
+    struct task *task = system->cpu->current;
     const struct address_space *space = task->process->space;
     const struct mapping *mapping = space_find(space, address);
     uint64_t past_pc = address - executor_get(space->executor, REGISTER_PC);

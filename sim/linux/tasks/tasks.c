@@ -67,7 +67,9 @@ struct task *task_create(struct linux_system *system, struct process *process)
     task->system = system;
     task->tid = process_task(system, process) ? system->next_pid++ : process->pid;
     task->process = process;
-    task->start_ns = system_now(system);
+    task->start_ns = task->ready_ns = system_now(system);
+    task->cpu = system->cpu->number;
+    task->affinity = system->cpu->current ? system->cpu->current->affinity : cpu_mask(system->cpus.count);
     call_clear(task);
     insert_by_tid(task);
     return task;
@@ -163,7 +165,7 @@ void process_report(struct linux_system *system, struct process *process, int32_
 {
     process->wait_status = status;
     process->has_news = true;
-    system->stirred = true;
+    system->need_resched = true;
     bool unwanted = true;
     if (process->parent) {
         const struct signal_action *action = &process->parent->actions[SIGCHLD];
@@ -203,10 +205,10 @@ static void end_task(struct task *task)
     account_cpu_time(system);
     futex_release_task(task);
     NOTIFY(system, exited, task_id(task));
-    if (system->current == task)
-        system->current = NULL;
+    if (system->each_cpu[task->cpu].current == task)
+        system->each_cpu[task->cpu].current = NULL;
     task->process = NULL;
-    system->stirred = true;
+    system->need_resched = true;
 }
 
 void task_take_over_process(struct task *task)
@@ -223,7 +225,7 @@ void task_take_over_process(struct task *task)
     while (*link != task)
         link = &(*link)->next;
     *link = task->next;
-    system->last_run_tid = task->tid = task->process->pid;
+    system->cpu->last_run_tid = task->tid = task->process->pid;
     insert_by_tid(task);
     NOTIFY(system, renumbered, task_id(task), old_tid);
 }
@@ -277,7 +279,8 @@ void tasks_free_all(struct linux_system *system)
 {
     FOR_EACH_TASK(task, system)
     task->process = NULL;
-    system->current = NULL;
+    FOR_EACH_LINUX_CPU (cpu, system)
+        cpu->current = NULL;
     tasks_sweep(system);
     while (system->processes) {
         release_resources(system, system->processes);

@@ -26,10 +26,19 @@ uint64_t timer_now(const struct linux_system *system, const struct timer *timer)
     return timer->counts_user ? user_ns(*usage) : usage->cpu_ns;
 }
 
-static bool counts_current_task(const struct linux_system *system, const struct timer *timer)
+static bool counts_task(const struct timer *timer, const struct task *task)
 {
-    const struct task *task = system->current;
     return task && timer->counted_id == (timer->counts_thread ? task->tid : task->process->pid);
+}
+
+// For a timer that counts the current task: a process uses its time up on all its CPUs at once.
+static uint64_t cpu_timer_due(const struct linux_system *system, const struct timer *timer)
+{
+    uint64_t others = 0;
+    FOR_EACH_LINUX_CPU (cpu, system)
+        others += cpu != system->cpu && counts_task(timer, cpu->current);
+    uint64_t left = timer->expiry_ns - smaller(timer->expiry_ns, timer_now(system, timer));
+    return saturating_sum(system->cpu->accounted_ns, saturating_sum(left, others) / (others + 1));
 }
 
 uint64_t timer_advance(struct timer *timer, uint64_t now)
@@ -88,10 +97,8 @@ uint64_t timers_next_ns(const struct linux_system *system)
                 continue;
             if (!timer->counts_cpu)
                 next = smaller(next, timer->expiry_ns);
-            else if (counts_current_task(system, timer))
-                next = smaller(next, saturating_sum(system->accounted_ns,
-                                                    timer->expiry_ns -
-                                                        smaller(timer->expiry_ns, timer_now(system, timer))));
+            else if (counts_task(timer, system->cpu->current))
+                next = smaller(next, cpu_timer_due(system, timer));
         }
     }
     return next;

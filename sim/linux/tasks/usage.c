@@ -19,21 +19,22 @@ static void charge(struct task *task, struct usage more)
     usage_add(&task->usage, more);
     usage_add(&task->process->usage, more);
     usage_add(&task->system->usage, more);
+    usage_add(&task->system->cpu->usage, more);
 }
 
 void account_cpu_time(struct linux_system *system)
 {
-    uint64_t elapsed = system_now(system) - system->accounted_ns;
-    if (system->current && system->current->process)
-        charge(system->current,
-               (struct usage){.cpu_ns = elapsed, .system_ns = system->in_kernel ? elapsed : 0});
-    system->accounted_ns += elapsed;
+    uint64_t elapsed = system_now(system) - system->cpu->accounted_ns;
+    if (system->cpu->current && system->cpu->current->process)
+        charge(system->cpu->current,
+               (struct usage){.cpu_ns = elapsed, .system_ns = system->cpu->in_kernel ? elapsed : 0});
+    system->cpu->accounted_ns += elapsed;
 }
 
 void linux_set_in_kernel(struct linux_system *system, bool in_kernel)
 {
     account_cpu_time(system);
-    system->in_kernel = in_kernel;
+    system->cpu->in_kernel = in_kernel;
 }
 
 void account_switch(struct task *task)

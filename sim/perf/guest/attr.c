@@ -106,7 +106,7 @@ static bool is_valid(const struct guest_perf *guest, const struct perf_event_att
            has_valid_samples(attr) && has_valid_clock(attr);
 }
 
-static const char *unmodelled_feature(const struct perf_event_attr *attr)
+static const char *unmodelled_feature(const struct perf_event_attr *attr, uint32_t cpus)
 {
     const struct {
         bool asked;
@@ -121,6 +121,9 @@ static const char *unmodelled_feature(const struct perf_event_attr *attr)
         {attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES &&
              attr->sample_period,
          "sampling on context-switches"},
+        {attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CPU_MIGRATIONS &&
+             attr->sample_period && cpus > 1,
+         "sampling on cpu-migrations"},
     };
     for (size_t index = 0; index < LENGTH_OF(features); index++)
         if (features[index].asked)
@@ -128,7 +131,7 @@ static const char *unmodelled_feature(const struct perf_event_attr *attr)
     return NULL;
 }
 
-// Those that are left are the clocks, context-switches, and some that truly never happen on one CPU.
+// Those that are left are the clocks, context-switches, cpu-migrations, and some that truly never happen.
 static const char *unmodelled_event(const struct perf_event_attr *attr)
 {
     static const char *const software[] = {
@@ -155,7 +158,7 @@ int32_t guest_read_attr(const struct guest_perf *guest, struct task *task, uint6
     if (attr->type == PERF_TYPE_SOFTWARE && attr->config > PERF_COUNT_SW_CGROUP_SWITCHES)
         return -ENOENT;
     const char *event = unmodelled_event(attr);
-    const char *name = event ? event : unmodelled_feature(attr);
+    const char *name = event ? event : unmodelled_feature(attr, task->system->cpus.count);
     if (!name)
         return 0;
     error = event ? ENOENT : EOPNOTSUPP;

@@ -120,12 +120,11 @@ static uint32_t poll_event(struct open_file *file, struct task *task)
 
 static int64_t enable_or_disable(struct guest_event *event, uint64_t flags, bool enable)
 {
-    bool changed = false;
+    uint32_t changed = 0;
     FOR_EACH_MEMBER (member, event->perf->leader)
         if (member == event->perf || flags & PERF_IOC_FLAG_GROUP)
             changed |= guest_family_set_enabled(guest_event_of(member), enable);
-    if (changed)
-        (enable ? perf_reschedule : perf_remove_disabled)(event->guest->core);
+    guest_reschedule(event->guest, changed, enable);
     return 0;
 }
 
@@ -135,7 +134,7 @@ static int64_t reset(struct guest_event *event, uint64_t flags)
         if (member != event->perf && !(flags & PERF_IOC_FLAG_GROUP))
             continue;
         FOR_EACH_IN_FAMILY (relative, guest_event_of(member))
-            perf_event_reset(event->guest->core, relative->perf);
+            perf_event_reset(relative->perf->core, relative->perf);
         guest_update_user_page(guest_event_of(member));
     }
     return 0;
@@ -158,7 +157,7 @@ static int64_t set_period(struct guest_event *event, const struct task *task, ui
     if (!attr->sample_period || !period ||
         period > (attr->freq ? guest_max_sample_rate(event->guest) : INT64_MAX))
         return -EINVAL;
-    perf_event_set_period(event->guest->core, event->perf, period);
+    perf_event_set_period(event->perf->core, event->perf, period);
     guest_update_user_page(event);
     return 0;
 }

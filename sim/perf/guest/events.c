@@ -3,7 +3,7 @@
 
 #include "sim/perf/guest/ring.h"
 
-int32_t guest_event_create(struct guest_perf *guest, struct perf_request *request,
+int32_t guest_event_create(struct guest_perf *guest, struct perf_core *core, struct perf_request *request,
                            struct guest_event *original, struct guest_event **created)
 {
     if (guest->event_count == MAX_GUEST_EVENTS) {
@@ -16,13 +16,13 @@ int32_t guest_event_create(struct guest_perf *guest, struct perf_request *reques
         .guest = guest, .next = guest->events, .original = original ? original : event, .output = event};
     request->listener = guest_event_listener(event);
     request->stage = guest->host.stage;
-    int32_t error = perf_event_open(guest->core, request, &event->perf);
+    int32_t error = perf_event_open(core, request, &event->perf);
     if (error) {
         free(event);
         return error > 0 ? -error : -EIO; // a driver that has crashed ends the run
     }
     event->perf->id = event->original->perf->id;
-    perf_event_set_enabled(guest->core, event->perf, !request->attr.disabled);
+    perf_event_set_enabled(event->perf->core, event->perf, !request->attr.disabled);
     guest->events = *created = event;
     guest->event_count++;
     return 0;
@@ -43,7 +43,7 @@ void guest_event_destroy(struct guest_event *event)
             link = &member->next;
             continue;
         }
-        perf_event_close(guest->core, member->perf);
+        perf_event_close(member->perf->core, member->perf);
         *link = member->next;
         guest->event_count--;
         ring_destroy(member->ring);
@@ -51,18 +51,25 @@ void guest_event_destroy(struct guest_event *event)
     }
 }
 
-bool guest_family_set_enabled(struct guest_event *original, bool enabled)
+uint32_t guest_family_set_enabled(struct guest_event *original, bool enabled)
 {
-    bool changed = false;
+    uint32_t changed = 0;
     FOR_EACH_IN_FAMILY (event, original) {
         // A pinned event that found no room stays so until it is enabled again.
         struct perf_event *perf = event->perf;
         if (perf->retired || (perf->failed ? !enabled : perf->enabled == enabled))
             continue;
-        perf_event_set_enabled(event->guest->core, perf, enabled);
-        changed = true;
+        perf_event_set_enabled(perf->core, perf, enabled);
+        changed |= 1U << perf->core->cpu;
     }
     return changed;
+}
+
+void guest_reschedule(struct guest_perf *guest, uint32_t cpus, bool enabled)
+{
+    FOR_EACH_PERF_CORE (core, guest->core)
+        if (cpus >> core->cpu & 1)
+            (enabled ? perf_reschedule : perf_remove_disabled)(core);
 }
 
 struct perf_count guest_family_read(struct guest_event *original, struct perf_reading *times)
@@ -72,7 +79,7 @@ struct perf_count guest_family_read(struct guest_event *original, struct perf_re
     uint64_t enabled = original->departed.enabled_cycles;
     uint64_t running = original->departed.running_cycles;
     FOR_EACH_IN_FAMILY (event, original) {
-        struct perf_count count = perf_event_read(core, event->perf);
+        struct perf_count count = perf_event_read(event->perf->core, event->perf);
         total.value += count.value;
         total.lost += count.lost;
         enabled += event->perf->enabled_cycles;

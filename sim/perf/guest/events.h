@@ -30,7 +30,7 @@ struct guest_event {
 
 struct guest_perf {
     struct guest_perf_host host;
-    struct perf_core *core;
+    struct perf_core *core;     // the running CPU's
     struct guest_event *events; // newest first
     size_t event_count;
     union perf_record record;
@@ -63,12 +63,13 @@ bool guest_clocks_match(const struct perf_event_attr *one, const struct perf_eve
 // ---- events.c
 
 // `original` is NULL unless the event is inherited.
-int32_t guest_event_create(struct guest_perf *guest, struct perf_request *request,
+int32_t guest_event_create(struct guest_perf *guest, struct perf_core *core, struct perf_request *request,
                            struct guest_event *original, struct guest_event **created);
 void guest_event_destroy(struct guest_event *event); // with its heirs
 
-// For a whole family. True if anything changed, so that a perf_reschedule() is needed.
-bool guest_family_set_enabled(struct guest_event *original, bool enabled);
+// For a whole family. Returns a bit for each CPU on which anything changed, for the next function.
+uint32_t guest_family_set_enabled(struct guest_event *original, bool enabled);
+void guest_reschedule(struct guest_perf *guest, uint32_t cpus, bool enabled);
 struct perf_count guest_family_read(struct guest_event *original, struct perf_reading *times);
 bool guest_family_has_ended(const struct guest_event *original);
 

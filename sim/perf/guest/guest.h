@@ -8,7 +8,7 @@ struct guest_perf;
 // What a program's events need of the machine.
 struct guest_perf_host {
     struct linux_system *system;
-    struct perf_core *core;
+    struct perf_core *core; // the first CPU's
     struct branch_stage stage;
     struct driver_range kernel_text;
     void *context;
@@ -20,6 +20,9 @@ struct guest_perf_host {
 
 // Call once the program is loaded. `hooks` receives what must be told of tasks and mappings from then on.
 struct guest_perf *guest_perf_start(const struct guest_perf_host *host, struct linux_hooks *hooks);
+
+// The CPU that runs from now on.
+void guest_perf_set_cpu(struct guest_perf *guest, struct perf_core *core);
 
 // Call after Linux has stopped, and so has closed every event. Accepts NULL.
 void guest_perf_stop(struct guest_perf *guest);

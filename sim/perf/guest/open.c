@@ -16,7 +16,20 @@ static int32_t choose_target(struct task *task, int32_t pid, int32_t cpu, struct
     request->tid = pid == ANY ? 0 : pid ? pid : task->tid;
     if (pid != ANY && !task_find(task->system, request->tid))
         return -ESRCH;
-    return cpu == 0 || (cpu == ANY && pid != ANY) ? 0 : -EINVAL;
+    request->migrates = cpu == ANY;
+    return (uint32_t)cpu < task->system->cpus.count || (cpu == ANY && pid != ANY) ? 0 : -EINVAL;
+}
+
+// An event that migrates starts with its group, or where its task is.
+static struct perf_core *choose_core(const struct guest_perf *guest, int32_t cpu,
+                                     const struct perf_request *request)
+{
+    if (request->leader)
+        return request->leader->core;
+    FOR_EACH_PERF_CORE (core, guest->core)
+        if (request->migrates ? core->task.tid == request->tid : core->cpu == (uint32_t)cpu)
+            return core;
+    return guest->core;
 }
 
 static int32_t join_group(const struct guest_event *group, int32_t cpu, struct perf_request *request)
@@ -50,7 +63,7 @@ static int64_t install(struct guest_event *event, struct task *task, bool close_
         return descriptor;
     guest->host.opened(guest->host.context, event->perf);
     if (event->perf->enabled && event->perf->leader->enabled)
-        perf_reschedule(guest->core);
+        perf_reschedule(event->perf->core);
     return descriptor;
 }
 
@@ -79,7 +92,7 @@ int64_t guest_open_event(void *context, struct task *task, const uint64_t *argum
         return error;
 
     struct guest_event *event = NULL;
-    error = guest_event_create(guest, &request, NULL, &event);
+    error = guest_event_create(guest, choose_core(guest, cpu, &request), &request, NULL, &event);
     if (error) {
         guest->host.refused(guest->host.context, &request.attr);
         return error;

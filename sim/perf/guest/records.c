@@ -32,7 +32,7 @@ static void make_readable(const struct guest_event *event)
     FOR_EACH_GUEST_EVENT (reader, event->guest)
         if (reader->file && reader->output == event->original->output)
             reader->file->changes++;
-    event->guest->host.system->stirred = true;
+    event->guest->host.system->need_resched = true;
 }
 
 static bool is_wakeup_sample(const struct guest_event *event, struct ring *ring)
@@ -111,14 +111,14 @@ static void on_throttle(void *context, struct perf_event *perf)
 // While `index` is not 0, the count is `offset` plus that PMC.
 void guest_update_user_page(struct guest_event *event)
 {
-    struct perf_core *core = event->guest->core;
     struct perf_event *perf = event->perf;
+    struct perf_core *core = perf->core;
     if (!event->ring)
         return;
     const struct ring *ring = event->ring;
     struct perf_event_mmap_page *page = ring->page;
     uint64_t index =
-        perf->hardware ? driver_event_get(core->driver, perf->hardware, DRIVER_FIELD_USER_INDEX) : 0;
+        perf->hardware ? driver_event_get(perf_driver(core), perf->hardware, DRIVER_FIELD_USER_INDEX) : 0;
     uint64_t count = perf->hardware ? driver_event_get(core->driver, perf->hardware, DRIVER_FIELD_COUNT)
                                     : perf_event_read(core, perf).value;
     if (index)
@@ -151,6 +151,7 @@ static bool follows(const struct guest_event *event, struct linux_task_id task)
 {
     const struct perf_event *perf = event->perf;
     return perf->enabled && !perf->failed && !perf->retired && ring_of(event) &&
+           (perf->migrates || perf->core == event->guest->core) &&
            (perf->scope == PERF_WHOLE_CPU || perf->tid == task.tid);
 }
 

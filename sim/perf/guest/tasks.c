@@ -14,13 +14,17 @@ static void inherit_group(struct guest_perf *guest, struct perf_event *group, in
     FOR_EACH_MEMBER (member, group) {
         // All but the state comes from the event that was opened, whoever forks.
         const struct perf_event *original = guest_event_of(member)->original->perf;
-        struct perf_request request = {
-            .attr = original->attr, .scope = PERF_ONE_TASK, .tid = tid, .leader = leader};
+        struct perf_request request = {.attr = original->attr,
+                                       .scope = PERF_ONE_TASK,
+                                       .tid = tid,
+                                       .migrates = member->migrates,
+                                       .leader = leader};
         request.attr.disabled = !member->enabled || member->failed;
         struct guest_event *heir = NULL;
         if (member->retired)
             continue;
-        int32_t error = guest_event_create(guest, &request, guest_event_of(member)->original, &heir);
+        int32_t error =
+            guest_event_create(guest, group->core, &request, guest_event_of(member)->original, &heir);
         if (error) {
             warn_once(guest->host.system, "a task could not inherit an event (%s), and is not counted",
                       strerrorname_np(-error));
@@ -28,18 +32,19 @@ static void inherit_group(struct guest_perf *guest, struct perf_event *group, in
         }
         leader = heir->perf->leader;
         if (member->attr.freq && member->hardware)
-            perf_event_copy_period(guest->core, heir->perf, original->hardware ? original : member);
+            perf_event_copy_period(heir->perf->core, heir->perf, original->hardware ? original : member);
     }
 }
 
 static void on_fork(void *context, struct linux_task_id parent, struct linux_task_id child)
 {
     struct guest_perf *guest = context;
-    FOR_EACH_EVENT (event, guest->core)
-        if (event == event->leader && event->scope == PERF_ONE_TASK &&
-            is_on_task(guest_event_of(event), parent) && event->attr.inherit &&
-            (!event->attr.inherit_thread || child.pid == parent.pid))
-            inherit_group(guest, event, child.tid);
+    FOR_EACH_PERF_CORE (core, guest->core)
+        FOR_EACH_EVENT (event, core)
+            if (event == event->leader && event->scope == PERF_ONE_TASK &&
+                is_on_task(guest_event_of(event), parent) && event->attr.inherit &&
+                (!event->attr.inherit_thread || child.pid == parent.pid))
+                inherit_group(guest, event, child.tid);
     guest_record_task(guest, PERF_RECORD_FORK, parent, child);
 }
 
@@ -47,11 +52,11 @@ static void on_fork(void *context, struct linux_task_id parent, struct linux_tas
 static void detach(struct guest_event *event, bool by_exec)
 {
     struct guest_event *original = event->original;
-    perf_event_retire(event->guest->core, event->perf);
+    perf_event_retire(event->perf->core, event->perf);
     if (by_exec)
-        perf_event_leave_group(event->guest->core, event->perf);
+        perf_event_leave_group(event->perf->core, event->perf);
     if (event != original) {
-        struct perf_count count = perf_event_read(event->guest->core, event->perf);
+        struct perf_count count = perf_event_read(event->perf->core, event->perf);
         original->departed.count += count.value;
         original->departed.enabled_cycles += event->perf->enabled_cycles;
         original->departed.running_cycles += event->perf->running_cycles;
@@ -60,7 +65,7 @@ static void detach(struct guest_event *event, bool by_exec)
     }
     guest_update_user_page(original);
     original->file->changes++;
-    original->file->system->stirred = true;
+    original->file->system->need_resched = true;
 }
 
 static void detach_from_task(struct guest_perf *guest, struct linux_task_id task, bool by_exec)
@@ -75,16 +80,15 @@ static void detach_from_task(struct guest_perf *guest, struct linux_task_id task
 static void on_exec(void *context, struct linux_task_id task, const char *name)
 {
     struct guest_perf *guest = context;
-    bool enabled = false;
+    uint32_t enabled = 0;
     FOR_EACH_GUEST_EVENT (event, guest) {
         if (!is_on_task(event, task) || !event->perf->attr.enable_on_exec)
             continue;
         event->perf->attr.enable_on_exec = false;
-        perf_event_set_enabled(guest->core, event->perf, true);
-        enabled = true;
+        perf_event_set_enabled(event->perf->core, event->perf, true);
+        enabled |= 1U << event->perf->core->cpu;
     }
-    if (enabled)
-        perf_reschedule(guest->core);
+    guest_reschedule(guest, enabled, true);
     detach_from_task(guest, task, true);
     guest_record_name(guest, task, name, true);
 }
@@ -109,9 +113,12 @@ static void on_switch(void *context, struct linux_task_id previous, struct linux
     struct guest_perf *guest = context;
     FOR_EACH_GUEST_EVENT (event, guest) {
         struct perf_event *perf = event->perf;
-        if (perf->software && perf->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES && perf->was_placed &&
-            !perf->attr.exclude_kernel)
-            perf->extra_count++;
+        if (!perf->software || perf->core != guest->core || perf->attr.exclude_kernel)
+            continue;
+        if (perf->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+            perf->extra_count += perf->was_placed;
+        else if (perf->attr.config == PERF_COUNT_SW_CPU_MIGRATIONS)
+            perf->extra_count += perf->placed && next.tid && guest->core->task_has_migrated;
     }
     guest_record_switch(guest, previous, next);
 }
@@ -129,12 +136,11 @@ static void on_mapping(void *context, struct linux_task_id task, const struct li
 static int64_t enable_own_events(void *context, struct task *task, bool enable)
 {
     struct guest_perf *guest = context;
-    bool changed = false;
+    uint32_t changed = 0;
     FOR_EACH_GUEST_EVENT (event, guest)
         if (event->owner == task->tid)
             changed |= guest_family_set_enabled(event, enable);
-    if (changed)
-        (enable ? perf_reschedule : perf_remove_disabled)(guest->core);
+    guest_reschedule(guest, changed, enable);
     return 0;
 }
 
@@ -155,6 +161,11 @@ struct guest_perf *guest_perf_start(const struct guest_perf_host *host, struct l
                                                          .enable_perf_events = enable_own_events});
     guest_add_files(guest);
     return guest;
+}
+
+void guest_perf_set_cpu(struct guest_perf *guest, struct perf_core *core)
+{
+    guest->core = core;
 }
 
 void guest_perf_stop(struct guest_perf *guest)

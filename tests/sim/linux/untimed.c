@@ -101,7 +101,7 @@ static int32_t run(struct linux_system *system)
         if (preempt)
             slice_end = now + SLICE_NS;
         enum linux_state state = linux_schedule(system, preempt);
-        uint64_t timer = linux_next_timer_ns(system);
+        uint64_t timer = linux_next_timer_ns(system, 0);
         if (state == LINUX_FINISHED)
             return linux_ending(system).status;
         if (state == LINUX_IDLE)

@@ -1,3 +1,13 @@
 test_suites += files(
   'branch_stack_test.c', 'counting_test.c', 'determinism_test.c', 'errata_test.c', 'ibs_test.c', 'marked_test.c', 'power_isa_test.c',
   'kernel_work_test.c', 'privilege_test.c', 'sampled_registers_test.c', 'region_test.c', 'sampling_test.c')
+test_suites += files('cores_test.c')
+
+foreach abi : ['powerpc64le', 'x86_64']
+  custom_target(input: 'guests/cores.c', output: 'cores-' + abi, depend_files: '../perf/guests/common.h',
+    command: [
+      find_program(abi + '-linux-gnu-gcc'), '-static', '-no-pie', '-O1', '-Wall', '-D_GNU_SOURCE', '-pthread',
+      '-I', meson.project_source_root(), '-o', '@OUTPUT@', '@INPUT@',
+    ],
+    build_by_default: true)
+endforeach
