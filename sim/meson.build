@@ -1,4 +1,4 @@
-sim_sources = files('error.c', 'nearest.c', 'printable.c', 'resources.c', 'tally.c')
+sim_sources = files('error.c', 'nearest.c', 'printable.c', 'resources.c', 'tally.c', 'workers.c')
 sim_deps = [isa_dep, models_dep, traces_dep, dependency('jansson'), cc.find_library('m')]
 
 subdir('arch')

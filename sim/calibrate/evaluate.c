@@ -2,18 +2,15 @@
 #include "sim/calibrate/calibrate.h"
 #include "sim/error.h"
 #include "sim/machine/machine.h"
+#include "sim/workers.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <math.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 enum {
     MAX_WORKERS = 16,
@@ -98,38 +95,37 @@ static size_t count_workers(const struct work *work)
         instructions += target->kind == TARGET_CYCLES ? replay_length(target->trace, &work->configs->chip)
                                                       : WORTH_A_WORKER;
     }
-    cpu_set_t allowed;
-    size_t workers = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (size_t)CPU_COUNT(&allowed);
+    size_t workers = host_cpu_count();
     const size_t limits[] = {MAX_WORKERS, work->jobs, instructions / WORTH_A_WORKER + 1};
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
         workers = workers < limits[i] ? workers : limits[i];
     return workers > 1 || needs_one ? workers : 0;
 }
 
-static int32_t run_workers(const struct work *work, size_t count)
+// Each worker takes jobs until there are none, since most are too short to pay for a process.
+static int32_t run_worker(void *context, size_t worker, size_t slot)
 {
-    pid_t workers[MAX_WORKERS], parent = getpid();
-    size_t started = 0;
-    fflush(NULL);
-    for (; started < count && (workers[started] = fork()) >= 0; started++) {
-        if (workers[started])
-            continue;
-        // No worker outlives the command, even if that is killed.
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        if (getppid() == parent)
-            take_jobs(work);
-        _exit(0);
-    }
-    int32_t status = started ? 0 : fail("cannot start a process: %m");
-    while (started--) {
-        int ending = 0;
-        while (waitpid(workers[started], &ending, 0) < 0 && errno == EINTR)
-            atomic_store(&work->board->next_job, work->jobs);
-        if (ending)
-            status = fail("a worker process ended with %s %d", WIFSIGNALED(ending) ? "signal" : "status",
-                          WIFSIGNALED(ending) ? WTERMSIG(ending) : WEXITSTATUS(ending));
-    }
-    return status;
+    (void)worker;
+    (void)slot;
+    take_jobs(context);
+    return 0;
+}
+
+static void note_ending(void *context, size_t worker, size_t slot, int32_t ending)
+{
+    (void)worker;
+    (void)slot;
+    struct board *board = ((const struct work *)context)->board;
+    if (ending && !atomic_exchange(&board->failed, true))
+        snprintf(board->message, sizeof board->message, "a worker process ended with %s %d",
+                 WIFSIGNALED(ending) ? "signal" : "status",
+                 WIFSIGNALED(ending) ? WTERMSIG(ending) : WEXITSTATUS(ending));
+}
+
+static int32_t run_workers(struct work *work, size_t count)
+{
+    return workers_run(
+        &(struct worker_pool){count, count, work, NULL, run_worker, note_ending, &machine_stop_requested});
 }
 
 double *evaluate(const struct calibration *calibration, const struct config *configs, size_t config_count,

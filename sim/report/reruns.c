@@ -3,6 +3,7 @@
 #include "sim/error.h"
 #include "sim/report/json.h"
 #include "sim/session/progress.h"
+#include "sim/workers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,9 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 // Timing can change what a program does a little, as when it prints the time or waits for a thread.
@@ -20,9 +19,11 @@ enum {
     SAME_WORK_PARTS = 20
 };
 
-struct worker {
-    pid_t pid; // 0 unless it is running
-    int32_t result;
+struct rerun_jobs {
+    const struct session *first;
+    struct rerun *reruns;
+    int32_t *files; // for the result of each
+    size_t count, ended;
 };
 
 int32_t reruns_check(const struct recipe *recipe)
@@ -60,83 +61,57 @@ static int32_t check_same_work(const struct session *first, const struct session
                 other, session_status(again), one, session_status(first));
 }
 
-static _Noreturn void work(const struct session *first, struct rerun *rerun, int32_t file)
+static int32_t work(void *context, size_t job, size_t slot)
 {
+    (void)slot;
+    const struct rerun_jobs *jobs = context;
+    struct rerun *rerun = &jobs->reruns[job];
     rerun->recipe.trace_driver = NULL;
     rerun->recipe.output_count = 0;
     struct session *session = redirect() ? NULL : session_open(&rerun->recipe, rerun->kind);
     json_t *result = session ? rerun->measure(session, rerun->context) : NULL;
-    if (!result || check_same_work(first, session))
+    if (!result || check_same_work(jobs->first, session))
         result = json_pack("{s:o}", "error", json_text(failure()));
-    _exit(json_dumpfd(result, file, JSON_COMPACT) ? STATUS_REFUSED : 0);
+    return json_dumpfd(result, jobs->files[job], JSON_COMPACT) ? STATUS_REFUSED : 0;
 }
 
-static int32_t start(const struct session *first, struct rerun *rerun, struct worker *worker)
+static void show_progress(const struct rerun_jobs *jobs)
 {
-    pid_t parent = getpid();
-    worker->result = memfd_create("result", MFD_CLOEXEC);
-    fflush(NULL);
-    pid_t pid = worker->result < 0 ? -1 : fork();
-    if (pid < 0) {
-        fail("cannot start a process: %m; try fewer --jobs");
-        close(worker->result);
-        return -1;
-    }
-    worker->pid = pid;
-    if (pid)
-        return 0;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent)
-        _exit(STATUS_REFUSED);
-    work(first, rerun, worker->result);
+    if (jobs->ended < jobs->count)
+        progress_show("repeating the run, %zu of %zu", jobs->ended + 1, jobs->count);
 }
 
-static void collect(struct rerun *rerun, struct worker *worker)
+static int32_t prepare(void *context, size_t job, size_t slot)
 {
-    FILE *stream = fdopen(worker->result, "r");
+    (void)slot;
+    struct rerun_jobs *jobs = context;
+    jobs->files[job] = memfd_create("result", MFD_CLOEXEC);
+    return jobs->files[job] < 0 ? fail("cannot start a process: %m; try fewer --jobs") : 0;
+}
+
+static void collect(void *context, size_t job, size_t slot, int32_t status)
+{
+    (void)slot;
+    (void)status;
+    struct rerun_jobs *jobs = context;
+    struct rerun *rerun = &jobs->reruns[job];
+    FILE *stream = fdopen(jobs->files[job], "r");
     fseek(stream, 0, SEEK_SET);
     rerun->result = json_loadf(stream, 0, NULL);
     fclose(stream);
     if (!rerun->result)
         rerun->result = json_pack("{s:s}", "error", "pmusim was killed, or could not keep the result");
-    worker->pid = 0;
-}
-
-// Returns how many have ended.
-static size_t await(struct rerun *reruns, struct worker *workers, size_t count)
-{
-    for (size_t index = 0; machine_stop_requested && index < count; index++)
-        if (workers[index].pid)
-            kill(workers[index].pid, SIGKILL);
-    pid_t pid = wait(NULL);
-    bool none_left = pid < 0 && errno == ECHILD;
-    size_t ended = 0;
-    for (size_t index = 0; index < count; index++) {
-        if (workers[index].pid && (workers[index].pid == pid || none_left)) {
-            collect(&reruns[index], &workers[index]);
-            ended++;
-        }
-    }
-    return ended;
+    jobs->ended++;
+    show_progress(jobs);
 }
 
 int32_t reruns_run(const struct session *first, struct rerun *reruns, size_t count, uint64_t jobs)
 {
-    signal(SIGCHLD, SIG_DFL); // if our starter ignores it, no worker could be waited for
-    struct worker *workers = allocate(count + 1, sizeof *workers);
-    int32_t status = 0;
-    for (size_t started = 0, ended = 0;;) {
-        if (started < count && started - ended < jobs && !status && !machine_stop_requested) {
-            status = start(first, &reruns[started], &workers[started]);
-            started += !status;
-        } else if (ended < started) {
-            progress_show("repeating the run, %zu of %zu", ended + 1, count);
-            ended += await(reruns, workers, count);
-        } else {
-            break;
-        }
-    }
+    struct rerun_jobs all = {first, reruns, allocate(count + 1, sizeof *all.files), count, 0};
+    show_progress(&all);
+    int32_t status = workers_run(
+        &(struct worker_pool){count, jobs, &all, prepare, work, collect, &machine_stop_requested});
     progress_clear();
-    free(workers);
-    return machine_stop_requested ? fail("interrupted") : status;
+    free(all.files);
+    return status;
 }

@@ -1,20 +1,20 @@
 // Runs points, each in a child process, so that one that crashes takes no other with it.
+#include "sim/workers.h"
 #include "sim/error.h"
 #include "sim/report/json.h"
 #include "sim/report/skew_report.h"
 #include "sim/sweep/sweep.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct worker {
-    pid_t pid;
-    size_t index;
+// The points that this process is to run.
+struct share {
+    struct sweep *sweep;
+    size_t first, stride;
 };
 
 // The guest sees the same three files wherever the sweep was started, and none is a terminal.
@@ -109,26 +109,33 @@ static int32_t run_point(struct sweep *sweep, size_t index)
     return failed ? -1 : 0;
 }
 
-static int32_t start_worker(struct sweep *sweep, size_t index, struct worker *worker)
+static size_t point_of(const struct share *share, size_t job)
 {
-    pid_t parent = getpid();
-    fflush(NULL);
-    *worker = (struct worker){fork(), index};
-    if (worker->pid != 0)
-        return worker->pid < 0 ? fail("cannot start a process: %m; try fewer --jobs") : 0;
-    // No worker outlives the sweep, even if that is killed.
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent)
-        _exit(STATUS_REFUSED);
-    int32_t failed = run_point(sweep, index);
-    if (failed)
-        fprintf(stderr, "pmusim: point %zu: %s\n", index + 1, failure());
-    fflush(NULL);
-    _exit(failed ? STATUS_REFUSED : 0);
+    return share->first + job * share->stride;
 }
 
-static void note_ending(struct sweep *sweep, size_t index, int32_t status)
+static int32_t is_finished(void *context, size_t job, size_t slot)
 {
+    (void)slot;
+    const struct share *share = context;
+    return share->sweep->finished[point_of(share, job)];
+}
+
+static int32_t work(void *context, size_t job, size_t slot)
+{
+    (void)slot;
+    const struct share *share = context;
+    if (run_point(share->sweep, point_of(share, job)) == 0)
+        return 0;
+    fprintf(stderr, "pmusim: point %zu: %s\n", point_of(share, job) + 1, failure());
+    return STATUS_REFUSED;
+}
+
+static void note_ending(void *context, size_t job, size_t slot, int32_t status)
+{
+    (void)slot;
+    struct sweep *sweep = ((const struct share *)context)->sweep;
+    size_t index = point_of(context, job);
     sweep_notice_result(sweep, index);
     if (sweep->finished[index])
         return;
@@ -140,36 +147,13 @@ static void note_ending(struct sweep *sweep, size_t index, int32_t status)
     free(number);
 }
 
-// Returns how many are still running.
-static size_t await_worker(struct sweep *sweep, struct worker *workers, size_t running)
-{
-    int32_t status = 0;
-    pid_t pid = TEMP_FAILURE_RETRY(wait(&status));
-    for (struct worker *worker = workers; worker < workers + running; worker++) {
-        if (worker->pid == pid) {
-            note_ending(sweep, worker->index, status);
-            *worker = workers[running - 1];
-            return running - 1;
-        }
-    }
-    return pid < 0 ? 0 : running;
-}
-
 int32_t sweep_run_locally(struct sweep *sweep, size_t first, size_t stride, uint64_t jobs)
 {
-    struct worker *workers = allocate(sweep->count + 1, sizeof *workers);
-    size_t running = 0;
-    int32_t status = 0;
-    for (size_t index = first; index < sweep->count && status == 0; index += stride) {
-        if (sweep->finished[index])
-            continue;
-        while (running == jobs)
-            running = await_worker(sweep, workers, running);
-        status = start_worker(sweep, index, &workers[running]);
-        running += status == 0;
-    }
-    while (running)
-        running = await_worker(sweep, workers, running);
-    free(workers);
-    return status;
+    struct worker_pool pool = {.jobs = first < sweep->count ? (sweep->count - first - 1) / stride + 1 : 0,
+                               .limit = jobs,
+                               .context = &(struct share){sweep, first, stride},
+                               .prepare = is_finished,
+                               .work = work,
+                               .finished = note_ending};
+    return workers_run(&pool) ? fail("%s; try fewer --jobs", failure()) : 0;
 }

@@ -1,4 +1,4 @@
-test_suites += files('error_test.c')
+test_suites += files('error_test.c', 'workers_test.c')
 
 subdir('check')
 
