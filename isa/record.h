@@ -81,12 +81,13 @@ enum instruction_trait {
     IS_ATOMIC = 1 << 2,   // larx, stcx., or a locked x86 instruction
     IS_PREFETCH = 1 << 3, // has a data address, but is neither a load nor a store
     IS_CONDITIONAL = 1 << 4,
-    IS_INDIRECT = 1 << 5,   // the target is in a register or in memory
-    IS_CALL = 1 << 6,       // leaves a return address: LK = 1 on POWER
-    IS_RETURN = 1 << 7,     // bclr with LK = 0, or ret
-    IS_FUSIBLE = 1 << 8,    // x86 cmp or test that can share an op with a conditional branch after it
-    IS_MICROCODED = 1 << 9, // dispatches alone
-    IS_REPEAT = 1 << 10,    // an x86 rep string pass that another pass follows; only the last one retires
+    IS_INDIRECT = 1 << 5,       // the target is in a register or in memory
+    IS_CALL = 1 << 6,           // leaves a return address: LK = 1 on POWER
+    IS_RETURN = 1 << 7,         // bclr with LK = 0, or ret
+    IS_FUSIBLE = 1 << 8,        // x86 cmp or test that can share an op with a conditional branch after it
+    IS_MICROCODED = 1 << 9,     // dispatches alone
+    IS_REPEAT = 1 << 10,        // an x86 rep string pass that another pass follows; only the last one retires
+    STORES_ELSEWHERE = 1 << 11, // it loads and stores, and the data address is the load's: `call [rax]`
 };
 
 // Registers are numbered by each decoder, strictly between these two.

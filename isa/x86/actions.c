@@ -74,7 +74,8 @@ static void describe_fast_pass(struct record *record, uint64_t source, uint64_t 
     record->data_size = size;
     if (last)
         return;
-    decoded->traits = (decoded->traits & ~(IS_LOAD | IS_STORE)) | (shows_source ? IS_LOAD : IS_STORE);
+    decoded->traits =
+        (decoded->traits & ~(IS_LOAD | IS_STORE | STORES_ELSEWHERE)) | (shows_source ? IS_LOAD : IS_STORE);
     decoded->ops = 1;
     memset(decoded->targets, NO_TARGET, sizeof(decoded->targets));
 }

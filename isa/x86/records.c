@@ -82,10 +82,13 @@ static void add_memory_operand(const struct x86_encoding *encoding, const ZydisD
     if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN || (decoded->traits & IS_PREFETCH))
         return;
     // With two places in memory, the record is for the one that the instruction names, or for its source.
-    if (decoded->traits & (IS_LOAD | IS_STORE))
+    bool second = decoded->traits & (IS_LOAD | IS_STORE);
+    if (second)
         instruction->access_rule = encoding->decoded.mnemonic == NAME(POP) ? ACCESS_LAST : ACCESS_FIRST;
     decoded->traits |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? IS_LOAD : 0) |
                        (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? IS_STORE : 0);
+    if (second && instruction->access_rule == ACCESS_FIRST && decoded->traits & IS_STORE)
+        decoded->traits |= STORES_ELSEWHERE;
 }
 
 static void add_register_operand(const ZydisDecodedOperand *operand, struct decoded *decoded)

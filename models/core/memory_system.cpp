@@ -315,7 +315,7 @@ MemorySystem::Stored MemorySystem::store_slowly(uint64_t seq, slot &slot)
     Request request = begin_access(seq, slot);
     const auto store_and_own = [&] {
         Stored stored = store_line(request, slot);
-        if (is_coherent())
+        if (is_coherent() && (slot.record->decoded.traits & STORES_ELSEWHERE) == 0)
             stored.writable =
                 std::max(stored.writable, take_ownership(line_of(request.address), stored.translated));
         return stored;

@@ -130,6 +130,11 @@ TEST_EACH(samples_show_the_falsely_shared_line, COUNT_OF(programs))
     ck_assert_uint_eq(strtoull(worst, NULL, 16), find_symbol(programs[_i], "counters").address);
 }
 
+TEST(a_call_through_memory_takes_no_line_away)
+{
+    ck_assert_uint_le(count_modified_hits(1, "shared_reading"), 1);
+}
+
 TEST(skew_takes_in_every_cpu)
 {
     json_t *result = pmusim_json("skew", FOUR "-e instructions:u -c 10000 -- " POWER " unequal_work");

@@ -92,6 +92,24 @@ static void *count_up(void *index)
     return NULL;
 }
 
+static void do_nothing(void) {}
+
+static void *call_through_the_line(void *index)
+{
+#ifdef __x86_64__
+    for (uint32_t round = 0; round < 4 * ROUNDS; round++)
+        __asm__ volatile("sub $128, %%rsp; call *(%0); add $128, %%rsp" : : "r"(counters) : "memory");
+#endif
+    return index;
+}
+
+// The call loads from the line, and stores only to its own stack.
+CASE(shared_reading)
+{
+    counters[0] = (uintptr_t)do_nothing;
+    on_four_threads(call_through_the_line);
+}
+
 CASE(false_sharing)
 {
     spacing = 1;
