@@ -4,7 +4,8 @@
 
 TEST(the_driver_still_gives_impossible_stacks_in_the_kernel_where_it_keeps_siar)
 {
-    const char *job = "--cpu power7 -e cycles:%s -g -c 307 -- $WORKLOADS/system-calls 1000";
+    const char *job =
+        "--cpu power7 --set pmu.interrupt_delay=10 -e cycles:%s -g -c 307 -- $WORKLOADS/system-calls 1000";
     ck_assert_uint_gt(count_at(pmusim_json("skew", job, "k"), "sources.reported.impossible_stacks"), 0);
     ck_assert_uint_eq(count_at(pmusim_json("skew", job, "u"), "sources.reported.impossible_stacks"), 0);
 }
@@ -57,7 +58,9 @@ static double siar_skew_of_a_young_miss(const char *options)
         "lis r4, 0x100\nmap_memory\nli r4, 3000\nmtctr r4\nli r6, 1\n"
         "1: .rept 8\ndivd r5, r5, r6\n.endr\n.rept 10\nnop\n.endr\nld r7, 0(r3)\naddi r3, r3, 128\nbdnz 1b");
     return number_at(
-        pmusim_json("skew", "--cpu power7 %s -e L1-dcache-load-misses:u -c 23 -- ./miss", options),
+        pmusim_json("skew",
+                    "--cpu power7 --set prefetch.streams=0 %s -e L1-dcache-load-misses:u -c 23 -- ./miss",
+                    options),
         "sources.siar.mean_skew");
 }
 
