@@ -94,14 +94,14 @@ TEST_EACH(names_and_codes_are_unique_and_no_cycle_event_is_marked, PMU_AMD_IBS)
 {
     size_t count = 0;
     const struct power_event *events = power_events(_i, &count);
-    bool seen[SIGNAL_NONE] = {false};
+    bool seen[SIGNAL_NONE + 1] = {false};
     int32_t signals = 0;
     for (size_t i = 0; i < count; i++) {
         ck_assert_ptr_eq(power_event_by_code(_i, events[i].code), &events[i]);
         ck_assert(!events[i].choice.marked || events[i].choice.signal < SIGNAL_CYCLE);
         for (size_t j = 0; j < i; j++)
             ck_assert_str_ne(events[i].name, events[j].name);
-        signals += !seen[events[i].choice.signal];
+        signals += events[i].choice.signal != SIGNAL_NONE && !seen[events[i].choice.signal];
         seen[events[i].choice.signal] = true;
     }
     ck_assert_int_ge(signals, _i >= PMU_POWER8 ? 30 : 15);
