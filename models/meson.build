@@ -7,7 +7,7 @@ models_sources = files(
   'bus/register_unit.cpp',
   'chip.cpp', 'control_bits.c',
   'core/coherence.cpp', 'core/core.cpp', 'core/memory_system.cpp', 'core/operation_timing.cpp', 'core/pipeline.cpp',
-  'core/predictor.cpp', 'core/retiming.cpp',
+  'core/predictor.cpp', 'core/retiming.cpp', 'core/stages.cpp',
   'monitor.cpp', 'pmus.cpp',
   'power/bhrb.cpp', 'power/control_bits.c', 'power/counter_unit.cpp', 'power/generation.c', 'power/power_pmu.cpp',
   'power/sampling_unit.cpp',

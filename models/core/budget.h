@@ -22,6 +22,13 @@ struct Budget {
         watched |= signals;
         events = std::min(events, count);
     }
+
+    // Says whether any events are left.
+    bool spend(uint64_t count)
+    {
+        events -= std::min(events, count);
+        return events != 0;
+    }
 };
 
 } // namespace pmusim

@@ -32,11 +32,14 @@ struct Ports {
     static constexpr uint32_t count_bits = 4;
     static_assert(MAX_WIDTH == (1 << count_bits) - 1 && port_count * count_bits <= 64);
 
-    uint64_t one = 0, other = 0;
+    uint64_t one = 0, other = 0; // the masks of their counts
+    uint64_t units = 0;          // a 1 in each of those counts
 
     static constexpr Ports of(Port one, Port other)
     {
-        return {UINT64_C(1) << (one * count_bits), UINT64_C(1) << (other * count_bits)};
+        const uint64_t first = UINT64_C(1) << (one * count_bits), second = UINT64_C(1)
+                                                                           << (other * count_bits);
+        return {first * MAX_WIDTH, second * MAX_WIDTH, first | second};
     }
 };
 
@@ -55,30 +58,30 @@ public:
     }
 
     // Takes the units in the first cycle from `cycle` on that has them free, and returns that cycle.
-    __attribute__((always_inline)) uint64_t reserve(Ports ports, uint64_t cycle)
+    __attribute__((always_inline)) uint64_t reserve(const Ports &ports, uint64_t cycle)
     {
         for (;; cycle++) {
-            Cycle &entry = cycles_[cycle % cycles_.size()];
-            const uint64_t stamp = cycle + epoch_;
-            const uint64_t free = entry.stamp == stamp ? entry.free : all_free_;
-            if ((free & ports.one * MAX_WIDTH) != 0 && (free & ports.other * MAX_WIDTH) != 0) {
-                entry = {stamp, free - (ports.one | ports.other)};
+            uint64_t &stamp = stamps_[cycle % cycles], &free = free_[cycle % cycles];
+            if (stamp != cycle) {
+                stamp = cycle;
+                free = all_free_ - ports.units;
+                return cycle;
+            }
+            if ((free & ports.one) != 0 && (free & ports.other) != 0) {
+                free -= ports.units;
                 return cycle;
             }
         }
     }
 
-    // Outdates every stamp, which frees what flushed instructions had reserved.
-    void flush() { epoch_ += UINT64_C(1) << 32; }
+    void flush() { stamps_.fill(0); }
 
 private:
-    struct Cycle {
-        uint64_t stamp, free;
-    };
+    static constexpr uint64_t cycles = 1024;
 
     uint64_t all_free_ = 0;
-    uint64_t epoch_ = 1;
-    std::array<Cycle, 1024> cycles_{};
+    std::array<uint64_t, cycles> stamps_{}; // the cycle that each count belongs to
+    std::array<uint64_t, cycles> free_{};
 };
 
 } // namespace pmusim

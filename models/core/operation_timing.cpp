@@ -5,33 +5,29 @@
 namespace pmusim
 {
 
-const std::array<uint64_t, CLASS_COUNT> OperationTimings::signals = []() noexcept {
-    std::array<uint64_t, CLASS_COUNT> table{};
-    table.fill(SIGNAL_BIT(SIGNAL_DISPATCH) | SIGNAL_BIT(SIGNAL_OP) | SIGNAL_BIT(SIGNAL_INSTRUCTION));
-    for (const auto row : {CLASS_MOVE, CLASS_FIXED, CLASS_MULTIPLY, CLASS_DIVIDE})
-        table[row] |= SIGNAL_BIT(SIGNAL_FIXED);
-    for (const auto row : {CLASS_FLOAT, CLASS_FLOAT_DIVIDE, CLASS_VECTOR, CLASS_VECTOR_COMPLEX})
-        table[row] |= SIGNAL_BIT(SIGNAL_VECTOR_SCALAR);
-    table[CLASS_BRANCH] |= SIGNAL_BIT(SIGNAL_BRANCH);
-    return table;
-}();
-
 namespace
 {
 
 OperationTiming pipelined(Ports ports, uint64_t latency)
 {
+    OperationTiming timing;
     // An operation that takes no time is done by the renamer.
-    return {latency == 0 ? Ports{} : ports, 0, static_cast<uint16_t>(latency), 0, 0, 0, plain_unit, 0};
+    timing.ports = latency == 0 ? Ports{} : ports;
+    timing.latency = static_cast<uint16_t>(latency);
+    return timing;
 }
 
 // The repeat rate is given for the operation whose latency is `of`, and goes with the latency.
 OperationTiming dividing(Unit divider, uint64_t latency, uint64_t repeat, uint64_t of)
 {
-    const Ports ports =
+    OperationTiming timing;
+    timing.ports =
         divider == fixed_divider ? Ports::of(port_fixed, port_multiply) : Ports::of(port_vector, port_vector);
-    const uint64_t scaled = std::clamp<uint64_t>((repeat * latency + of / 2) / of, 1, UINT16_MAX);
-    return {ports, 0, static_cast<uint16_t>(latency), 0, static_cast<uint16_t>(scaled), 0, divider, 0};
+    timing.latency = static_cast<uint16_t>(latency);
+    timing.repeat =
+        static_cast<uint16_t>(std::clamp<uint64_t>((repeat * latency + of / 2) / of, 1, UINT16_MAX));
+    timing.unit = divider;
+    return timing;
 }
 
 bool takes(const OperationTiming &timing, Port port)
@@ -57,13 +53,14 @@ void add_completion(const chip_config &config, OperationTiming &timing)
                                                            : plain_unit;
 }
 
-} // namespace
+// A row for each class, and then one for each operation.
+using Rows = std::array<OperationTiming, CLASS_COUNT + OPERATION_COUNT>;
 
-OperationTimings::OperationTimings(const chip_config &config)
-    : shortest_division_(config.latency.divide_minimum)
+Rows execution_rows(const chip_config &config)
 {
+    Rows rows{};
     const auto &latency = config.latency;
-    auto row = [&](operation operation) -> OperationTiming & { return rows_.at(CLASS_COUNT + operation); };
+    auto row = [&](operation operation) -> OperationTiming & { return rows.at(CLASS_COUNT + operation); };
     auto alone = [](Port port, uint64_t cycles) { return pipelined(Ports::of(port, port), cycles); };
     auto fixed = [](Port port, uint64_t cycles) { return pipelined(Ports::of(port_fixed, port), cycles); };
     auto vector = [](Port port, uint64_t cycles) { return pipelined(Ports::of(port_vector, port), cycles); };
@@ -81,10 +78,10 @@ OperationTimings::OperationTimings(const chip_config &config)
         return pipelined({}, cycles - std::min(cycles, config.core.finish_to_complete + 2));
     };
 
-    rows_[CLASS_MOVE] = fixed(port_fixed, latency.move);
+    rows[CLASS_MOVE] = fixed(port_fixed, latency.move);
     row(OPERATION_VECTOR_MOVE) = vector(port_vector, latency.vector_move);
 
-    rows_[CLASS_FIXED] = fixed(port_fixed, latency.fixed);
+    rows[CLASS_FIXED] = fixed(port_fixed, latency.fixed);
     row(OPERATION_SHIFT) = fixed(port_shift, latency.shift);
     row(OPERATION_DOUBLE_SHIFT) = fixed(port_shift, latency.double_shift);
     row(OPERATION_ADDRESS) = fixed(port_fixed, std::min(latency.address, latency.fixed));
@@ -95,13 +92,13 @@ OperationTimings::OperationTimings(const chip_config &config)
     row(OPERATION_BIT_COUNT) = fixed(port_bit_count, latency.bit_count);
     row(OPERATION_BIT_SCAN) = fixed(port_bit_count, latency.bit_scan);
 
-    rows_[CLASS_MULTIPLY] = fixed(port_multiply, latency.multiply);
+    rows[CLASS_MULTIPLY] = fixed(port_multiply, latency.multiply);
     row(OPERATION_BIT_GATHER) = fixed(port_multiply, latency.bit_gather);
 
-    rows_[CLASS_DIVIDE] = divide(latency.divide);
+    rows[CLASS_DIVIDE] = divide(latency.divide);
     row(OPERATION_DIVIDE_WORD) = divide(latency.divide_word);
 
-    rows_[CLASS_FLOAT] = vector(port_float_add, latency.floating);
+    rows[CLASS_FLOAT] = vector(port_float_add, latency.floating);
     row(OPERATION_FLOAT_MULTIPLY) = vector(port_float_multiply, latency.float_multiply);
     row(OPERATION_FLOAT_MULTIPLY_ADD) = vector(port_float_multiply, latency.float_multiply_add);
     row(OPERATION_FLOAT_COMPARE) = vector(port_float_add, latency.float_compare);
@@ -109,40 +106,74 @@ OperationTimings::OperationTimings(const chip_config &config)
     row(OPERATION_QUAD) = vector(port_transfer, latency.quad);
     row(OPERATION_MATRIX) = vector(port_float_multiply, latency.matrix);
 
-    rows_[CLASS_FLOAT_DIVIDE] = float_divide(latency.float_divide);
+    rows[CLASS_FLOAT_DIVIDE] = float_divide(latency.float_divide);
     row(OPERATION_DIVIDE_SINGLE) = float_divide(latency.divide_single);
     row(OPERATION_SQUARE_ROOT) = square_root(latency.square_root);
     row(OPERATION_SQUARE_ROOT_SINGLE) = square_root(latency.square_root_single);
     row(OPERATION_QUAD_DIVIDE) = float_divide(latency.quad_divide);
 
-    rows_[CLASS_VECTOR] = vector(port_vector, latency.vector);
+    rows[CLASS_VECTOR] = vector(port_vector, latency.vector);
     row(OPERATION_PERMUTE) = vector(port_permute, latency.permute);
     row(OPERATION_CROSS_LANE) = vector(port_permute, latency.cross_lane);
     row(OPERATION_TO_VECTOR) = alone(port_transfer, latency.to_vector);
     row(OPERATION_TO_VECTOR).extra_ops = static_cast<uint8_t>(config.core.to_vector_ops - 1);
     row(OPERATION_FROM_VECTOR) = alone(port_transfer, latency.from_vector);
 
-    rows_[CLASS_VECTOR_COMPLEX] = vector(port_float_multiply, latency.vector_complex);
+    rows[CLASS_VECTOR_COMPLEX] = vector(port_float_multiply, latency.vector_complex);
     row(OPERATION_CRYPTO) = vector(port_float_multiply, latency.crypto);
 
-    rows_[CLASS_BRANCH] = alone(port_branch, 1);
-    rows_[CLASS_CONDITION] = alone(port_condition, latency.condition);
-    rows_[CLASS_SPECIAL] = fixed(port_fixed, latency.special);
+    rows[CLASS_BRANCH] = alone(port_branch, 1);
+    rows[CLASS_CONDITION] = alone(port_condition, latency.condition);
+    rows[CLASS_SPECIAL] = fixed(port_fixed, latency.special);
 
-    rows_[CLASS_BARRIER] = barrier(latency.barrier);
+    rows[CLASS_BARRIER] = barrier(latency.barrier);
     row(OPERATION_LOAD_FENCE) = barrier(latency.load_fence);
     row(OPERATION_STORE_FENCE) = barrier(latency.store_fence);
     row(OPERATION_PAUSE) = barrier(latency.pause);
-    rows_[CLASS_SYSTEM] = pipelined({}, latency.special);
+    rows[CLASS_SYSTEM] = pipelined({}, latency.special);
 
-    for (OperationTiming &timing : rows_) {
+    for (OperationTiming &timing : rows) {
         add_completion(config, timing);
         if (timing.ports.one != 0)
             timing.queue_entry = config.core.vector_queue != 0 && takes(timing, port_vector)
                                      ? IssueQueues::vector_entry
                                      : IssueQueues::fixed_entry;
     }
-    rows_[CLASS_MEMORY].queue_entry = row(OPERATION_VECTOR_ACCESS).queue_entry = IssueQueues::fixed_entry;
+    rows[CLASS_MEMORY].queue_entry = row(OPERATION_VECTOR_ACCESS).queue_entry = IssueQueues::fixed_entry;
+    return rows;
+}
+
+void add_class(const chip_config &config, OperationTiming &timing, uint32_t of_class, uint32_t operation)
+{
+    const bool fixed = of_class >= CLASS_MOVE && of_class <= CLASS_DIVIDE;
+    const bool vector = of_class >= CLASS_FLOAT && of_class <= CLASS_VECTOR_COMPLEX;
+    const bool branch = of_class == CLASS_BRANCH;
+    timing.signals = SIGNAL_BIT(SIGNAL_DISPATCH) | SIGNAL_BIT(SIGNAL_OP) | SIGNAL_BIT(SIGNAL_INSTRUCTION) |
+                     (fixed ? SIGNAL_BIT(SIGNAL_FIXED) : 0) |
+                     (vector ? SIGNAL_BIT(SIGNAL_VECTOR_SCALAR) : 0) |
+                     (branch ? SIGNAL_BIT(SIGNAL_BRANCH) : 0);
+    if (vector || operation == OPERATION_VECTOR_ACCESS)
+        timing.load_extra = static_cast<uint32_t>(config.latency.vector_load);
+    timing.starts_group = of_class >= CLASS_CONDITION && config.core.special_starts_group != 0;
+    if (of_class >= CLASS_BARRIER || timing.unit != plain_unit || config.core.in_order != 0)
+        timing.kind = kind_any;
+    else if (branch)
+        timing.kind = kind_branch;
+}
+
+} // namespace
+
+OperationTimings::OperationTimings(const chip_config &config)
+    : shortest_division_(config.latency.divide_minimum), rows_(OPERATION_COUNT * classes)
+{
+    const Rows rows = execution_rows(config);
+    for (uint32_t operation = 0; operation < OPERATION_COUNT; operation++) {
+        for (uint32_t of_class = 0; of_class < CLASS_COUNT; of_class++) {
+            OperationTiming &timing = rows_.at(operation * classes + of_class);
+            timing = rows.at(operation != OPERATION_OF_CLASS ? CLASS_COUNT + operation : of_class);
+            add_class(config, timing, of_class, operation);
+        }
+    }
 }
 
 // A divider makes a few bits of the quotient in each cycle, and stops when it has them all.

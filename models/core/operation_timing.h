@@ -5,6 +5,8 @@
 #include "models/core/issue_queues.h"
 #include "models/stream.h"
 
+#include <vector>
+
 namespace pmusim
 {
 
@@ -17,15 +19,30 @@ enum Unit : uint8_t {
     float_adder,
 };
 
-struct OperationTiming {
+// The pipeline is compiled once for each common kind of instruction, without the steps that it cannot need.
+enum Kind : uint32_t {
+    kind_plain = 0,
+    kind_load = IS_LOAD,
+    kind_store = IS_STORE,
+    kind_branch = 1 << 16,
+    kind_call = kind_branch | kind_store, // these two are x86's
+    kind_return = kind_branch | kind_load,
+    kind_any = 1 << 17,
+};
+
+struct alignas(64) OperationTiming {
     Ports ports;
-    uint32_t queue_entry;
-    uint16_t latency; // of a fixed-point division, the longest
-    uint16_t to_complete;
-    uint16_t repeat;       // for how long it holds its divider
-    uint16_t address_lead; // how much sooner than its other sources it needs those of an address
-    Unit unit;
-    uint8_t extra_ops;
+    uint64_t signals = 0;
+    uint32_t kind = kind_plain; // apart from what the traits add
+    uint32_t queue_entry = 0;
+    uint32_t latency = 0; // of a fixed-point division, the longest
+    uint32_t to_complete = 0;
+    uint32_t address_lead = 0; // how much sooner than its other sources it needs those of an address
+    uint32_t load_extra = 0;
+    uint16_t repeat = 0; // for how long it holds its divider
+    Unit unit = plain_unit;
+    uint8_t extra_ops = 0;
+    bool starts_group = false;
 };
 
 class OperationTimings
@@ -35,20 +52,18 @@ public:
 
     const OperationTiming &of(const decoded &decoded) const
     {
-        return rows_[decoded.operation != OPERATION_OF_CLASS ? CLASS_COUNT + decoded.operation
-                                                             : decoded.instruction_class];
+        return rows_[decoded.operation * classes + decoded.instruction_class];
     }
-
-    static uint64_t signals_of(const decoded &decoded) { return signals[decoded.instruction_class]; }
 
     // With its operands taken into account.
     OperationTiming of_division(const decoded &decoded) const;
 
 private:
-    static const std::array<uint64_t, CLASS_COUNT> signals;
+    static constexpr size_t classes = 16;
+    static_assert(CLASS_COUNT <= classes);
 
     const uint64_t shortest_division_;
-    std::array<OperationTiming, CLASS_COUNT + OPERATION_COUNT> rows_{};
+    std::vector<OperationTiming> rows_;
 };
 
 } // namespace pmusim

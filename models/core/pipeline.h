@@ -17,14 +17,17 @@ public:
     Pipeline(const chip_config &config, Random random);
 
     // Returns how many of the records it took. Call retime() before the next call.
-    uint32_t schedule(const record *records, uint32_t count, const Budget &budget);
+    uint32_t schedule(const record *records, uint32_t count, Budget budget);
 
     // If the youngest instruction took a miss from an older one, brings forward what waited for that miss,
     // and returns true. Nothing that changes is before the youngest one's issue.
     bool retime();
 
     // No instruction still to come is fetched before this, so everything before it is known.
-    uint64_t next_fetch() const { return earliest_fetch(state_); }
+    uint64_t next_fetch() const
+    {
+        return std::max(state_.next_fetch, slots_[(state_.seq - front_capacity_) & ring_mask_].dispatch);
+    }
 
     uint64_t scheduled() const { return state_.seq; }
     uint64_t last_completion() const { return state_.complete; }
@@ -40,16 +43,15 @@ public:
     void resume_after_handler(uint64_t cycle) { hold_fetch_until(cycle + 1 + noise_.stall_at(cycle)); }
     void retire(uint64_t seq) { memory_.retire(seq); }
     void flush(uint64_t seq, uint64_t cycle);
-    void set_address_space(uint16_t space) { memory_.set_address_space(space); }
+    void set_address_space(uint16_t space);
     void preload(uint64_t address, uint64_t size) { memory_.preload(address, size); }
 
 private:
-    // Copied into a local for the length of a step, so that the compiler can keep it in registers.
     struct State {
         uint64_t seq = 0;
         uint64_t next_fetch = 1;
-        uint64_t fetched = 0; // when the current fetch block is at hand
-        uint64_t fetch_line = NEVER;
+        uint64_t fetch_line = NEVER; // its address in the current address space
+        uint64_t fetched = 0;        // when the current fetch block is at hand
         uint64_t dispatch = 0;
         uint64_t issue = 0; // of the youngest instruction
         uint64_t complete = 0;
@@ -59,10 +61,10 @@ private:
         int32_t dispatch_room = 0, branch_room = 0, non_branch_room = 0, complete_room = 0;
     };
 
+    template <bool Grouped, Kind K>
+    struct Instruction;
+    struct Execution;
     struct Retiming;
-
-    template <bool Grouped, bool InOrder>
-    uint32_t schedule_as(const record *records, uint32_t count, const Budget &budget);
 
     slot &slot_of(uint64_t seq) { return slots_[seq & ring_mask_]; }
 
@@ -71,12 +73,9 @@ private:
         return static_cast<uint16_t>(std::min<uint64_t>(cycles, UINT16_MAX));
     }
 
-    uint64_t load_extra(const decoded &decoded) const
+    uint64_t load_extra(const decoded &decoded, const OperationTiming &timing) const
     {
-        const bool vector =
-            decoded.operation == OPERATION_VECTOR_ACCESS ||
-            (decoded.instruction_class >= CLASS_FLOAT && decoded.instruction_class <= CLASS_VECTOR_COMPLEX);
-        return (vector ? config_.latency.vector_load : 0) +
+        return timing.load_extra +
                (decoded.address_sources[1] != NO_SOURCE ? config_.latency.indexed_load : 0);
     }
 
@@ -86,34 +85,38 @@ private:
         return store.finish - static_cast<uint64_t>(store.finish == store.issue + 1);
     }
 
-    uint64_t earliest_fetch(const State &state) const
+    uint64_t earliest_completion(const slot &slot, const OperationTiming &timing, bool stores) const
     {
-        return std::max(state.next_fetch, slots_[(state.seq - front_capacity_) & ring_mask_].dispatch);
-    }
-
-    uint64_t earliest_completion(const slot &slot, const OperationTiming &timing) const
-    {
-        return slot.finish +
-               (slot_has(&slot, SIGNAL_STORE) ? config_.core.store_to_complete : timing.to_complete);
+        return slot.finish + (stores ? config_.core.store_to_complete : timing.to_complete);
     }
 
     void expect_stall_after(uint64_t cycle);
-    void stall(State &state);
-    void fetch(State &state, slot &slot, const record &record, uint64_t earliest);
-    template <bool Grouped>
-    bool dispatch(State &state, slot &slot, const record &record, const OperationTiming &timing);
-    template <bool InOrder>
-    void execute(State &state, slot &slot, const record &record, const OperationTiming &timing);
-    uint64_t load(uint64_t seq, slot &slot, const record &record, const StoreQueue::Store *source);
-    uint64_t access_memory(uint64_t seq, slot &slot, const record &record, const StoreQueue::Store *source);
-    uint64_t access_specially(uint64_t seq, slot &slot, const record &record);
-    uint64_t execute_specially(const decoded &decoded, const OperationTiming &timing, uint64_t &start);
-    bool is_fusible(const record &first, const decoded &branch) const;
-    bool fuse(State &state, slot &slot, const record &record, uint64_t earliest);
-    void resolve_branch(State &state, slot &slot, const record &record);
-    template <bool Grouped>
-    void complete(State &state, slot &slot, const OperationTiming &timing, bool starts_group);
     void settle_groups(uint64_t first);
+
+    // stages.cpp. Each I is an Instruction.
+    template <bool Grouped>
+    bool schedule_run(const record *records, uint64_t count, Budget &budget);
+    template <bool Grouped>
+    void time_by_kind(slot &slot, const record &record, const struct slot &leaving, uint64_t earliest);
+    template <bool Grouped>
+    void time_any(slot &slot, const struct slot &leaving, uint64_t earliest);
+    template <typename I>
+    void time(I instruction, const slot &leaving, uint64_t earliest);
+    void stall();
+    void fetch(slot &slot, const record &record, uint64_t earliest);
+    bool is_fusible(const record &first, const decoded &branch) const;
+    bool fuse(slot &slot, const record &record, uint64_t earliest);
+    template <typename I>
+    bool dispatch(I instruction, const slot &leaving);
+    template <typename I>
+    void execute(I instruction);
+    template <typename I>
+    uint64_t access_memory(I instruction, uint64_t start);
+    uint64_t access_specially(slot &slot, const record &record);
+    Execution execute_specially(const decoded &decoded, const OperationTiming &timing, uint64_t start);
+    template <typename I>
+    void complete(I instruction, bool starts_group);
+    void resolve_branch(slot &slot, const record &record);
 
     // retiming.cpp
     uint64_t access_again(uint64_t seq, slot &slot);
@@ -123,6 +126,7 @@ private:
     const chip_config config_;
     const uint64_t front_capacity_; // instructions fetched and not yet dispatched
     const uint64_t ring_mask_;
+    const uint64_t line_mask_;
     const bool window_limits_groups_; // or else the number of groups always does so first
     const OperationTimings timings_;
     const Noise noise_;

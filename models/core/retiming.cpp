@@ -35,7 +35,7 @@ uint64_t Pipeline::access_again(uint64_t seq, slot &slot)
     if ((traits & IS_LOAD) != 0) {
         done =
             (traits & IS_ATOMIC) != 0 ? memory_.load_and_reserve(seq, slot) : memory_.load(seq, slot, record);
-        done += load_extra(record.decoded);
+        done += load_extra(record.decoded, timings_.of(record.decoded));
         slot.data_delay = saturated(done - slot.issue);
     }
     if ((traits & IS_STORE) != 0)
@@ -107,8 +107,9 @@ void Pipeline::complete_again(uint64_t first)
         room -= slot_of(seq).ops;
     for (uint64_t seq = first; seq < state_.seq; seq++) {
         slot &slot = slot_of(seq);
-        const uint64_t earliest =
-            slot.ops == 0 ? 0 : earliest_completion(slot, timings_.of(slot.record->decoded));
+        const uint64_t earliest = slot.ops == 0 ? 0
+                                                : earliest_completion(slot, timings_.of(slot.record->decoded),
+                                                                      slot_has(&slot, SIGNAL_STORE));
         const bool starts = grouped ? slot_has(&slot, SIGNAL_COMPLETION_CYCLE)
                                     : earliest > cycle || (slot.ops > room && slot.ops != 0);
         cycle = std::max(earliest, cycle + static_cast<uint64_t>(starts));

@@ -18,7 +18,7 @@ public:
     explicit StoreQueue(const chip_config &config)
         : forward_(config.latency.store_forward), renamed_(config.latency.renamed_forward),
           stall_(config.latency.forward_stall), caution_(static_cast<uint16_t>(config.core.load_caution)),
-          written_(config.core.store_queue)
+          last_entry_(config.core.store_queue - 1), written_(config.core.store_queue)
     {
     }
 
@@ -29,7 +29,7 @@ public:
     void push(uint64_t leaves)
     {
         last_written_ = written_[next_] = std::max(last_written_, leaves);
-        next_ = next_ + 1 == written_.size() ? 0 : next_ + 1;
+        next_ = next_ == last_entry_ ? 0 : next_ + 1;
     }
 
     struct Store {
@@ -37,12 +37,16 @@ public:
         uint32_t size, name;
     };
 
-    void offer(const record &store, uint64_t issue, uint64_t data_cycle)
+    __attribute__((always_inline)) void offer(const record &store, uint64_t issue, uint64_t data_cycle)
     {
-        const uint64_t last = (store.data_address + std::min<uint64_t>(store.data_size, 64) - 1) >> 3;
-        for (uint64_t word = store.data_address >> 3; word <= last; word++)
-            stores_[word % stores_.size()] = {word + salt_,       issue,           data_cycle,
-                                              store.data_address, store.data_size, name_of(store)};
+        const uint64_t address = store.data_address, word = address >> 3;
+        const uint32_t size = store.data_size;
+        Store &first = stores_[word % stores_.size()];
+        first = {word + salt_, issue, data_cycle, address, size, name_of(store)};
+        if (__builtin_expect(address % 8 + size > 8, 0)) {
+            for (uint64_t next = word + 1; next <= (address + std::min(size, 64U) - 1) >> 3; next++)
+                (stores_[next % stores_.size()] = first).key = next + salt_;
+        }
         last_issue_ = std::max(last_issue_, issue);
     }
 
@@ -51,9 +55,11 @@ public:
     {
         const uint64_t word = load.data_address >> 3;
         const Store &store = stores_[word % stores_.size()];
+        if (store.key != word + salt_)
+            return nullptr;
         const bool overlaps = load.data_address - store.address + load.data_size - 1 <
                               uint64_t{store.size} + load.data_size - 1;
-        return store.key == word + salt_ && overlaps ? &store : nullptr;
+        return overlaps ? &store : nullptr;
     }
 
     // When the load can have that store's bytes.
@@ -111,6 +117,7 @@ private:
 
     const uint64_t forward_, renamed_, stall_;
     const uint16_t caution_;
+    const uint64_t last_entry_;
     std::array<Store, 256> stores_{}; // the latest to each doubleword
     uint64_t salt_ = 1;               // changes every key, so that flushed stores forward nothing
     std::vector<uint64_t> written_;

@@ -71,15 +71,25 @@ void Bhrb::follow(const span &span, uint64_t mmcra)
         return;
     // Only the newest branches can still be in the buffer when the span ends.
     const uint32_t required = required_traits.at(filter_of(mmcra));
-    std::array<uint64_t, BHRB_ENTRIES> newest_first; // NOLINT(*-member-init)
-    uint32_t found = 0;
-    for (uint64_t seq = span.completed; seq-- > span.first && found < BHRB_ENTRIES;) {
-        const slot &slot = *span_slot(&span, seq);
-        newest_first[found] = seq;
-        if (required == 0 || (slot.record->decoded.traits & required) == required)
-            found += static_cast<uint32_t>(slot_has(&slot, SIGNAL_TAKEN_BRANCH));
+    constexpr uint64_t stride = 8;
+    std::array<uint64_t, BHRB_ENTRIES + stride> newest_first; // NOLINT(*-member-init)
+    uint64_t found = 0;
+    for (uint64_t end = span.completed; end > span.first && found < BHRB_ENTRIES;) {
+        // An aligned stride lies together in the ring, and is searched without a branch.
+        if (required == 0 && end % stride == 0 && end - span.first >= stride) {
+            const slot *slots = span_slot(&span, end -= stride);
+#pragma GCC unroll 8
+            for (uint64_t index = stride; index-- > 0;) {
+                newest_first[found] = end + index;
+                found += slots[index].signals >> SIGNAL_TAKEN_BRANCH & 1;
+            }
+            continue;
+        }
+        const slot &slot = *span_slot(&span, --end);
+        if (slot_has(&slot, SIGNAL_TAKEN_BRANCH) && (slot.record->decoded.traits & required) == required)
+            newest_first[found++] = end;
     }
-    while (found-- > 0)
+    for (found = std::min<uint64_t>(found, BHRB_ENTRIES); found-- > 0;)
         record_branch(*span_slot(&span, newest_first[found]), newest_first[found]);
 }
 
