@@ -37,7 +37,7 @@ COLD void Pipeline::stall()
     state_.next_fetch = std::max(state_.next_fetch, state_.fetched + 1) + length;
     state_.dispatch += length;
     state_.complete += length;
-    state_.fetch_room = state_.dispatch_room = 0;
+    state_.fetch_room = state_.dispatch_room = state_.complete_room = 0;
     state_.restart = state_.seq;
     expect_stall_after(state_.complete);
 }
