@@ -66,6 +66,7 @@ struct chip_config {
         uint64_t address_ops, to_vector_ops; // dispatch slots of these two operations
         uint64_t fuses_arithmetic; // switch: with fusion, so are an addition or the like and its branch
         uint64_t issue_queue, vector_queue; // 0 for no limit, and for none of its own
+        uint64_t shared_entries;            // a percentage
         uint64_t store_queue;
         uint64_t load_caution; // how often a load waits for older stores after it has read from a late one
         uint64_t interrupt_retires;      // instructions; 0 for all that complete with the oldest

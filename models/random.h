@@ -25,6 +25,7 @@ enum class Chooser : uint64_t {
     noise_stall,
     sibling_busy,
     sibling_turn,
+    shared_entry,
 };
 
 class Random

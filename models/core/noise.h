@@ -56,6 +56,11 @@ public:
         return (bits >> 32) * 100 >> 32 < sibling_turns_ ? length : 0;
     }
 
+    bool happens(uint64_t percentage, uint64_t seq) const
+    {
+        return (random_.draw(Chooser::shared_entry, seq) >> 32) * 100 >> 32 < percentage;
+    }
+
 private:
     const uint64_t interval_, mean_, sibling_busy_, sibling_turns_, sibling_cycles_;
     const Random random_;

@@ -55,7 +55,8 @@ private:
         uint64_t dispatch = 0;
         uint64_t issue = 0; // of the youngest instruction
         uint64_t complete = 0;
-        uint64_t restart = 0; // the first instruction since fetch was last held
+        uint64_t restart = 0;  // the first instruction since fetch was last held
+        uint64_t unpaired = 0; // the instruction after the last two that shared an entry
         uint32_t group = 0;
         int32_t fetch_room = 0, blocks_left = 0;
         int32_t dispatch_room = 0, branch_room = 0, non_branch_room = 0, complete_room = 0;
@@ -91,6 +92,7 @@ private:
     }
 
     void expect_stall_after(uint64_t cycle);
+    void share_entry(const slot &slot, uint64_t earliest);
     void settle_groups(uint64_t first);
 
     // stages.cpp. Each I is an Instruction.

@@ -92,6 +92,8 @@ const struct parameter parameters[] = {
      .default_text = "0"},
     {CHIP(core.vector_queue), "The same for floating-point and vector ops; 0 if they share that queue", ALL,
      COUNT(0, MAX_WINDOW), .default_text = "0"},
+    {CHIP(core.shared_entries), "Percentage of neighbouring simple ops that complete as a pair, without groups", ALL,
+     COUNT(0, 100), .default_text = "0"},
     {CHIP(core.store_queue), "Stores between dispatch and the cache", ALL, COUNT(1, MAX_WINDOW),
      .default_text = "64"},
     {CHIP(core.load_caution), "Times that a load waits for older stores' addresses, once it has read from a late one",
