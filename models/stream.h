@@ -63,7 +63,7 @@ struct span {
     uint64_t first, completed, end;
     struct moment from, to;
     enum privilege privilege;
-    bool all_data_hit; // a hint that spares a search: none of them missed the data cache or a translation
+    uint64_t absent_signals; // a hint that spares a search: none of the instructions has any of these
 };
 
 static inline const struct slot *span_slot(const struct span *span, uint64_t seq)

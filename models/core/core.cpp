@@ -183,7 +183,7 @@ span Core::span_to(moment end)
                  now_,
                  end,
                  privilege_,
-                 pipeline_.after_last_data_miss() <= completed_};
+                 memory().signals_absent_from(completed_)};
     for (uint64_t high = span.end; span.completed < high;) {
         const uint64_t middle = span.completed + (high - span.completed) / 2;
         if (is_before(end, {span_slot(&span, middle)->complete, middle + 1}))

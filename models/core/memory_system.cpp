@@ -211,6 +211,7 @@ uint64_t MemorySystem::translate_data(const Request &request, slot &slot)
     }
     bool tlb_missed = false;
     const uint64_t ready = reload_translation(request, derat_, config_.derat.miss_penalty, tlb_missed);
+    after_last_page_miss_ = std::max(after_last_page_miss_, request.seq + 1);
     slot.signals |= SIGNAL_BIT(SIGNAL_DERAT_MISS) | (tlb_missed ? SIGNAL_BIT(SIGNAL_DTLB_MISS) : 0);
     return ready;
 }
@@ -234,9 +235,8 @@ uint64_t MemorySystem::fetch_slowly(uint64_t seq, slot &slot, uint64_t address)
     return arrival.cycle;
 }
 
-MemorySystem::Request MemorySystem::begin_access(uint64_t seq, const slot &slot)
+MemorySystem::Request MemorySystem::request_of(uint64_t seq, const slot &slot)
 {
-    after_last_data_miss_ = std::max(after_last_data_miss_, seq + 1);
     return {seq, slot.issue, slot.record->data_address, Asker::data};
 }
 
@@ -250,6 +250,7 @@ uint64_t MemorySystem::load_line(const Request &request, slot &slot)
             miss_queue_.begin(), miss_queue_.end(), [&](uint64_t free_at) { return free_at > translated; }));
     if (line == nullptr) {
         const Arrival arrival = bring_to_l1(request, translated);
+        after_last_load_miss_ = std::max(after_last_load_miss_, request.seq + 1);
         slot.signals |=
             SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals.at(arrival.level) | source_details.at(arrival.source);
         train_prefetchers(request, slot, translated, true);
@@ -265,7 +266,7 @@ uint64_t MemorySystem::load_line(const Request &request, slot &slot)
 
 uint64_t MemorySystem::load_slowly(uint64_t seq, slot &slot)
 {
-    Request request = begin_access(seq, slot);
+    Request request = request_of(seq, slot);
     uint64_t ready = load_line(request, slot);
     if (crosses_line(*slot.record)) {
         const uint64_t first_line = slot.signals & line_signals;
@@ -286,6 +287,7 @@ uint64_t MemorySystem::load_and_reserve(uint64_t seq, slot &slot)
     after_last_larx_ = std::max(after_last_larx_, seq + 1);
     if (!slot_has(&slot, SIGNAL_LOAD_HIT) || config_.memory.larx_uses_l2 == 0)
         return ready;
+    after_last_load_miss_ = std::max(after_last_load_miss_, seq + 1);
     slot.signals &= ~SIGNAL_BIT(SIGNAL_LOAD_HIT);
     slot.signals |= SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals.at(level_l2);
     return std::max(ready, slot.issue + config_.l2.latency);
@@ -304,6 +306,7 @@ MemorySystem::Stored MemorySystem::store_line(const Request &request, slot &slot
     }
     const Arrival arrival = config_.memory.store_allocates != 0 ? bring_to_l1(request, translated)
                                                                 : bring_to_l2(request, translated);
+    after_last_store_miss_ = std::max(after_last_store_miss_, request.seq + 1);
     slot.signals |= SIGNAL_BIT(SIGNAL_STORE_MISS) | source_details.at(arrival.source) |
                     (arrival.level != level_l2 ? SIGNAL_BIT(SIGNAL_STORE_L2_MISS) : 0);
     train_prefetchers(request, slot, translated, true);
@@ -312,7 +315,7 @@ MemorySystem::Stored MemorySystem::store_line(const Request &request, slot &slot
 
 MemorySystem::Stored MemorySystem::store_slowly(uint64_t seq, slot &slot)
 {
-    Request request = begin_access(seq, slot);
+    Request request = request_of(seq, slot);
     const auto store_and_own = [&] {
         Stored stored = store_line(request, slot);
         if (is_coherent() && (slot.record->decoded.traits & STORES_ELSEWHERE) == 0)
@@ -333,7 +336,7 @@ MemorySystem::Stored MemorySystem::store_slowly(uint64_t seq, slot &slot)
 // A prefetch instruction moves its line as a load does, but nothing waits for it and it is no demand miss.
 void MemorySystem::prefetch(uint64_t seq, slot &slot)
 {
-    load_line(begin_access(seq, slot), slot);
+    load_line(request_of(seq, slot), slot);
     slot.signals |= (overtaken_.empty() ? 0 : SIGNAL_BIT(DETAIL_OVERTOOK)) |
                     (slot_has(&slot, SIGNAL_LOAD_MISS) ? SIGNAL_BIT(DETAIL_PREFETCH_MISS) : 0);
     slot.signals &= ~(SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals[0] | load_signals[1] | load_signals[2]);
@@ -368,7 +371,8 @@ void MemorySystem::flush(uint64_t seq, uint64_t cycle)
         free_at = std::min(free_at, cycle);
     for (SharedUnit &bus : buses_)
         bus.clear();
-    after_last_data_miss_ = std::min(after_last_data_miss_, seq);
+    for (uint64_t *after : {&after_last_load_miss_, &after_last_store_miss_, &after_last_page_miss_})
+        *after = std::min(*after, seq);
     youngest_ = std::min(youngest_, seq);
     fetch_page_ = repeated_ = NEVER;
 }

@@ -78,8 +78,14 @@ public:
     // Withdraws an instruction's requests and their signals, so that its access can be made again.
     void withdraw(uint64_t seq, slot &slot);
 
-    // No instruction from this one on has missed the data cache or a data translation.
-    uint64_t after_last_data_miss() const { return after_last_data_miss_; }
+    // Some signals that no instruction from this one on has.
+    uint64_t signals_absent_from(uint64_t seq) const
+    {
+        return (after_last_load_miss_ <= seq ? SIGNAL_BIT(SIGNAL_LOAD_MISS) : 0) |
+               (after_last_store_miss_ <= seq ? SIGNAL_BIT(SIGNAL_STORE_MISS) : 0) |
+               (after_last_page_miss_ <= seq ? SIGNAL_BIT(SIGNAL_DERAT_MISS) | SIGNAL_BIT(SIGNAL_DTLB_MISS)
+                                             : 0);
+    }
 
     void retire(uint64_t seq); // everything before it has completed
 
@@ -120,20 +126,23 @@ private:
 
     bool crosses_line(const record &record) const
     {
-        return (record.data_address ^ (record.data_address + record.data_size - 1)) >> line_shift_ != 0;
+        return (record.data_address ^ (record.data_address + record.data_size - 1)) >=
+               config_.memory.line_size;
     }
 
     // Whether the page and the line are both at hand, and there is nothing more to do.
     template <bool Writes>
     __attribute__((always_inline)) bool hits(const slot &slot, const record &record)
     {
-        const Cache::Entry *page = derat_.find(page_of(record.data_address));
-        const Cache::Entry *line = l1d_.find(line_of(record.data_address));
-        return page != nullptr && line != nullptr && std::max(page->ready, line->ready) <= slot.issue &&
+        const uint64_t address = record.data_address, issue = slot.issue;
+        const uint64_t page_number = page_of(address), line_number = line_of(address);
+        const Cache::Entry *page = derat_.find(page_number);
+        const Cache::Entry *line = l1d_.find(line_number);
+        return page != nullptr && line != nullptr && page->ready <= issue && line->ready <= issue &&
                !line->prefetched && !(Writes && line->read_only) && !crosses_line(record);
     }
 
-    Request begin_access(uint64_t seq, const slot &slot);
+    static Request request_of(uint64_t seq, const slot &slot);
     uint64_t fetch_slowly(uint64_t seq, slot &slot, uint64_t address);
     uint64_t load_slowly(uint64_t seq, slot &slot);
     Stored store_slowly(uint64_t seq, slot &slot);
@@ -164,7 +173,7 @@ private:
     const std::array<uint64_t, 3> line_ticks_; // that a line takes on the bus from each level
     uint64_t space_ = 0;
     uint64_t fetch_page_ = NEVER;
-    uint64_t after_last_data_miss_ = 0;
+    uint64_t after_last_load_miss_ = 0, after_last_store_miss_ = 0, after_last_page_miss_ = 0;
     uint64_t youngest_ = 0;
     uint64_t repeated_ = NEVER; // the instruction whose access is being made again
     Cache l1i_, l1d_, l2_, ierat_, derat_, tlb_;

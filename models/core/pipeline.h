@@ -31,7 +31,6 @@ public:
 
     uint64_t scheduled() const { return state_.seq; }
     uint64_t last_completion() const { return state_.complete; }
-    uint64_t after_last_data_miss() const { return memory_.after_last_data_miss(); }
     MemorySystem &memory() { return memory_; }
     slot *ring() { return slots_.data(); }
     uint64_t ring_mask() const { return ring_mask_; }

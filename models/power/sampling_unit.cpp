@@ -116,7 +116,7 @@ void SamplingUnit::follow_completion(const span &span)
 
 void SamplingUnit::follow_accesses(const span &span)
 {
-    if (span.all_data_hit && sdar_signals_ != SIGNAL_BIT(SIGNAL_STORE))
+    if ((sdar_signals_ & ~span.absent_signals) == 0)
         return;
     moment latest = span.from;
     for (uint64_t seq = span.first; seq < span.end; seq++) {
