@@ -26,6 +26,7 @@ build_packages=(
     libinih-dev
     libjansson-dev
     libsystemc-dev
+    libzstd-dev
     libzydis-dev
     linux-source-6.12
     make

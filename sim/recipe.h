@@ -7,6 +7,7 @@ enum {
     MAX_REPEATED_OPTION = 256,
     DEFAULT_PERIOD = 10007, // a prime, so that it is unlikely to keep step with a loop
     DEFAULT_QUANTUM = 100000,
+    DEFAULT_STACK_DUMP = 8192,
 };
 
 struct string_list {
@@ -36,6 +37,8 @@ struct recipe {
     uint64_t branch_request;         // PERF_SAMPLE_BRANCH_* bits
     const char *software_filter;     // "builtin", "none" or a file; NULL for the default
     const char *interrupt_registers; // names with commas, "" for all, or NULL for none
+    const char *user_registers;      // likewise
+    uint64_t stack_dump_size;        // for --call-graph dwarf, which is not `call_chains`; or 0
     uint64_t ring_pages;             // 0 for a ring that never fills
     enum driver_ip_source ip_source;
     bool call_chains, data_addresses, weights, raw, physical_addresses, cpu_numbers;
@@ -43,6 +46,10 @@ struct recipe {
     // For skew alone.
     uint32_t samplers;    // a bit for each of sampler_table[]
     uint32_t attribution; // an enum attribution
+
+    // For perf.data alone.
+    uint64_t compression_level; // 0 for none
+    bool big_endian_file, switch_events, build_ids_in_mappings;
 
     // These change no result, and are no part of what a file records.
     uint64_t quantum;

@@ -1,9 +1,13 @@
-// Writes and reads perf.data, in file and in pipe layout, in constant memory.
+// Writes and reads perf.data, in either layout and byte order, compressed or not, in constant memory.
 #pragma once
 
 #include "traces/perf_record.h"
 
 #include <stdio.h>
+
+enum {
+    PERF_DATA_MAX_COMPRESSION = 22
+};
 
 struct perf_data_event {
     struct perf_event_attr attr; // `size` is set by the writer
@@ -35,7 +39,9 @@ struct perf_data_description {
     size_t event_count;
     const struct perf_data_pmu *pmus;
     size_t pmu_count;
-    bool pipe_layout; // needed where the stream cannot seek: output_file's `direct`
+    bool pipe_layout;           // needed where the stream cannot seek: output_file's `direct`
+    bool big_endian;            // in a pipe such a file has no features, and so cannot be compressed
+    uint32_t compression_level; // zstd's, or 0 for none
 
     const char *const *command_line; // ends with NULL; may be NULL
     uint64_t memory_size;            // in bytes, all in one NUMA node
@@ -92,6 +98,11 @@ struct perf_data_item {
 
 typedef int32_t perf_data_visitor(void *context, const struct perf_data_item *item);
 
-// Visits the kernel's records (not perf's own, such as FINISHED_ROUND) in the file's order. Returns 0, the
-// first result of `visit` that is not 0, -EBADMSG for a damaged file, or another negative errno.
+// Visits the kernel's records (not perf's own, such as FINISHED_ROUND) in the file's order, expanded and in
+// the host's byte order. Returns 0, the first result of `visit` that is not 0, -EBADMSG for a damaged file,
+// or another negative errno.
 int32_t perf_data_read(FILE *stream, perf_data_visitor *visit, void *context);
+
+// Writes out all that a file says, in a form that is only good for comparing, and that does not depend on
+// which version of zstd compressed it. Returns 0, -ENODATA if the file is not compressed, or as above.
+int32_t perf_data_expand(FILE *stream, FILE *contents);

@@ -1,6 +1,8 @@
 // The feature sections of perf.data, which describe the simulated machine and its events.
 #include "traces/perf_data_layout.h"
+#include "traces/perf_swap.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -9,45 +11,76 @@ enum {
     KIB = 1024,
     SECTION_VERSION = 1, // of the caches and of the memory topology
     MEMORY_BLOCKS = 64,
+    COMPRESSION_ZSTD = 1,
+    DEFAULT_RING_SIZE = 129 * 4096, // perf's, which a reader takes as the most that a record expands to
 };
 
-static void put_number(FILE *stream, size_t number)
+static void put_number(struct field_stream stream, size_t number)
 {
-    uint32_t stored = (uint32_t)number;
-    fwrite(&stored, sizeof stored, 1, stream);
+    uint32_t stored = stream.big_endian ? htobe32((uint32_t)number) : (uint32_t)number;
+    fwrite(&stored, sizeof stored, 1, stream.file);
 }
 
-static bool put_word(FILE *stream, uint64_t word)
+static bool put_word(struct field_stream stream, uint64_t word)
 {
-    fwrite(&word, sizeof word, 1, stream);
+    uint64_t stored = stream.big_endian ? htobe64(word) : word;
+    fwrite(&stored, sizeof stored, 1, stream.file);
     return true;
 }
 
-static bool put_text(FILE *stream, const char *text)
+void perf_data_put_words(struct field_stream stream, const void *words, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, (const uint8_t *)words + offset, sizeof word);
+        put_word(stream, word);
+    }
+}
+
+void perf_data_put_header(struct field_stream stream, struct perf_event_header header)
+{
+    if (stream.big_endian)
+        perf_swap_header(&header);
+    fwrite(&header, sizeof header, 1, stream.file);
+}
+
+void perf_data_put_compression(struct field_stream stream, uint32_t level, uint64_t ratio)
+{
+    put_number(stream, 0); // version
+    put_number(stream, COMPRESSION_ZSTD);
+    put_number(stream, level);
+    put_number(stream, ratio);
+    put_number(stream, DEFAULT_RING_SIZE);
+}
+
+static bool put_text(struct field_stream stream, const char *text)
 {
     static const uint8_t zeros[TEXT_ALIGNMENT];
     size_t length = strlen(text);
     size_t padding = TEXT_ALIGNMENT - length % TEXT_ALIGNMENT;
     put_number(stream, length + padding);
-    fputs(text, stream);
-    fwrite(zeros, 1, padding, stream);
+    fputs(text, stream.file);
+    fwrite(zeros, 1, padding, stream.file);
     return true;
 }
 
-void perf_data_put_attr(FILE *stream, const struct perf_event_attr *attr)
+void perf_data_put_attr(struct field_stream stream, const struct perf_event_attr *attr)
 {
     struct perf_event_attr stored = *attr;
     stored.size = STORED_ATTR_SIZE;
-    fwrite(&stored, STORED_ATTR_SIZE, 1, stream);
+    if (stream.big_endian)
+        perf_swap_attr(&stored, STORED_ATTR_SIZE, PERF_TO_BIG_ENDIAN);
+    fwrite(&stored, STORED_ATTR_SIZE, 1, stream.file);
 }
 
-void perf_data_put_ids(FILE *stream, const struct perf_data_description *description, size_t event)
+void perf_data_put_ids(struct field_stream stream, const struct perf_data_description *description,
+                       size_t event)
 {
     for (uint32_t number = 0; number <= description->spare_ids; number++)
         put_word(stream, perf_data_spare_id(description->events[event].id, number));
 }
 
-static bool put_events(FILE *stream, const struct perf_data_description *description)
+static bool put_events(struct field_stream stream, const struct perf_data_description *description)
 {
     put_number(stream, description->event_count);
     put_number(stream, STORED_ATTR_SIZE);
@@ -56,12 +89,12 @@ static bool put_events(FILE *stream, const struct perf_data_description *descrip
         perf_data_put_attr(stream, &event->attr);
         put_number(stream, 1);
         put_text(stream, event->name);
-        fwrite(&event->id, sizeof event->id, 1, stream);
+        put_word(stream, event->id);
     }
     return true;
 }
 
-static bool put_groups(FILE *stream, const struct perf_data_description *description)
+static bool put_groups(struct field_stream stream, const struct perf_data_description *description)
 {
     size_t groups = 0;
     for (size_t i = 0; i < description->event_count; i++)
@@ -85,7 +118,7 @@ static bool has_branch_stacks(const struct perf_data_description *description)
     return false;
 }
 
-static bool put_pmu_mappings(FILE *stream, const struct perf_data_description *description)
+static bool put_pmu_mappings(struct field_stream stream, const struct perf_data_description *description)
 {
     put_number(stream, description->pmu_count);
     for (size_t i = 0; i < description->pmu_count; i++) {
@@ -101,7 +134,8 @@ static bool has_capabilities(const struct perf_data_pmu *pmu, bool of_cpu)
     return pmu->capabilities && pmu->capabilities[0] && (strcmp(pmu->name, "cpu") == 0) == of_cpu;
 }
 
-static bool put_capabilities(FILE *stream, const struct perf_data_description *description, bool of_cpu)
+static bool put_capabilities(struct field_stream stream, const struct perf_data_description *description,
+                             bool of_cpu)
 {
     size_t pmus = 0;
     for (size_t i = 0; i < description->pmu_count; i++)
@@ -129,14 +163,14 @@ static uint32_t cpu_count(const struct perf_data_description *description)
     return description->cpu_count ? description->cpu_count : 1;
 }
 
-static bool put_cpu_count(FILE *stream, const struct perf_data_description *description)
+static bool put_cpu_count(struct field_stream stream, const struct perf_data_description *description)
 {
     put_number(stream, cpu_count(description)); // present
     put_number(stream, cpu_count(description)); // online
     return true;
 }
 
-static bool put_command_line(FILE *stream, const struct perf_data_description *description)
+static bool put_command_line(struct field_stream stream, const struct perf_data_description *description)
 {
     static const char *const bare[] = {"pmusim", NULL};
     const char *const *words = description->command_line ? description->command_line : bare;
@@ -150,7 +184,7 @@ static bool put_command_line(FILE *stream, const struct perf_data_description *d
 }
 
 // As sysfs spells a list of CPUs.
-static bool put_cpu_list(FILE *stream, uint32_t first, uint32_t count)
+static bool put_cpu_list(struct field_stream stream, uint32_t first, uint32_t count)
 {
     char list[sizeof "4294967295-4294967295"];
     if (count == 1)
@@ -161,7 +195,7 @@ static bool put_cpu_list(FILE *stream, uint32_t first, uint32_t count)
 }
 
 // One socket, whose cores have one thread each.
-static bool put_cpu_topology(FILE *stream, const struct perf_data_description *description)
+static bool put_cpu_topology(struct field_stream stream, const struct perf_data_description *description)
 {
     uint32_t count = cpu_count(description);
     put_number(stream, 1);
@@ -176,7 +210,7 @@ static bool put_cpu_topology(FILE *stream, const struct perf_data_description *d
     return true;
 }
 
-static bool put_numa_topology(FILE *stream, const struct perf_data_description *description)
+static bool put_numa_topology(struct field_stream stream, const struct perf_data_description *description)
 {
     put_number(stream, 1);                            // nodes
     put_number(stream, 0);                            // its number
@@ -185,7 +219,7 @@ static bool put_numa_topology(FILE *stream, const struct perf_data_description *
     return put_cpu_list(stream, 0, cpu_count(description));
 }
 
-static bool put_memory_topology(FILE *stream, const struct perf_data_description *description)
+static bool put_memory_topology(struct field_stream stream, const struct perf_data_description *description)
 {
     uint64_t span = description->physical_span ? description->physical_span : description->memory_size;
     put_word(stream, SECTION_VERSION);
@@ -204,7 +238,8 @@ static uint32_t copies_of(const struct perf_data_description *description,
     return cache->per_cpu ? cpu_count(description) : 1;
 }
 
-static void put_cache(FILE *stream, const struct perf_data_cache *cache, uint32_t first_cpu, uint32_t cpus)
+static void put_cache(struct field_stream stream, const struct perf_data_cache *cache, uint32_t first_cpu,
+                      uint32_t cpus)
 {
     char size[sizeof "18446744073709551615K"];
     snprintf(size, sizeof size, "%" PRIu64 "K", cache->size / KIB);
@@ -217,7 +252,7 @@ static void put_cache(FILE *stream, const struct perf_data_cache *cache, uint32_
     put_cpu_list(stream, first_cpu, cpus);
 }
 
-static bool put_caches(FILE *stream, const struct perf_data_description *description)
+static bool put_caches(struct field_stream stream, const struct perf_data_description *description)
 {
     uint32_t count = 0;
     for (size_t i = 0; i < description->cache_count; i++)
@@ -232,7 +267,7 @@ static bool put_caches(FILE *stream, const struct perf_data_description *descrip
     return count > 0;
 }
 
-bool perf_data_put_feature(FILE *stream, enum feature feature,
+bool perf_data_put_feature(struct field_stream stream, enum feature feature,
                            const struct perf_data_description *description)
 {
     switch (feature) {

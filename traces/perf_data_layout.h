@@ -4,11 +4,13 @@
 #include "traces/perf_data.h"
 
 #define PERF_DATA_MAGIC "PERFILE2"
+#define PERF_DATA_BIG_ENDIAN_MAGIC "2ELIFREP"
 
 enum {
     // perf refuses an attr that is longer than its own, and this is the size in Linux 5.13 to 6.2.
     STORED_ATTR_SIZE = 128,
     PIPE_HEADER_SIZE = 16,
+    COMPRESSION_RATIO_OFFSET = 12, // in its feature
 };
 
 enum tool_record_type {
@@ -18,6 +20,7 @@ enum tool_record_type {
     RECORD_FINISHED_ROUND = 68,
     RECORD_EVENT_UPDATE = 78,
     RECORD_FEATURE = 80,
+    RECORD_COMPRESSED = 81,
 };
 
 enum feature {
@@ -40,6 +43,7 @@ enum feature {
     FEATURE_CACHES = 20,
     FEATURE_SAMPLE_TIME = 21,
     FEATURE_MEMORY_TOPOLOGY = 22,
+    FEATURE_COMPRESSED = 27,
     FEATURE_CPU_PMU_CAPS = 28,
     FEATURE_PMU_CAPS = 31,
     FEATURE_END = 32,
@@ -62,11 +66,20 @@ struct attr_entry {
     struct file_section ids;
 };
 
-void perf_data_put_attr(FILE *stream, const struct perf_event_attr *attr);
+struct field_stream {
+    FILE *file;
+    bool big_endian;
+};
+
+void perf_data_put_words(struct field_stream stream, const void *words, size_t size);
+void perf_data_put_header(struct field_stream stream, struct perf_event_header header);
+void perf_data_put_attr(struct field_stream stream, const struct perf_event_attr *attr);
+void perf_data_put_compression(struct field_stream stream, uint32_t level, uint64_t ratio);
 
 // Writes the event's 1 + spare_ids ids.
-void perf_data_put_ids(FILE *stream, const struct perf_data_description *description, size_t event);
+void perf_data_put_ids(struct field_stream stream, const struct perf_data_description *description,
+                       size_t event);
 
 // Writes the body of any feature but those that depend on the records. False if the file should not have it.
-bool perf_data_put_feature(FILE *stream, enum feature feature,
+bool perf_data_put_feature(struct field_stream stream, enum feature feature,
                            const struct perf_data_description *description);

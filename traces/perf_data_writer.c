@@ -1,4 +1,6 @@
+#include "traces/perf_data_compressor.h"
 #include "traces/perf_data_layout.h"
+#include "traces/perf_swap.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -20,20 +22,22 @@ struct build_id {
         struct perf_event_header header;
         int32_t machine; // -1 is the host, as opposed to a KVM guest
         uint8_t bytes[PERF_BUILD_ID_CAPACITY];
-        uint32_t size;
+        uint8_t size, unused[3];
     } record;
     char path[];
 };
 
 struct perf_data_writer {
-    FILE *stream;
+    struct field_stream stream;
+    struct compressor *compressor; // or NULL
     struct perf_data_description description;
     struct file_header header;
-    uint64_t round_start;
+    uint64_t record_bytes, round_start; // before compression
     uint64_t first_sample_time, last_sample_time;
     bool has_sample_times;
     int32_t error;
     STAILQ_HEAD(, build_id) build_ids;
+    union perf_record swapped;
 };
 
 struct feature_body {
@@ -50,7 +54,7 @@ static int32_t keep_error(struct perf_data_writer *writer, int32_t error)
 
 static void put(struct perf_data_writer *writer, const void *data, size_t size)
 {
-    if (fwrite_unlocked(data, 1, size, writer->stream) != size)
+    if (fwrite_unlocked(data, 1, size, writer->stream.file) != size)
         keep_error(writer, -errno);
 }
 
@@ -59,20 +63,23 @@ static void put_header(struct perf_data_writer *writer, enum tool_record_type ty
     struct perf_event_header header = {.type = type, .size = (uint16_t)(sizeof header + body_size)};
     if (sizeof header + body_size > UINT16_MAX)
         keep_error(writer, -E2BIG);
-    put(writer, &header, sizeof header);
+    perf_data_put_header(writer->stream, header);
 }
 
-static void put_build_id(FILE *stream, const struct build_id *id)
+// The only number after the header, -1, reads the same in both byte orders.
+static void put_build_id(struct field_stream stream, const struct build_id *id)
 {
-    fwrite(&id->record, sizeof id->record, 1, stream);
-    fwrite(id->path, id->record.header.size - sizeof id->record, 1, stream);
+    perf_data_put_header(stream, id->record.header);
+    fwrite((const uint8_t *)&id->record + sizeof id->record.header,
+           sizeof id->record - sizeof id->record.header, 1, stream.file);
+    fwrite(id->path, id->record.header.size - sizeof id->record, 1, stream.file);
 }
 
 // False if the file is not to have the feature. The caller frees the bytes either way.
 static bool render_feature(struct perf_data_writer *writer, enum feature feature, struct feature_body *body)
 {
-    FILE *stream = open_memstream(&body->bytes, &body->size);
-    if (!stream) {
+    struct field_stream stream = {open_memstream(&body->bytes, &body->size), writer->stream.big_endian};
+    if (!stream.file) {
         keep_error(writer, -ENOMEM);
         return false;
     }
@@ -82,10 +89,16 @@ static bool render_feature(struct perf_data_writer *writer, enum feature feature
             put_build_id(stream, id);
         present = !STAILQ_EMPTY(&writer->build_ids);
     } else if (feature == FEATURE_SAMPLE_TIME) {
-        fwrite((uint64_t[]){writer->first_sample_time, writer->last_sample_time}, WORD, 2, stream);
+        const uint64_t times[] = {writer->first_sample_time, writer->last_sample_time};
+        perf_data_put_words(stream, times, sizeof times);
         present = writer->has_sample_times;
+    } else if (feature == FEATURE_COMPRESSED) {
+        uint64_t stored = writer->header.data.size;
+        perf_data_put_compression(stream, writer->description.compression_level,
+                                  stored ? (writer->record_bytes + stored / 2) / stored : 0);
+        present = writer->compressor != NULL;
     }
-    if (fclose(stream))
+    if (fclose(stream.file))
         keep_error(writer, -ENOMEM);
     return present;
 }
@@ -97,7 +110,7 @@ static void put_keyed(struct perf_data_writer *writer, enum tool_record_type typ
     static const uint8_t zeros[WORD];
     size_t padding = -size % WORD;
     put_header(writer, type, key_count * WORD + size + padding);
-    put(writer, keys, key_count * WORD);
+    perf_data_put_words(writer->stream, keys, key_count * WORD);
     put(writer, body, size);
     put(writer, zeros, padding);
 }
@@ -110,14 +123,15 @@ static size_t size_of_ids(const struct perf_data_writer *writer)
 static void start_pipe(struct perf_data_writer *writer)
 {
     writer->header.size = PIPE_HEADER_SIZE;
-    put(writer, &writer->header, PIPE_HEADER_SIZE);
+    perf_data_put_words(writer->stream, &writer->header, PIPE_HEADER_SIZE);
     for (size_t i = 0; i < writer->description.event_count; i++) {
         const struct perf_data_event *event = &writer->description.events[i];
         put_header(writer, RECORD_ATTR, STORED_ATTR_SIZE + size_of_ids(writer));
         perf_data_put_attr(writer->stream, &event->attr);
         perf_data_put_ids(writer->stream, &writer->description, i);
     }
-    for (enum feature feature = 0; feature < FEATURE_END; feature++) {
+    // perf does not swap the number of a feature in a pipe, and then stops at it as unknown.
+    for (enum feature feature = 0; feature < FEATURE_END && !writer->stream.big_endian; feature++) {
         struct feature_body body = {0};
         if (render_feature(writer, feature, &body))
             put_keyed(writer, RECORD_FEATURE, (uint64_t[]){feature}, 1, body.bytes, body.size);
@@ -141,13 +155,24 @@ static void start_file(struct perf_data_writer *writer)
     header->attr_entry_size = sizeof(struct attr_entry);
     header->attrs = (struct file_section){sizeof *header + count * ids, count * sizeof(struct attr_entry)};
     header->data.offset = header->attrs.offset + header->attrs.size;
-    put(writer, header, sizeof *header);
+    perf_data_put_words(writer->stream, header, sizeof *header);
     for (size_t i = 0; i < count; i++)
         perf_data_put_ids(writer->stream, &writer->description, i);
     for (size_t i = 0; i < count; i++) {
         perf_data_put_attr(writer->stream, &events[i].attr);
-        put(writer, &(struct file_section){sizeof *header + i * ids, ids}, sizeof(struct file_section));
+        perf_data_put_words(writer->stream, &(struct file_section){sizeof *header + i * ids, ids},
+                            sizeof(struct file_section));
     }
+}
+
+static void put_compressed(void *context, union perf_record *record)
+{
+    struct perf_data_writer *writer = context;
+    size_t size = record->header.size;
+    if (writer->stream.big_endian)
+        perf_swap_header(&record->header);
+    put(writer, record, size);
+    writer->header.data.size += size;
 }
 
 struct perf_data_writer *perf_data_start(FILE *stream, const struct perf_data_description *description)
@@ -155,7 +180,14 @@ struct perf_data_writer *perf_data_start(FILE *stream, const struct perf_data_de
     struct perf_data_writer *writer = calloc(1, sizeof *writer);
     if (!writer)
         return NULL;
-    writer->stream = stream;
+    if (description->compression_level) {
+        writer->compressor = compressor_start(description->compression_level, put_compressed, writer);
+        if (!writer->compressor) {
+            free(writer);
+            return NULL;
+        }
+    }
+    writer->stream = (struct field_stream){stream, description->big_endian};
     writer->description = *description;
     writer->header = (struct file_header){.magic = PERF_DATA_MAGIC};
     STAILQ_INIT(&writer->build_ids);
@@ -168,9 +200,11 @@ struct perf_data_writer *perf_data_start(FILE *stream, const struct perf_data_de
 
 static void finish_round(struct perf_data_writer *writer)
 {
+    if (writer->compressor)
+        keep_error(writer, compressor_flush(writer->compressor));
     put_header(writer, RECORD_FINISHED_ROUND, 0);
     writer->header.data.size += sizeof(struct perf_event_header);
-    writer->round_start = writer->header.data.size;
+    writer->round_start = writer->record_bytes;
 }
 
 // All of a file's events keep their time in the same place.
@@ -188,15 +222,36 @@ static void note_sample_time(struct perf_data_writer *writer, const union perf_r
     writer->has_sample_times = true;
 }
 
+// The records that are no samples end in the same way for all events.
+static const struct perf_event_attr *attr_of(const struct perf_data_writer *writer,
+                                             const union perf_record *record)
+{
+    const struct perf_data_description *description = &writer->description;
+    for (size_t i = 1; i < description->event_count && record->header.type == PERF_RECORD_SAMPLE; i++)
+        if (description->events[i].id == record->words[1])
+            return &description->events[i].attr;
+    return &description->events[0].attr;
+}
+
 int32_t perf_data_write(struct perf_data_writer *writer, const union perf_record *record)
 {
     if (record->header.size < sizeof record->header) // its encoder failed
         return keep_error(writer, -E2BIG);
     if (record->header.type == PERF_RECORD_SAMPLE)
         note_sample_time(writer, record);
-    put(writer, record, record->header.size);
-    writer->header.data.size += record->header.size;
-    if (writer->header.data.size - writer->round_start >= BYTES_PER_ROUND)
+    size_t size = record->header.size;
+    if (writer->stream.big_endian) {
+        perf_copy_to_big_endian(&writer->swapped, record, attr_of(writer, record));
+        record = &writer->swapped;
+    }
+    if (writer->compressor) {
+        keep_error(writer, compressor_add(writer->compressor, record, size));
+    } else {
+        put(writer, record, size);
+        writer->header.data.size += size;
+    }
+    writer->record_bytes += size;
+    if (writer->record_bytes - writer->round_start >= BYTES_PER_ROUND)
         finish_round(writer);
     return writer->error;
 }
@@ -255,17 +310,17 @@ static void finish_file(struct perf_data_writer *writer)
                                    __builtin_popcountll(header->features[0]) * sizeof section};
     for (uint64_t rest = header->features[0]; rest; rest &= rest - 1) {
         section = (struct file_section){section.offset + section.size, bodies[__builtin_ctzll(rest)].size};
-        put(writer, &section, sizeof section);
+        perf_data_put_words(writer->stream, &section, sizeof section);
     }
     for (enum feature feature = 0; feature < FEATURE_END; feature++) {
         if (header->features[0] >> feature & 1)
             put(writer, bodies[feature].bytes, bodies[feature].size);
         free(bodies[feature].bytes);
     }
-    if (fseek(writer->stream, 0, SEEK_SET))
+    if (fseek(writer->stream.file, 0, SEEK_SET))
         keep_error(writer, -errno);
     else
-        put(writer, header, sizeof *header);
+        perf_data_put_words(writer->stream, header, sizeof *header);
 }
 
 int32_t perf_data_finish(struct perf_data_writer *writer)
@@ -273,13 +328,14 @@ int32_t perf_data_finish(struct perf_data_writer *writer)
     finish_round(writer);
     if (!writer->description.pipe_layout)
         finish_file(writer);
-    if (fflush(writer->stream))
+    if (fflush(writer->stream.file))
         keep_error(writer, -errno);
-    int32_t error = keep_error(writer, ferror(writer->stream) ? -EIO : 0);
+    int32_t error = keep_error(writer, ferror(writer->stream.file) ? -EIO : 0);
     for (struct build_id *id = STAILQ_FIRST(&writer->build_ids), *next = NULL; id; id = next) {
         next = STAILQ_NEXT(id, link);
         free(id);
     }
+    compressor_free(writer->compressor);
     free(writer);
     return error;
 }

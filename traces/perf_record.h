@@ -8,13 +8,13 @@
 
 // The bits of sample_type that have an encoding here. An event that asks for another must be refused.
 #define PERF_SAMPLE_ENCODABLE                                                                                \
-    (((uint64_t)PERF_SAMPLE_WEIGHT_STRUCT * 2 - 1) &                                                         \
-     ~(uint64_t)(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_AUX | PERF_SAMPLE_CGROUP))
+    (((uint64_t)PERF_SAMPLE_WEIGHT_STRUCT * 2 - 1) & ~(uint64_t)(PERF_SAMPLE_AUX | PERF_SAMPLE_CGROUP))
 
 enum {
     PERF_RECORD_CAPACITY = 65536,
     PERF_REGISTER_COUNT = 64,
     PERF_BUILD_ID_CAPACITY = 20,
+    PERF_MAX_STACK_DUMP = 65528,
 };
 
 // The record is the first header.size bytes. There is no need to clear one before encoding into it.
@@ -62,7 +62,9 @@ struct perf_sample {
     size_t branch_count;
     uint64_t branch_hardware_index;
     struct perf_registers user_registers, interrupt_registers;
-    uint64_t weight; // union perf_sample_weight's `full`
+    const void *user_stack; // from the stack pointer up, or NULL if there is no task
+    size_t user_stack_size; // the encoder pads it to the attr's size, or cuts it to what a record holds
+    uint64_t weight;        // union perf_sample_weight's `full`
     uint64_t data_source, transaction, physical_address, data_page_size, code_page_size;
 };
 

@@ -69,6 +69,16 @@ static void take_registers(struct decoder *in, uint64_t mask, struct perf_regist
             take_word_if(in, registers->abi != PERF_SAMPLE_REGS_ABI_NONE && (mask >> number & 1));
 }
 
+static void take_user_stack(struct decoder *in, struct perf_sample *sample)
+{
+    uint64_t size = take_word(in);
+    if (!size)
+        return;
+    sample->user_stack = take(in, size / WORD, 1);
+    sample->user_stack_size = take_word(in);
+    in->overrun |= size % WORD || sample->user_stack_size > size;
+}
+
 static void take_variable_fields(struct decoder *in, const struct perf_event_attr *attr,
                                  struct perf_sample *sample, struct perf_sample_storage *storage)
 {
@@ -88,6 +98,8 @@ static void take_variable_fields(struct decoder *in, const struct perf_event_att
     }
     if (attr->sample_type & PERF_SAMPLE_REGS_USER)
         take_registers(in, attr->sample_regs_user, &sample->user_registers, storage->user_registers);
+    if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+        take_user_stack(in, sample);
 }
 
 static void take_leading_fields(struct decoder *in, uint64_t type, struct perf_sample *sample)

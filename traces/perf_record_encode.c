@@ -129,6 +129,38 @@ static void put_variable_fields(struct encoder *out, const struct perf_event_att
         put_registers(out, attr->sample_regs_user, &sample->user_registers);
 }
 
+static void put_trailing_fields(struct encoder *out, const struct perf_event_attr *attr,
+                                const struct perf_sample *sample)
+{
+    uint64_t type = attr->sample_type;
+    put_word_if(out, type & PERF_SAMPLE_WEIGHT_TYPE, sample->weight);
+    put_word_if(out, type & PERF_SAMPLE_DATA_SRC, sample->data_source);
+    put_word_if(out, type & PERF_SAMPLE_TRANSACTION, sample->transaction);
+    if (type & PERF_SAMPLE_REGS_INTR)
+        put_registers(out, attr->sample_regs_intr, &sample->interrupt_registers);
+    put_word_if(out, type & PERF_SAMPLE_PHYS_ADDR, sample->physical_address);
+    put_word_if(out, type & PERF_SAMPLE_DATA_PAGE_SIZE, sample->data_page_size);
+    put_word_if(out, type & PERF_SAMPLE_CODE_PAGE_SIZE, sample->code_page_size);
+}
+
+// The size of the dump, the dump, and how much of it is valid. As in Linux, it shrinks to fit the record.
+static void put_user_stack(struct encoder *out, const struct perf_event_attr *attr,
+                           const struct perf_sample *sample)
+{
+    struct encoder rest = {.size = out->size + 2 * (size_t)WORD};
+    put_trailing_fields(&rest, attr, sample);
+    size_t room = sample->user_stack && rest.size < out->capacity ? out->capacity - rest.size : 0;
+    size_t size = attr->sample_stack_user < room ? attr->sample_stack_user : room;
+    size_t valid = sample->user_stack_size < size ? sample->user_stack_size : size;
+    put_word(out, size);
+    if (!size)
+        return;
+    put(out, sample->user_stack, valid);
+    memset(out->bytes + out->size, 0, size - valid);
+    out->size += size - valid;
+    put_word(out, valid);
+}
+
 int32_t perf_encode_sample(union perf_record *record, const struct perf_event_attr *attr,
                            const struct perf_sample *sample)
 {
@@ -144,14 +176,9 @@ int32_t perf_encode_sample(union perf_record *record, const struct perf_event_at
     put_word_if(&out, type & PERF_SAMPLE_CPU, sample->origin.cpu);
     put_word_if(&out, type & PERF_SAMPLE_PERIOD, sample->period);
     put_variable_fields(&out, attr, sample);
-    put_word_if(&out, type & PERF_SAMPLE_WEIGHT_TYPE, sample->weight);
-    put_word_if(&out, type & PERF_SAMPLE_DATA_SRC, sample->data_source);
-    put_word_if(&out, type & PERF_SAMPLE_TRANSACTION, sample->transaction);
-    if (type & PERF_SAMPLE_REGS_INTR)
-        put_registers(&out, attr->sample_regs_intr, &sample->interrupt_registers);
-    put_word_if(&out, type & PERF_SAMPLE_PHYS_ADDR, sample->physical_address);
-    put_word_if(&out, type & PERF_SAMPLE_DATA_PAGE_SIZE, sample->data_page_size);
-    put_word_if(&out, type & PERF_SAMPLE_CODE_PAGE_SIZE, sample->code_page_size);
+    if (type & PERF_SAMPLE_STACK_USER)
+        put_user_stack(&out, attr, sample);
+    put_trailing_fields(&out, attr, sample);
     return end(record, &out);
 }
 

@@ -26,12 +26,15 @@ struct register_set {
     const char *const *names; // in the order of Linux's PERF_REG_* numbers; ends with NULL
     uint64_t mask;
     const char *summary;
+    uint64_t user_mask;         // those that belong to a task
+    uint32_t ip, stack_pointer; // their numbers
 };
 
 struct arch_ops {
     const char *name, *article; // "an x86-64" program
     const char *default_cpu;
     enum isa default_isa;
+    uint32_t stack_pointer; // as executor_get() numbers it
     struct driver_range kernel_text, kernel_stack;
     uint64_t vectors[EXCEPTION_COUNT]; // offsets in the text
     // Or NULL

@@ -299,6 +299,9 @@ void kernel_take_interrupt(struct cpu *cpu)
                    &kernel->interrupted);
     if (from_pmu)
         accept_pmu_interrupt(cpu, kernel->privilege);
+    else
+        truth_enter_timer(&cpu->truth, chip_completed(cpu->chip), kernel->interrupted.ip,
+                          chip_cycle(cpu->chip), kernel->privilege);
     enter(cpu, from_pmu ? EXCEPTION_PMU : EXCEPTION_TIMER, kernel->interrupted.ip);
 }
 

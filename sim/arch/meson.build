@@ -1,4 +1,4 @@
-sim_sources += files('arch.c', 'exception.c')
+sim_sources += files('arch.c', 'exception.c', 'user_stack.c')
 sim_sources += files('power/event_branches.c', 'power/kernel_image.c', 'power/power.c', 'power/user_registers.c')
 sim_sources += files('x86/x86.c')
 

@@ -53,7 +53,7 @@ static const struct argp make_parser = {
     .parser = parse_make_option,
     .args_doc = "DIR",
     .doc = "Sample a program, and keep perf.data, its truth and all that made them in the folder DIR.",
-    .children = sampling_children,
+    .children = recording_children,
 };
 
 // The user's options come after the case's own, as if both had been typed.

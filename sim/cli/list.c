@@ -36,6 +36,8 @@ static int32_t list_events(const struct recipe *recipe)
     printf("%-40s %-16s %-8s %s\n", "event", "code", "modelled", "meaning");
     FOR_EACH_PMU (pmu, &session->config)
         status = status ? status : pmu->list_events(&session->machine.cpu->perf);
+    print_event_row("cpu-clock", "software", true, "Nanoseconds, sampled by the kernel's timer");
+    print_event_row("task-clock", "software", true, "The same");
     session_close(session);
     return status;
 }

@@ -2,7 +2,7 @@ cli_sources = files('list.c', 'main.c', 'options.c', 'outputs.c', 'record.c', 'r
 
 cli_sources += files('analysis_options.c', 'calibrate.c')
 cli_sources += files('check.c')
-cli_sources += files('fixture.c')
+cli_sources += files('file_options.c', 'fixture.c')
 cli_sources += files('sweep.c')
 cli_sources += files('parse_recipe.c')
 

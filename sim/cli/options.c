@@ -3,6 +3,7 @@
 #include "sim/error.h"
 #include "sim/perf/branch_filter.h"
 #include "sim/resources.h"
+#include "sim/session/call_graph.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -30,6 +31,7 @@ enum {
     KEY_MAX_SAMPLES,
     KEY_QUANTUM,
     KEY_CALL_GRAPH,
+    KEY_USER_REGS,
     KEY_PHYS_DATA,
     KEY_SAMPLE_CPU,
     KEY_IP,
@@ -293,9 +295,8 @@ static error_t parse_sampling_option(int key, char *text, struct argp_state *sta
         recipe->frequency = parse_number("-F", text, 1);
         return 0;
     case KEY_CALL_GRAPH:
-        if (strcmp(text, "fp") != 0)
-            usage_error("--call-graph %s is not modelled; only fp is", text);
-        recipe->call_chains = true;
+        if (choose_call_graph(recipe, text))
+            usage_error("%s", failure());
         return 0;
     case 'b':
     case 'j':
@@ -303,6 +304,9 @@ static error_t parse_sampling_option(int key, char *text, struct argp_state *sta
         return 0;
     case 'I':
         recipe->interrupt_registers = text ? text : "";
+        return 0;
+    case KEY_USER_REGS:
+        recipe->user_registers = text ? text : "";
         return 0;
     case 'm':
         recipe->ring_pages = parse_ring_pages(text);
@@ -313,6 +317,7 @@ static error_t parse_sampling_option(int key, char *text, struct argp_state *sta
     case ARGP_KEY_SUCCESS:
         if (recipe->period && recipe->frequency)
             usage_error("-c and -F cannot be given together");
+        recipe->call_chains &= !recipe->stack_dump_size; // as in perf, -g does not undo dwarf
         return 0;
     default:
         if (!sampling_flag(recipe, key))
@@ -328,7 +333,8 @@ const struct argp sampling_options = {
             {"count", 'c', "N", 0, "Sample every N events (default 10007)", 0},
             {"freq", 'F', "N", 0, "Sample N times a simulated second", 0},
             {NULL, 'g', NULL, 0, "Record call chains", 0},
-            {"call-graph", KEY_CALL_GRAPH, "fp", 0, "The same", 0},
+            {"call-graph", KEY_CALL_GRAPH, "MODE", 0,
+             "fp, which is the same; or dwarf[,SIZE], to copy SIZE bytes of the stack (default 8192)", 0},
             {"branch-any", 'b', NULL, 0, "Record branch stacks", 0},
             {"branch-filter", 'j', "FILTERS", 0,
              "Record these branches: any, any_call, any_ret, ind_call, cond, ind_jmp, call, save_type, u, k, "
@@ -340,6 +346,7 @@ const struct argp sampling_options = {
             {"raw-samples", 'R', NULL, 0, "Record the raw IBS registers", 0},
             {"sample-cpu", KEY_SAMPLE_CPU, NULL, 0, "Record the CPU's number", 0},
             {"intr-regs", 'I', "NAMES", OPTION_ARG_OPTIONAL, "Record the interrupted registers", 0},
+            {"user-regs", KEY_USER_REGS, "NAMES", OPTION_ARG_OPTIONAL, "Record the program's registers", 0},
             {"mmap-pages", 'm', "N", 0,
              "Pass samples through a ring of N pages, which can fill and lose some", 0},
             {"ip", KEY_IP, "SOURCE", 0, "The address that a POWER sample reports: driver, siar or nip", 0},
@@ -352,6 +359,11 @@ const struct argp sampling_options = {
 
 const struct argp_child running_children[] = {COMMON_CHILDREN, {0}};
 const struct argp_child counting_children[] = {COMMON_CHILDREN, {&event_options, 0, NULL, 0}, {0}};
+const struct argp_child recording_children[] = {COMMON_CHILDREN,
+                                                {&event_options, 0, NULL, 0},
+                                                {&sampling_options, 0, "Sampling:", 1},
+                                                {&file_options, 0, "The file:", 4},
+                                                {0}};
 const struct argp_child sampling_children[] = {
     COMMON_CHILDREN, {&event_options, 0, NULL, 0}, {&sampling_options, 0, "Sampling:", 1}, {0}};
 const struct argp_child analysis_children[] = {COMMON_CHILDREN,

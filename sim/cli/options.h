@@ -11,10 +11,11 @@ extern const struct argp program_options;  // the other common options, and the 
 extern const struct argp event_options;    // -e
 extern const struct argp sampling_options; // the other sampling options
 extern const struct argp analysis_options; // --sampler and --attribution
+extern const struct argp file_options;     // those that only shape perf.data
 
 // Children for a command's own parser, which must give each the recipe with share_recipe().
 extern const struct argp_child running_children[], counting_children[], sampling_children[],
-    analysis_children[];
+    analysis_children[], recording_children[];
 void share_recipe(struct argp_state *state, struct recipe *recipe);
 
 // Parses a command's arguments, of which the first is its name. Ends the process on an error or for --help.

@@ -78,6 +78,9 @@ static int32_t record(struct session *session, struct record_options *options)
     if (options->decode && !has_raw_samples(&session->config))
         return fail("--decode prints the registers of IBS samples, and %s has none; use --trace-driver",
                     session->config.name);
+    if (data->file.direct && options->recipe.big_endian_file && options->recipe.compression_level)
+        return fail(
+            "perf could not read a big-endian pipe that is compressed; name a file with -o, or leave out -z");
     struct session_sink decoder = {.context = session, .sample = print_decoded};
     struct truth_file truth_file;
     if (options->decode)
@@ -102,7 +105,7 @@ int32_t command_record(int32_t argc, char **argv)
             },
         .parser = parse_option,
         .doc = "Sample a program, and write perf.data.",
-        .children = sampling_children,
+        .children = recording_children,
     };
     struct record_options options = {.recipe = DEFAULT_RECIPE, .outputs[OUTPUT_DATA].path = "perf.data"};
     parse_command(&parser, argc, argv, &options);

@@ -1,6 +1,7 @@
 // Puts the machine together.
 #include "sim/machine/machine.h"
 
+#include "sim/arch/user_stack.h"
 #include "sim/error.h"
 #include "sim/perf/guest/guest.h"
 
@@ -28,6 +29,8 @@ static int32_t open_cpu(struct machine *machine, struct cpu *cpu)
     if (!cpu->chip)
         return fail("there is not enough memory for the caches of %s", config->name);
     perf_core_init(&cpu->perf, config, cpu->chip, machine->driver);
+    cpu->perf.copy_user_stack = cpu_copy_user_stack;
+    cpu->perf.context = cpu;
     if (cpu->number) {
         chip_join(cpu->chip, machine->cpus->chip);
         perf_core_join(&cpu->perf, &cpu[-1].perf);

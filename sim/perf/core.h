@@ -90,6 +90,9 @@ struct perf_core {
     struct linux_task_id task;       // tid 0 while none runs
     struct driver_task *driver_task; // or NULL
     uint16_t address_space;
+    // Fills `size` bytes from the running task's stack pointer up, and returns how many could be read.
+    size_t (*copy_user_stack)(void *context, uint64_t *words, size_t size);
+    void *context;
     bool first_event_sets_filter; // the driver applies its exclude_* bits to all the others
 
     struct perf_event *groups;
@@ -157,6 +160,7 @@ void perf_end_interrupt(struct perf_core *core);
 // since.
 void perf_set_napping(struct perf_core *core, bool napping);
 
+bool perf_is_clock(const struct perf_event_attr *attr); // cpu-clock or task-clock
 // At next_clock_sample: samples cpu-clock and task-clock events. The registers are as for driver_interrupt().
 void perf_sample_clocks(struct perf_core *core, const struct driver_registers *interrupted,
                         const struct driver_registers *user);
@@ -174,7 +178,6 @@ void perf_welcome_task(struct perf_core *core, int32_t tid);
 // While the events are off the PMU, and before core->task changes.
 void perf_swap_task_periods(struct perf_core *core, int32_t next_tid);
 void perf_update_times(const struct perf_core *core, struct perf_event *event);
-bool perf_is_clock(const struct perf_event_attr *attr);
 void perf_restart_clock(const struct perf_core *core, struct perf_event *event);
 void perf_plan_clock_samples(struct perf_core *core);
 void perf_unthrottle(struct perf_event *event);

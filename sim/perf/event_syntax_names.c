@@ -25,6 +25,11 @@ static spellings hardware_events[PERF_COUNT_HW_MAX] = {
     [PERF_COUNT_HW_REF_CPU_CYCLES] = {"ref-cycles"},
 };
 
+static spellings clocks[] = {
+    [PERF_COUNT_SW_CPU_CLOCK] = {"cpu-clock"},
+    [PERF_COUNT_SW_TASK_CLOCK] = {"task-clock"},
+};
+
 static spellings caches[PERF_COUNT_HW_CACHE_MAX] = {
     [PERF_COUNT_HW_CACHE_L1D] = {"L1-dcache", "L1-data", "l1-d", "l1d"},
     [PERF_COUNT_HW_CACHE_L1I] = {"L1-icache", "L1-instruction", "l1-i", "l1i"},
@@ -65,10 +70,11 @@ static const char *const usual_cache_events[] = {
 };
 
 static const char *const software_events[] = {
-    "alignment-faults", "bpf-output",   "cgroup-switches", "context-switches", "cpu-clock",
-    "cpu-migrations",   "cs",           "dummy",           "duration_time",    "emulation-faults",
-    "faults",           "major-faults", "migrations",      "minor-faults",     "page-faults",
-    "software",         "system_time",  "task-clock",      "user_time",        NULL,
+    "alignment-faults", "bpf-output",  "cgroup-switches", "context-switches",
+    "cpu-migrations",   "cs",          "dummy",           "duration_time",
+    "emulation-faults", "faults",      "major-faults",    "migrations",
+    "minor-faults",     "page-faults", "software",        "system_time",
+    "user_time",        NULL,
 };
 
 // Takes one of the spellings off the front of `*text`, with the hyphen after it. Returns its row, or -1.
@@ -113,12 +119,22 @@ static bool cache_event_find(const char *name, struct perf_event_attr *attr)
     return true;
 }
 
+static bool clock_find(const char *name, struct perf_event_attr *attr)
+{
+    int32_t clock = take_word(&name, clocks, sizeof clocks / sizeof *clocks);
+    if (clock < 0 || *name)
+        return false;
+    attr->type = PERF_TYPE_SOFTWARE;
+    attr->config = (uint32_t)clock;
+    return true;
+}
+
 bool generic_event_find(const char *name, struct perf_event_attr *attr)
 {
     const char *rest = name;
     int32_t event = take_word(&rest, hardware_events, PERF_COUNT_HW_MAX);
     if (event < 0 || *rest)
-        return cache_event_find(name, attr);
+        return cache_event_find(name, attr) || clock_find(name, attr);
     attr->type = PERF_TYPE_HARDWARE;
     attr->config = (uint32_t)event;
     return true;
@@ -157,6 +173,8 @@ void generic_event_offer(struct nearest *nearest)
     for (size_t event = 0; event < PERF_COUNT_HW_MAX; event++)
         for (size_t i = 0; i < MAX_SPELLINGS && hardware_events[event][i]; i++)
             nearest_offer(nearest, hardware_events[event][i]);
+    for (size_t clock = 0; clock < sizeof clocks / sizeof *clocks; clock++)
+        nearest_offer(nearest, clocks[clock][0]);
     for (const char *const *event = usual_cache_events; *event; event++)
         nearest_offer(nearest, *event);
 }

@@ -286,8 +286,7 @@ static int32_t refuse_name(const struct resolver *resolver, const char *name, bo
 {
     const struct event_catalog *catalog = resolver->catalog;
     if (is_software_event(name))
-        return fail("%s is a software event, and those are not modelled; use a hardware one such as cycles",
-                    name);
+        return fail("%s is a software event, and of those only cpu-clock and task-clock are modelled", name);
     if (is_unmodelled(resolver, name))
         return refuse_unmodelled(name);
     struct nearest nearest = {.word = name};

@@ -202,6 +202,11 @@ bool perf_overflow(struct perf_core *core, struct perf_event *event, const struc
     };
     if (attr->sample_type & PERF_SAMPLE_READ)
         sample.reading = read_for_sample(core, event, counts);
+    uint64_t stack[PERF_MAX_STACK_DUMP / sizeof(uint64_t)];
+    if (attr->sample_type & PERF_SAMPLE_STACK_USER && core->task.tid) {
+        sample.user_stack = stack;
+        sample.user_stack_size = core->copy_user_stack(core->context, stack, attr->sample_stack_user);
+    }
     if (event->listener.sampled)
         event->listener.sampled(event->listener.context, event, &sample, from->from_siar);
     return throttled;

@@ -167,11 +167,33 @@ static void restore_period(struct perf_core *core, struct perf_event *event, str
     driver_event_set(perf_driver(core), event->hardware, DRIVER_FIELD_PERIOD_LEFT, period->period_left);
 }
 
+static void swap_clock_period(struct perf_core *core, struct perf_event *event, int32_t next_tid)
+{
+    uint64_t total = perf_event_read(core, event).value;
+    uint64_t now = event->running_cycles;
+    if (core->task.tid)
+        *period_of(core, core->task.tid, event) = (struct task_period){
+            .known = true,
+            .count = total - event->others_count,
+            .period_left = event->next_clock_sample > now ? event->next_clock_sample - now : 0,
+        };
+    if (!next_tid)
+        return;
+    const struct task_period *next = period_of(core, next_tid, event);
+    event->others_count = total - next->count;
+    if (next->known)
+        event->next_clock_sample = now + next->period_left;
+    else
+        perf_restart_clock(core, event);
+}
+
 void perf_swap_task_periods(struct perf_core *core, int32_t next_tid)
 {
     if (!perf_counts_per_task(core))
         return;
     FOR_EACH_EVENT (event, core) {
+        if (event->scope == PERF_EVERY_TASK && perf_is_clock(&event->attr))
+            swap_clock_period(core, event, next_tid);
         if (event->scope != PERF_EVERY_TASK || !event->hardware)
             continue;
         if (core->task.tid)

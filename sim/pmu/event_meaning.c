@@ -52,6 +52,8 @@ int32_t event_meaning(const struct perf_core *core, const struct perf_event_attr
 {
     const struct pmu_ops *pmu = pmu_of_event(core, event);
     *meaning = (struct event_meaning){{generic_signal(asked), false}, UNIT_COUNTERS};
+    if (perf_is_clock(asked))
+        meaning->choice.signal = SIGNAL_CYCLE;
     if (pmu && pmu->meaning(core, asked, event, meaning))
         return -1;
     return meaning->choice.signal == SIGNAL_UNMODELLED ? fail("is not modelled on %s", core->config->name)

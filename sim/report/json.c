@@ -1,6 +1,7 @@
 #include "sim/report/json.h"
 
 #include "sim/error.h"
+#include "sim/session/call_graph.h"
 #include "sim/truth/samplers/bank.h"
 
 #include <inttypes.h>
@@ -110,9 +111,16 @@ json_t *json_options(const struct recipe *recipe, enum session_kind kind, bool p
     set_number(options, "count", recipe->period || recipe->frequency ? recipe->period : DEFAULT_PERIOD);
     set_number(options, "freq", recipe->frequency);
     set_number(options, "mmap-pages", recipe->ring_pages);
-    set_text(options, "call-graph", recipe->call_chains ? "fp" : NULL);
+    char *call_graph = describe_call_graph(recipe);
+    set_text(options, "call-graph", call_graph);
+    free(call_graph);
+    set_text(options, "user-regs", recipe->user_registers);
     set_text(options, "intr-regs", recipe->interrupt_registers);
     set_text(options, "ip", power ? ip_source_names[recipe->ip_source] : NULL);
+    set_text(options, "byte-order", recipe->big_endian_file ? "big" : NULL);
+    set_number(options, "compression-level", recipe->compression_level);
+    set_flag(options, "switch-events", recipe->switch_events);
+    set_flag(options, "buildid-mmap", recipe->build_ids_in_mappings);
     set_flag(options, "data", recipe->data_addresses);
     set_flag(options, "weight", recipe->weights);
     set_flag(options, "raw-samples", recipe->raw);

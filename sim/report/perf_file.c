@@ -132,16 +132,12 @@ static void note_build_id(void *context, struct linux_task_id task, const struct
 {
     (void)task;
     struct perf_file *file = context;
-    char *copy = mapping->resource ? resource_path(mapping->resource) : NULL;
-    const struct symbols *symbols =
-        code_map_symbols(file->session->machine.code, copy ? copy : mapping->name);
     size_t size = 0;
-    const uint8_t *id = symbols ? symbols_build_id(symbols, &size) : NULL;
-    if (id)
+    const uint8_t *id = session_build_id(file->session, mapping, &size);
+    if (id && !file->session->recipe.build_ids_in_mappings)
         perf_data_add_build_id(file->writer, mapping->recorded_name, id, size);
-    if (id && copy)
+    if (id && mapping->resource)
         file->vdso = *mapping;
-    free(copy);
 }
 
 // perf finds a vDSO's symbols only in its build-id cache, where `perf record` puts the host's.
@@ -189,6 +185,8 @@ struct perf_file *perf_file_attach(struct session *session, FILE *stream, bool p
     struct perf_file *file = allocate(1, sizeof *file);
     file->session = session;
     file->description.pipe_layout = pipe_layout;
+    file->description.big_endian = session->recipe.big_endian_file;
+    file->description.compression_level = (uint32_t)session->recipe.compression_level;
     describe_cpu(file);
     describe_memory(file);
     describe_command(file);

@@ -7,11 +7,11 @@ static json_t *json_access(const struct truth_point *point)
     return point->known && point->accesses ? json_address(point->data_address) : json_null();
 }
 
-static json_t *json_stack(const struct sample_truth *truth)
+static json_t *json_stack(const uint64_t *addresses, size_t depth)
 {
     json_t *stack = json_array();
-    for (size_t index = 0; index < truth->depth; index++)
-        json_array_append_new(stack, json_address(truth->stack[index]));
+    for (size_t index = 0; index < depth; index++)
+        json_array_append_new(stack, json_address(addresses[index]));
     return stack;
 }
 
@@ -53,15 +53,20 @@ static void write_line(void *context, const struct session_sample *sample)
 {
     const struct truth_file *file = context;
     const struct sample_truth *truth = sample->truth;
-    json_t *line = json_pack(
-        "{s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I}", "event", json_text(sample->event->name),
-        "cycle", (json_int_t)truth->trigger.cycle, "ip", json_address(sample->sample->ip), "trigger",
-        json_point(&truth->trigger), "nip", json_point(&truth->nip), file->power ? "siar" : "tagged",
-        json_tagged(truth, sample->event->truth.unit), "data_addr", json_access(&truth->trigger), "stack",
-        json_stack(truth), "counted", (json_int_t)truth->counted, "missed", (json_int_t)truth->missed);
+    json_t *line = json_pack("{s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I}", "event",
+                             json_text(sample->event->name), "cycle", (json_int_t)truth->trigger.cycle, "ip",
+                             json_address(sample->sample->ip), "trigger", json_point(&truth->trigger), "nip",
+                             json_point(&truth->nip), file->power ? "siar" : "tagged",
+                             json_tagged(truth, sample->event->truth.unit), "data_addr",
+                             json_access(&truth->trigger), "stack", json_stack(truth->stack, truth->depth),
+                             "counted", (json_int_t)truth->counted, "missed", (json_int_t)truth->missed);
     const struct perf_origin *origin = &sample->sample->origin;
     json_object_update_new(
         line, json_pack("{s:i, s:i, s:i}", "cpu", origin->cpu, "pid", origin->pid, "tid", origin->tid));
+    const struct perf_event_attr *attr = &sample->event->perf->attr;
+    if (attr->sample_type & PERF_SAMPLE_REGS_USER || perf_is_clock(attr))
+        json_object_set_new(line, "nip_stack",
+                            json_stack(truth->nip_stack->addresses, truth->nip_stack->depth));
     if (sample->event->truth.branch_request)
         json_object_set_new(line, "branches", json_branches(truth));
     json_print_line(line, file->stream);

@@ -1,7 +1,11 @@
 // Carries samples and the records around them from the perf core to the session's sinks.
 #include "sim/perf/guest/guest.h"
+#include "sim/resources.h"
 #include "sim/session/session.h"
 #include "traces/perf_data.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 static void deliver_record(struct session *session, int32_t size)
 {
@@ -78,15 +82,32 @@ static int32_t encode_sample(struct session *session, const struct perf_event *p
     return perf_encode_sample(&session->record, &perf->attr, &own);
 }
 
-static void on_sample(void *context, struct perf_event *perf, const struct perf_sample *sample,
-                      bool from_siar)
+// IBS hands Linux the tagged op's address among the interrupt's registers. No unwinder can start from that
+// mixture, so the registers that go with a stack dump are all the interrupt's.
+static void match_registers_to_stack(const struct cpu *cpu, struct perf_sample *sample,
+                                     uint64_t values[PERF_REGISTER_COUNT])
+{
+    if (!sample->user_stack || cpu->kernel.interrupted.privilege != DRIVER_USER)
+        return;
+    memcpy(values, sample->user_registers.values, PERF_REGISTER_COUNT * sizeof *values);
+    values[cpu->arch->sampled_registers(&cpu->config->chip)->ip] = cpu->kernel.interrupted.ip;
+    sample->user_registers.values = values;
+}
+
+static void on_sample(void *context, struct perf_event *perf, const struct perf_sample *made, bool from_siar)
 {
     struct session_event *event = context;
     struct session *session = event->session;
     if (session->machine.state != MACHINE_RUNNING)
         return;
     event->counted_at_period_end = event->truth.counted;
-    const struct sample_truth *truth = truth_take_sample(&session->machine.cpu->truth, &event->truth);
+    struct perf_sample matched = *made;
+    const struct perf_sample *sample = &matched;
+    uint64_t user_registers[PERF_REGISTER_COUNT];
+    match_registers_to_stack(event->cpu, &matched, user_registers);
+    const struct sample_truth *truth = perf_is_clock(&perf->attr)
+                                           ? truth_take_timer_sample(&event->cpu->truth, &event->truth)
+                                           : truth_take_sample(&event->cpu->truth, &event->truth);
     int32_t size = encode_sample(session, perf, sample);
     if (size < 0 || !fits_in_ring(session, (uint64_t)size)) {
         truth_count_drop(&event->truth, "ring_full");
@@ -149,7 +170,7 @@ static void account_for_silent_drops(void *context)
 static void on_schedule(void *context, struct perf_event *perf)
 {
     struct session_event *event = context;
-    event->truth.enabled = perf->timed && !perf->core->napping;
+    event->truth.enabled = perf->timed && (!perf->core->napping || perf_is_clock(&perf->attr));
     event->truth.placed = perf->placed && !perf->throttled && !perf->core->napping;
 }
 
@@ -194,6 +215,15 @@ static void on_rename(void *context, struct linux_task_id task, const char *name
     name_task(context, task, name, false);
 }
 
+const uint8_t *session_build_id(const struct session *session, const struct linux_mapping *mapping,
+                                size_t *size)
+{
+    char *copy = mapping->resource ? resource_path(mapping->resource) : NULL;
+    const struct symbols *symbols = code_map_symbols(session->machine.code, copy ? copy : mapping->name);
+    free(copy);
+    return symbols ? symbols_build_id(symbols, size) : NULL;
+}
+
 static void on_mapping(void *context, struct linux_task_id task, const struct linux_mapping *from)
 {
     struct session *session = context;
@@ -203,6 +233,8 @@ static void on_mapping(void *context, struct linux_task_id task, const struct li
     struct perf_mapping mapping = {
         PERF_RECORD_MISC_USER, from->address, from->size, from->offset, from->protection, from->flags,
         from->recorded_name,   NULL,          0};
+    if (tracking_attr(session)->build_id)
+        mapping.build_id = session_build_id(session, from, &mapping.build_id_size);
     deliver_record(session, perf_encode_mapping(&session->record, tracking_attr(session), &origin, &mapping));
 }
 
@@ -224,6 +256,30 @@ static void on_task_exit(void *context, struct linux_task_id task)
 {
     struct session *session = context;
     record_task(session, PERF_RECORD_EXIT, guest_parent_at_exit(session->machine.system, task), task);
+}
+
+// A task's event ends with the task, and knows of no idle time. A CPU's names the other task too.
+static void record_switch(struct session *session, struct linux_task_id task, struct linux_task_id other,
+                          uint16_t misc)
+{
+    const struct perf_event *tracker =
+        session->events[session->machine.cpu->number * session->event_count].perf;
+    bool whole_cpu = tracker->scope == PERF_WHOLE_CPU;
+    if (!tracker->enabled || !(whole_cpu || task.tid))
+        return;
+    struct perf_origin origin = origin_of(session, task);
+    struct perf_task ids = {.pid = (uint32_t)other.pid, .tid = (uint32_t)other.tid};
+    deliver_record(session, perf_encode_switch(&session->record, &tracker->attr, &origin, misc,
+                                               whole_cpu ? &ids : NULL));
+}
+
+static void on_switch(void *context, struct linux_task_id previous, struct linux_task_id next)
+{
+    struct session *session = context;
+    if (!tracking_attr(session)->context_switch)
+        return;
+    record_switch(session, previous, next, guest_switch_out_misc(session->machine.system, previous));
+    record_switch(session, next, previous, 0);
 }
 
 static void set_measuring(void *context, bool measuring)
@@ -251,6 +307,7 @@ void session_listen_to_machine(struct session *session)
                                                   .renamed = on_rename,
                                                   .mapped = on_mapping,
                                                   .forked = on_fork,
-                                                  .exited = on_task_exit};
+                                                  .exited = on_task_exit,
+                                                  .switched = on_switch};
     machine_watch_tasks(&session->machine, &session->watcher);
 }

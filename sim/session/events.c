@@ -108,7 +108,10 @@ static int32_t describe_request(struct session *session, struct session_event *e
         return -1;
     if (event->first == session->events) {
         attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
-        attr->mmap_data = session->recipe.data_addresses;
+        // An unwinder finds its tables through the mappings of data.
+        attr->mmap_data = session->recipe.data_addresses || session->recipe.stack_dump_size;
+        attr->context_switch = session->recipe.switch_events;
+        attr->build_id = session->recipe.build_ids_in_mappings;
     }
     if (parsed->sample_read || leader->parsed->sample_read) {
         attr->sample_type |= PERF_SAMPLE_READ;
@@ -150,10 +153,12 @@ static int32_t show_to_truth(struct session *session, struct session_event *even
     struct truth_event *truth = &event->truth;
     truth->choice = meaning.choice;
     truth->unit = meaning.unit;
-    truth->in_privilege[PRIVILEGE_USER] = !asked->exclude_user;
-    truth->in_privilege[PRIVILEGE_KERNEL] = !asked->exclude_kernel;
-    truth->in_privilege[PRIVILEGE_HYPERVISOR] = !asked->exclude_hv;
-    truth->samples = attr->sample_period != 0;
+    // A clock runs in every state: :u and :k only choose among its samples.
+    bool is_clock = perf_is_clock(attr);
+    truth->in_privilege[PRIVILEGE_USER] = is_clock || !asked->exclude_user;
+    truth->in_privilege[PRIVILEGE_KERNEL] = is_clock || !asked->exclude_kernel;
+    truth->in_privilege[PRIVILEGE_HYPERVISOR] = is_clock || !asked->exclude_hv;
+    truth->samples = attr->sample_period && !is_clock;
     truth->branch_request = event->perf->stage.request;
     truth->counter = event->pmu && event->pmu->counts ? counter_of : NULL;
     truth->context = event;

@@ -1,9 +1,11 @@
-// The names that --intr-regs takes.
+// The registers that -I, --user-regs and --call-graph dwarf put in a sample.
 #pragma once
 
 #include "sim/config/config.h"
+#include "sim/recipe.h"
 
 #include <linux/perf_event.h>
 
-// Sets sample_regs_intr from names with commas between. "" asks for all that the chip has.
-int32_t choose_sampled_registers(const struct config *config, const char *list, struct perf_event_attr *attr);
+// Sets the attr's two masks. Returns 0 or -1.
+int32_t choose_sampled_registers(const struct config *config, const struct recipe *recipe,
+                                 struct perf_event_attr *attr);

@@ -224,7 +224,11 @@ struct session_count session_count_on_cpu(const struct session_event *event)
         .running = 1,
         .from_model = !perf->hardware,
     };
-    count.value = count.raw = count.from_model ? count.truth : count.raw;
+    if (perf_is_clock(&perf->attr))
+        count.truth = perf_cycles_to_ns(perf->core, count.truth);
+    else if (count.from_model)
+        count.raw = count.truth;
+    count.value = count.raw;
     if (perf->failed || perf->leader->failed) {
         count.running = 0;
     } else if (perf->running_cycles != perf->enabled_cycles) {

@@ -97,6 +97,10 @@ int32_t session_status(const struct session *session);
 // How the program was killed, or NULL if it was not. The caller frees the text.
 char *session_describe_crash(struct session *session);
 
+// That of a mapped file whose code has been loaded, or NULL.
+const uint8_t *session_build_id(const struct session *session, const struct linux_mapping *mapping,
+                                size_t *size);
+
 struct session_count {
     uint64_t raw;   // as the driver counted it
     uint64_t value; // scaled up for the time spent waiting for a counter

@@ -185,6 +185,13 @@ static size_t append_frames(const struct call_stack *stack, uint64_t *addresses,
     return count;
 }
 
+size_t control_flow_stack_now(const struct control_flow *flow, enum privilege privilege,
+                              uint64_t addresses[MAX_TRUE_STACK])
+{
+    size_t count = privilege == PRIVILEGE_USER ? 0 : append_frames(&flow->kernel, addresses, 0);
+    return append_frames(&flow->user, addresses, count);
+}
+
 // Follows branches that have not completed, on a copy of the `most` innermost frames. Returns false if one
 // was non-local, and so may have needed the others.
 static bool look_ahead(struct control_flow *flow, const struct span *span, uint64_t followed, uint64_t seq,

@@ -60,6 +60,10 @@ void control_flow_forget_process(struct control_flow *flow, int32_t pid);
 void control_flow_enter_signal(struct control_flow *flow, uint64_t return_address);
 void control_flow_leave_signal(struct control_flow *flow);
 
+// The return addresses while the core is empty, innermost first; returns how many.
+size_t control_flow_stack_now(const struct control_flow *flow, enum privilege privilege,
+                              uint64_t addresses[MAX_TRUE_STACK]);
+
 // The return addresses as instruction `seq` starts, innermost first; returns how many. Branches before
 // `followed` have been given to control_flow_branch(), and `seq` is at least followed - 1.
 size_t control_flow_stack_at(struct control_flow *flow, const struct span *span, uint64_t followed,

@@ -197,6 +197,14 @@ void truth_enter_handler(struct truth *truth, uint64_t seq, uint64_t address, ui
     truth->in_handler = true;
     if (!truth->nip.known || truth->nip.seq != seq || truth->nip.cycle != cycle)
         truth->nip = (struct truth_point){true, seq, address, cycle, privilege, false, 0};
+    truth->nip_stack.depth = control_flow_stack_now(&truth->flow, privilege, truth->nip_stack.addresses);
+}
+
+void truth_enter_timer(struct truth *truth, uint64_t seq, uint64_t address, uint64_t cycle,
+                       enum privilege privilege)
+{
+    truth->timer_nip = (struct truth_point){true, seq, address, cycle, privilege, false, 0};
+    truth->timer_stack.depth = control_flow_stack_now(&truth->flow, privilege, truth->timer_stack.addresses);
 }
 
 void truth_leave_handler(struct truth *truth)
@@ -215,6 +223,7 @@ const struct sample_truth *truth_take_sample(struct truth *truth, struct truth_e
     }
     event->overflowed = false;
     sample->nip = truth->nip;
+    sample->nip_stack = &truth->nip_stack;
     sample->instruction = truth->sampled[event->unit];
     sample->sampled =
         point_of(&sample->instruction.record, sample->instruction.seq, sample->instruction.cycle);
@@ -222,6 +231,16 @@ const struct sample_truth *truth_take_sample(struct truth *truth, struct truth_e
     sample->branch_count =
         event->branch_request ? branch_history_stack(&truth->history, event->branch_request, sample->branches)
                               : 0;
+    return sample;
+}
+
+const struct sample_truth *truth_take_timer_sample(struct truth *truth, struct truth_event *event)
+{
+    struct sample_truth *sample = &event->sample;
+    sample->trigger = (struct truth_point){.cycle = truth->timer_nip.cycle};
+    sample->nip = truth->timer_nip;
+    sample->nip_stack = &truth->timer_stack;
+    sample->counted = event->counted + event->missed; // a clock is never frozen
     return sample;
 }
 

@@ -13,6 +13,11 @@ struct truth_point {
     uint64_t data_address;
 };
 
+struct true_stack {
+    size_t depth;
+    uint64_t addresses[MAX_TRUE_STACK];
+};
+
 struct sample_truth {
     // Unknown if the driver made a sample although no counter had overflowed.
     struct truth_point trigger;
@@ -23,6 +28,7 @@ struct sample_truth {
     uint64_t missed;                        // events inside them
     size_t depth;
     uint64_t stack[MAX_TRUE_STACK];
+    const struct true_stack *nip_stack;
     size_t branch_count;
     struct true_branch branches[BRANCH_SLOTS];
 };
@@ -75,7 +81,8 @@ struct truth {
     bool in_handler;
     uint64_t handler_cycles;
     struct sampled_instruction sampled[UNIT_COUNT];
-    struct truth_point nip;
+    struct truth_point nip, timer_nip;
+    struct true_stack nip_stack, timer_stack;
 };
 
 struct chip_observer truth_observer(struct truth *truth);
@@ -88,9 +95,14 @@ void truth_watch(struct truth *truth, struct truth_event *event);
 void truth_enter_handler(struct truth *truth, uint64_t seq, uint64_t address, uint64_t cycle,
                          enum privilege privilege);
 void truth_leave_handler(struct truth *truth);
+// Likewise for the timer's.
+void truth_enter_timer(struct truth *truth, uint64_t seq, uint64_t address, uint64_t cycle,
+                       enum privilege privilege);
 
 // The driver has made a sample of the event. The result lasts until the chip next runs.
 const struct sample_truth *truth_take_sample(struct truth *truth, struct truth_event *event);
+// The timer has made one of a clock. No counter overflowed, so it has no trigger.
+const struct sample_truth *truth_take_timer_sample(struct truth *truth, struct truth_event *event);
 
 // The event's last overflow will give no sample. Does nothing if it is accounted for.
 void truth_drop_overflow(struct truth_event *event, const char *reason);

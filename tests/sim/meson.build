@@ -15,6 +15,8 @@ subdir('linux')
 subdir('perf')
 
 subdir('report')
+subdir('session')
+
 subdir('sweep')
 
 subdir('symbols')

@@ -62,6 +62,9 @@ static int32_t collect(void *context, const struct perf_data_item *item)
         copy_of(sample.reading.counts, sample.reading.count * sizeof *sample.reading.counts);
     sample.interrupt_registers.values =
         copy_of(sample.interrupt_registers.values, PERF_REGISTER_COUNT * sizeof(uint64_t));
+    sample.user_registers.values =
+        copy_of(sample.user_registers.values, PERF_REGISTER_COUNT * sizeof(uint64_t));
+    sample.user_stack = copy_of(sample.user_stack, sample.user_stack_size);
     recording->samples = reallocarray(recording->samples, recording->count + 1, sizeof *recording->samples);
     recording->samples[recording->count++] = (struct recorded_sample){sample, item->event, NULL};
     return 0;

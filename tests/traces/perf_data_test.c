@@ -143,7 +143,8 @@ TEST(perf_reads_every_field_of_a_sample)
     events[0].attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED;
     events[0].attr.sample_regs_user = events[0].attr.sample_regs_intr = 0x2;
     events[0].attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
-    start(false, 1, PERF_SAMPLE_ENCODABLE & ~(uint64_t)PERF_SAMPLE_WEIGHT);
+    // A stack dump would turn perf report away from the branches; stack_dump_test has those.
+    start(false, 1, PERF_SAMPLE_ENCODABLE & ~(uint64_t)(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_STACK_USER));
     uint64_t leaf = address_of("leaf");
     write_sample(0, (struct perf_sample){
                         .ip = leaf,

@@ -1,6 +1,6 @@
 // The expected words follow the layouts in the comments of linux/perf_event.h.
 #include "tests/support/test.h"
-#include "traces/perf_record.h"
+#include "traces/perf_swap.h"
 
 #include <errno.h>
 
@@ -18,6 +18,7 @@ static const struct perf_event_attr every_field = {
     .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID,
     .branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX,
     .sample_regs_user = 0x5,
+    .sample_stack_user = 16,
     .sample_regs_intr = UINT64_C(1) << 63,
     .sample_id_all = 1,
 };
@@ -38,6 +39,8 @@ static const struct perf_sample full_sample = {
     .branch_hardware_index = 31,
     .user_registers = {PERF_SAMPLE_REGS_ABI_64, registers},
     .interrupt_registers = {PERF_SAMPLE_REGS_ABI_64, registers},
+    .user_stack = "ABC",
+    .user_stack_size = 3,
     .weight = 12,
     .data_source = 13,
     .transaction = 14,
@@ -57,16 +60,32 @@ TEST(a_sample_has_its_fields_in_the_order_of_the_abi)
 {
     memset(&record, 0xff, sizeof record);
     assert_words(perf_encode_sample(&record, &every_field, &full_sample), record.words,
-                 0x0120000200000009,                             // 288 bytes, user, SAMPLE
+                 0x0140000200000009,                             // 320 bytes, user, SAMPLE
                  1, 0x1000, 0x400000003, 5, 0x2000, 1, 9, 2, 11, // identifier to period
                  2, 100, 1, 200, 2,                              // counts
                  2, PERF_CONTEXT_USER, 0x1000,                   // chain
                  0x646362610000000c, 0x65,                       // raw, padded to 12 bytes
                  1, 31, 0x10, 0x20, 1,                           // branches
                  2, 60, 62,                                      // user registers
+                 16, 0x434241, 0, 3,                             // user stack
                  12, 13, 14,                                     // weight to transaction
                  2, 63,                                          // interrupt registers
                  15, 4096, 65536);
+}
+
+// Pairs of halves keep their order, raw data stay bytes, and bit fields start from the top.
+TEST(a_big_endian_sample_has_each_field_reversed)
+{
+    static union perf_record big;
+    int32_t size = perf_encode_sample(&record, &every_field, &full_sample);
+    perf_copy_to_big_endian(&big, &record, &every_field);
+    perf_swap_words(&big, (size_t)size);
+    assert_words(size, big.words, 0x0000000900020140,                      // SAMPLE, user, 320 bytes
+                 1, 0x1000, 0x300000004, 5, 0x2000, 1, 9, 0x200000000, 11, // identifier to period
+                 2, 100, 1, 200, 2, 2, PERF_CONTEXT_USER, 0x1000,          // counts and chain
+                 0x0000000c61626364, 0x6500000000000000,                   // raw
+                 1, 31, 0x10, 0x20, 0x8000000000000000,                    // branches
+                 2, 60, 62, 16, 0x434241, 0, 3, 12, 13, 14, 2, 63, 15, 4096, 65536);
 }
 
 TEST(a_decoded_sample_encodes_to_the_same_bytes)

@@ -15,6 +15,7 @@ static const char *const programs[] = {
     "memory-mix-x86",   "pointer-chase-x86",
     "system-calls-x86", "sprintf-rand-x86",
     "two-tasks",        "uneven-calls",
+    "no-frames",        "no-frames-x86",
 };
 
 static const char *emulator_of(const char *program)

@@ -9,17 +9,18 @@ workload_isas = {
   'power': {
     'compiler': [power_cc, '-mcpu=power8', '-Wa,-mregnames'],
     'suffix': '',
-    'assembly': ['branch-forms', 'calls', 'count-loop', 'memory-mix', 'pointer-chase', 'system-calls', 'two-tasks', 'uneven-calls'],
+    'assembly': ['branch-forms', 'calls', 'count-loop', 'memory-mix', 'no-frames', 'pointer-chase', 'system-calls', 'two-tasks', 'uneven-calls'],
   },
   'x86': {
     'compiler': [find_program('gcc'), '-march=x86-64'],
     'suffix': '-x86',
-    'assembly': ['calls', 'count-loop', 'ibs-loop', 'memory-mix', 'pointer-chase', 'system-calls'],
+    'assembly': ['calls', 'count-loop', 'ibs-loop', 'memory-mix', 'no-frames', 'pointer-chase', 'system-calls'],
   },
 }
 
 workload_extra_flags = {
   'sprintf-rand': ['-O2', '-fno-omit-frame-pointer'],
+  'no-frames': ['-Wl,--eh-frame-hdr'],
   'branch-forms': ['-T', files('power/low.ld')],
 }
 

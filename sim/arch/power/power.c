@@ -14,6 +14,7 @@
 #define MSR_LITTLE_ENDIAN UINT64_C(1)
 #define BITS(first, last) ((UINT64_C(2) << (last)) - (UINT64_C(1) << (first)))
 #define SUMMARY "r0 to r31, nip, msr, orig_r3, ctr, link, xer, ccr, softe, trap, dar, dsisr, sier"
+#define OF_TASKS .user_mask = BITS(0, 44), .ip = 32, .stack_pointer = 1
 
 static const char *const register_names[] = {
     "r0",    "r1",    "r2",    "r3",    "r4",   "r5",   "r6",    "r7",   "r8",    "r9",    "r10",     "r11",
@@ -24,13 +25,13 @@ static const char *const register_names[] = {
 
 static const struct register_set *sampled_registers(const struct chip_config *chip)
 {
-    static const struct register_set plain = {register_names, BITS(0, 44), SUMMARY " and mmcra"};
+    static const struct register_set plain = {register_names, BITS(0, 44), SUMMARY " and mmcra", OF_TASKS};
     static const struct register_set power9 = {register_names, BITS(0, 47) | BITS(51, 58),
-                                               SUMMARY
-                                               ", mmcra, mmcr0 to mmcr2, pmc1 to pmc6, sdar and siar"};
+                                               SUMMARY ", mmcra, mmcr0 to mmcr2, pmc1 to pmc6, sdar and siar",
+                                               OF_TASKS};
     static const struct register_set power10 = {
         register_names, BITS(0, 58),
-        SUMMARY ", sier2, sier3, mmcra, mmcr0 to mmcr3, pmc1 to pmc6, sdar and siar"};
+        SUMMARY ", sier2, sier3, mmcra, mmcr0 to mmcr3, pmc1 to pmc6, sdar and siar", OF_TASKS};
     return chip->cpu.pmu >= PMU_POWER10 ? &power10 : chip->cpu.pmu == PMU_POWER9 ? &power9 : &plain;
 }
 
@@ -94,6 +95,7 @@ const struct arch_ops power_arch = {
     .article = "a",
     .default_cpu = "power8",
     .default_isa = ISA_POWER_LITTLE,
+    .stack_pointer = 1,
     .kernel_text = {KERNEL_TEXT, KERNEL_TEXT + KERNEL_TEXT_SIZE},
     .kernel_stack = {KERNEL_STACK, KERNEL_STACK + KERNEL_STACK_SIZE},
     .vectors = {[EXCEPTION_SYSTEM_CALL] = VECTOR_SYSTEM_CALL,

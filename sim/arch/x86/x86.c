@@ -14,6 +14,7 @@ enum {
     RAX = 0,
     RCX = 1,
     RDX = 2,
+    RSP = 4,
     R11 = 11,
     GPRS = 16,
 };
@@ -23,8 +24,12 @@ static const struct register_set *sampled_registers(const struct chip_config *ch
     static const char *const names[] = {"ax",    "bx",  "cx",  "dx",  "si",  "di",  "bp", "sp", "ip",
                                         "flags", "cs",  "ss",  "ds",  "es",  "fs",  "gs", "r8", "r9",
                                         "r10",   "r11", "r12", "r13", "r14", "r15", NULL};
-    static const struct register_set set = {
-        names, 0xff0fff, "ax, bx, cx, dx, si, di, bp, sp, ip, flags, cs, ss and r8 to r15"};
+    static const struct register_set set = {names,
+                                            0xff0fff,
+                                            "ax, bx, cx, dx, si, di, bp, sp, ip, flags, cs, ss and r8 to r15",
+                                            .user_mask = 0xff0fff,
+                                            .ip = 8,
+                                            .stack_pointer = 7};
     (void)chip;
     return &set;
 }
@@ -98,6 +103,7 @@ const struct arch_ops x86_arch = {
     .article = "an",
     .default_cpu = "zen3",
     .default_isa = ISA_X86_64,
+    .stack_pointer = RSP,
     .kernel_text = {KERNEL_TEXT, KERNEL_TEXT + KERNEL_TEXT_SIZE},
     .cpu_id = cpu_id,
     .sampled_registers = sampled_registers,

@@ -2,12 +2,12 @@
 #include "sim/linux/abi/abi.h"
 #include "sim/linux/abi/layouts.h"
 #include "sim/perf/guest/events.h"
+#include "traces/perf_swap.h"
 
 #include <inttypes.h>
 #include <time.h>
 
 // As of Linux 6.12, whatever the host's header has.
-#define ATTR_WIDTHS "4488888448888448422448"
 #define KNOWN_SAMPLE_TYPES ((uint64_t)PERF_SAMPLE_WEIGHT_STRUCT * 2 - 1)
 #define KNOWN_READ_FORMATS ((uint64_t)PERF_FORMAT_LOST * 2 - 1)
 #define KNOWN_BRANCH_TYPES ((UINT64_C(1) << 20) - 1)
@@ -16,18 +16,7 @@ enum {
     ATTR_BYTES = 136,
     FLAGS_WORD = 5,
     KNOWN_FLAGS = 38,
-    PRECISE_IP_BIT = 15,
 };
-
-// A big-endian compiler fills a word's bit fields from the top.
-static uint64_t mirror_flags(uint64_t flags)
-{
-    uint64_t mirrored = 0;
-    for (uint32_t bit = 0; bit < 64; bit++)
-        mirrored |= (flags >> (63 - bit) & 1) << bit;
-    bool precise_bits_differ = (mirrored >> PRECISE_IP_BIT ^ mirrored >> (PRECISE_IP_BIT + 1)) & 1;
-    return precise_bits_differ ? mirrored ^ UINT64_C(3) << PRECISE_IP_BIT : mirrored;
-}
 
 static int32_t copy_attr(struct task *task, uint64_t address, struct perf_event_attr *attr)
 {
@@ -46,9 +35,8 @@ static int32_t copy_attr(struct task *task, uint64_t address, struct perf_event_
         write_int(task, size_address, ATTR_BYTES);
         return -E2BIG;
     }
-    convert_fields(task, words, ATTR_WIDTHS);
     if (task->system->abi->big_endian)
-        words[FLAGS_WORD] = mirror_flags(words[FLAGS_WORD]);
+        perf_swap_attr(words, ATTR_BYTES, PERF_FROM_BIG_ENDIAN);
     memcpy(attr, words, sizeof *attr);
     attr->size = sizeof *attr;
     return words[FLAGS_WORD] >> KNOWN_FLAGS ? -EINVAL : 0;
@@ -90,6 +78,9 @@ static bool has_valid_samples(const struct perf_event_attr *attr)
     if (type & PERF_SAMPLE_BRANCH_STACK &&
         (branches & ~KNOWN_BRANCH_TYPES || !(branches & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL)))
         return false;
+    if (type & PERF_SAMPLE_STACK_USER &&
+        (attr->sample_stack_user > PERF_MAX_STACK_DUMP || attr->sample_stack_user % sizeof(uint64_t)))
+        return false;
     if (attr->inherit && type & PERF_SAMPLE_READ && !(type & PERF_SAMPLE_TID))
         return false;
     return !(type & ~KNOWN_SAMPLE_TYPES) && (type & PERF_SAMPLE_WEIGHT_TYPE) != PERF_SAMPLE_WEIGHT_TYPE;
@@ -112,7 +103,6 @@ static const char *unmodelled_feature(const struct perf_event_attr *attr, uint32
         bool asked;
         const char *name;
     } features[] = {
-        {attr->sample_type & PERF_SAMPLE_STACK_USER, "PERF_SAMPLE_STACK_USER"},
         {attr->sample_type & PERF_SAMPLE_CGROUP, "PERF_SAMPLE_CGROUP"},
         {attr->sample_type & PERF_SAMPLE_AUX || attr->aux_output || attr->aux_sample_size, "the AUX area"},
         {attr->inherit_stat, "inherit_stat"},

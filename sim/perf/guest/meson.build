@@ -1,1 +1,1 @@
-sim_sources += files('attr.c', 'byte_order.c', 'descriptor.c', 'events.c', 'open.c', 'records.c', 'ring.c', 'sysfs.c', 'tasks.c')
+sim_sources += files('attr.c', 'descriptor.c', 'events.c', 'open.c', 'records.c', 'ring.c', 'sysfs.c', 'tasks.c')

@@ -220,12 +220,17 @@ static void record_half_of_switch(struct guest_perf *guest, struct linux_task_id
     }
 }
 
+uint16_t guest_switch_out_misc(const struct linux_system *system, struct linux_task_id id)
+{
+    const struct task *task = task_find(system, id.tid);
+    bool preempted = task && !task->call.waiting && !task->process->stopped;
+    return PERF_RECORD_MISC_SWITCH_OUT | (preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0);
+}
+
 void guest_record_switch(struct guest_perf *guest, struct linux_task_id previous, struct linux_task_id next)
 {
-    const struct task *task = guest->events ? task_find(guest->host.system, previous.tid) : NULL;
-    bool preempted = task && !task->call.waiting && !task->process->stopped;
-    record_half_of_switch(guest, previous, next,
-                          PERF_RECORD_MISC_SWITCH_OUT |
-                              (preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0));
+    if (!guest->events)
+        return;
+    record_half_of_switch(guest, previous, next, guest_switch_out_misc(guest->host.system, previous));
     record_half_of_switch(guest, next, previous, 0);
 }

@@ -1,6 +1,7 @@
 #include "sim/perf/guest/ring.h"
 
 #include "sim/linux/system.h"
+#include "traces/perf_swap.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -64,10 +65,10 @@ bool ring_has_room(const struct ring *ring, uint64_t size)
 
 bool ring_write(struct ring *ring, const union perf_record *record, const struct perf_event_attr *attr)
 {
-    static uint64_t swapped[PERF_RECORD_CAPACITY / sizeof(uint64_t)];
+    static union perf_record swapped;
     if (ring->big_endian)
-        record_to_big_endian(record, attr, swapped);
-    const uint8_t *bytes = ring->big_endian ? (const uint8_t *)swapped : record->bytes;
+        perf_copy_to_big_endian(&swapped, record, attr);
+    const uint8_t *bytes = ring->big_endian ? swapped.bytes : record->bytes;
     uint8_t *data = (uint8_t *)ring->page + ring->page_size;
     uint64_t size = record->header.size;
     uint64_t start = (ring->backward ? ring->head - size : ring->head) % ring->size;

@@ -36,7 +36,3 @@ static inline uint32_t ring_half(const struct ring *ring, uint32_t half)
 {
     return ring->big_endian ? __builtin_bswap32(half) : half;
 }
-
-// byte_order.c. `words` has room for the record.
-void record_to_big_endian(const union perf_record *record, const struct perf_event_attr *attr,
-                          uint64_t *words);

@@ -32,7 +32,7 @@ static const struct {
     {"record -c 10k " JOB, "not \"10k\""},
     {"record --skip -1 " JOB, "--skip needs"},
     {"record -c 10 -F 10 " JOB, "cannot be given together"},
-    {"record --call-graph dwarf " JOB, "not modelled"},
+    {"record --call-graph lbr " JOB, "not modelled"},
     {"record --ip pc " JOB, "driver, siar or nip"},
     {"record -Ir1,pc " JOB, "no register \"pc\""},
     {"record --decode " JOB, "IBS"},

@@ -132,7 +132,7 @@ static const char *const refusals[][2] = {
     {"r10000000000000000", "no event"},
     {"ibs_op", "as in ibs_op//"},
     {"ibs-op//", "did you mean ibs_op?"},
-    {"cycles,task-clock", "task-clock is a software event"},
+    {"cycles,page-faults", "page-faults is a software event"},
     {"sched:sched_switch", "tracepoints and breakpoints are not modelled"},
     {"mem:0x1000/8:w", "tracepoints and breakpoints are not modelled"},
     {"cycles:", "a modifier must follow"},

@@ -10,6 +10,7 @@ static const char *const software_cases[] = {
     "clocks_and_switches_are_counted",
     "a_group_is_read_at_once",
     "a_clock_samples_the_running_code",
+    "a_sample_holds_the_stack",
     "a_full_ring_reports_its_losses",
     "overflows_signal_until_the_refresh_runs_out",
     "poll_wakes_for_samples_and_for_the_tasks_end",
@@ -29,7 +30,7 @@ TEST(what_is_not_modelled_is_named_once)
     ck_assert_str_eq(
         shell_ok("pmusim run -- %s unmodelled_things 2>&1", programs[0]),
         "pmusim: warning: perf_event_open: page-faults is not modelled; the program gets ENOENT\n"
-        "pmusim: warning: perf_event_open: PERF_SAMPLE_STACK_USER is not modelled; the program gets "
+        "pmusim: warning: perf_event_open: PERF_SAMPLE_CGROUP is not modelled; the program gets "
         "EOPNOTSUPP\n");
     assert_contains(shell_ok("pmusim run -- " GUESTS "ibs-x86_64 core_counters 2>&1"),
                     "the core counters of zen3 are not modelled");

@@ -46,7 +46,7 @@ CASE(unmodelled_things)
 {
     for (int32_t twice = 0; twice < 2; twice++) {
         REFUSED(try_open(SOFTWARE(PAGE_FAULTS), 0, -1, -1), ENOENT);
-        REFUSED(try_open(SOFTWARE(DUMMY, .sample_type = PERF_SAMPLE_STACK_USER), 0, -1, -1), EOPNOTSUPP);
+        REFUSED(try_open(SOFTWARE(DUMMY, .sample_type = PERF_SAMPLE_CGROUP), 0, -1, -1), EOPNOTSUPP);
     }
 }
 
@@ -119,6 +119,24 @@ CASE(a_clock_samples_the_running_code)
     BETWEEN(samples, count_of(event) / PERIOD_NS - 1, count_of(event) / PERIOD_NS);
     BETWEEN(in_spin, samples - 1, samples);
     CHECK(samples > 10);
+}
+
+CASE(a_sample_holds_the_stack)
+{
+    volatile uint64_t marker = 0x0123456789abcdef;
+    struct perf_event_attr *attr = SOFTWARE(CPU_CLOCK, .sample_period = PERIOD_NS,
+                                            .sample_type = PERF_SAMPLE_STACK_USER, .sample_stack_user = 1020);
+    REFUSED(try_open(attr, 0, -1, -1), EINVAL);
+    attr->sample_stack_user = 1024;
+    struct perf_event_mmap_page *ring = map_ring(open_own(attr), 4);
+    spin(200000);
+    static struct record record;
+    CHECK(take_record(ring, &record));
+    EQUAL(record.words[0], 1024);
+    uint32_t found = 0;
+    for (size_t index = 1; index <= record.words[129] / sizeof marker; index++)
+        found += record.words[index] == marker;
+    CHECK(found);
 }
 
 // A sample is 8 + 7 * 8 bytes, and the last does not fit in a page, which always keeps a byte free.
