@@ -11,7 +11,7 @@ models_sources = files(
   'monitor.cpp', 'pmus.cpp',
   'power/bhrb.cpp', 'power/control_bits.c', 'power/counter_unit.cpp', 'power/generation.c', 'power/power_pmu.cpp',
   'power/sampling_unit.cpp',
-  'simulation.cpp', 'stream.cpp', 'waveform.cpp',
+  'simulation.cpp', 'stalls.cpp', 'stream.cpp', 'waveform.cpp',
 )
 
 models_dep = declare_dependency(include_directories: root,

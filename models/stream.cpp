@@ -1,5 +1,7 @@
 #include "models/stream.h"
 
+#include "models/stalls.h"
+
 #include <algorithm>
 #include <vector>
 
@@ -20,85 +22,17 @@ uint64_t event_cycle(const slot &slot, enum signal signal)
     return signal <= SIGNAL_OP ? slot.dispatch : slot.issue;
 }
 
-bool class_is(const slot &slot, instruction_class one, instruction_class other)
-{
-    const uint8_t actual = slot.record->decoded.instruction_class;
-    return actual == one || actual == other;
-}
-
-const slot &last_to_finish(const span &span, uint64_t oldest)
-{
-    const slot *last = span_slot(&span, oldest);
-    const uint16_t group = last->group;
-    for (uint64_t seq = oldest + 1; seq < span.end && span_slot(&span, seq)->group == group; seq++)
-        if (span_slot(&span, seq)->finish > last->finish)
-            last = span_slot(&span, seq);
-    return *last;
-}
-
-bool stalls_for(const slot &cause, enum signal reason)
-{
-    switch (reason) {
-    case SIGNAL_STALL_LOAD_STORE:
-        return slot_has(&cause, SIGNAL_LOAD_OR_STORE);
-    case SIGNAL_STALL_STORE:
-        return slot_has(&cause, SIGNAL_STORE);
-    case SIGNAL_STALL_LOAD_MISS:
-        return slot_has(&cause, SIGNAL_LOAD_MISS) || slot_has(&cause, DETAIL_LINE_PENDING);
-    case SIGNAL_STALL_L2_OR_L3:
-        return slot_has(&cause, SIGNAL_DATA_FROM_L2) || slot_has(&cause, SIGNAL_DATA_FROM_L3);
-    case SIGNAL_STALL_MEMORY:
-        return slot_has(&cause, SIGNAL_DATA_FROM_MEMORY);
-    case SIGNAL_STALL_DERAT_MISS:
-        return slot_has(&cause, SIGNAL_DERAT_MISS);
-    case SIGNAL_STALL_FIXED:
-        return slot_has(&cause, SIGNAL_FIXED);
-    case SIGNAL_STALL_DIVIDE:
-        return class_is(cause, CLASS_DIVIDE, CLASS_DIVIDE);
-    case SIGNAL_STALL_VECTOR_SCALAR:
-        return slot_has(&cause, SIGNAL_VECTOR_SCALAR);
-    case SIGNAL_STALL_BRANCH:
-        return class_is(cause, CLASS_BRANCH, CLASS_CONDITION);
-    default:
-        return true;
-    }
-}
-
-// Narrows the cycles in which instruction `seq` is the oldest to those that raise `signal`.
-bool narrow(const span &span, uint64_t seq, enum signal signal, uint64_t &first, uint64_t &last)
-{
-    const slot *oldest = seq < span.end ? span_slot(&span, seq) : nullptr;
-    if (signal == SIGNAL_CYCLE)
-        return true;
-    if (signal < SIGNAL_EMPTY) {
-        if (oldest == nullptr)
-            return false;
-        first = std::max(first, oldest->dispatch + 1);
-        last = std::min(last, oldest->complete - 1);
-        return first <= last && stalls_for(last_to_finish(span, seq), signal);
-    }
-    if (oldest != nullptr)
-        last = std::min(last, oldest->dispatch);
-    if (signal == SIGNAL_EMPTY_L1I_MISS) {
-        if (oldest == nullptr || !slot_has(oldest, SIGNAL_L1I_MISS))
-            return false;
-        first = std::max(first, oldest->fetch);
-    }
-    if (signal == SIGNAL_EMPTY_MISPREDICT && !slot_has(span_slot(&span, seq - 1), SIGNAL_MISPREDICT))
-        return false;
-    return first <= last;
-}
-
 template <typename Visit>
 void visit_cycles(const span &span, enum signal signal, Visit visit)
 {
     uint64_t done = span.from.cycle;
     for (uint64_t seq = span.first; done < span.to.cycle; seq++) {
         const uint64_t until = seq < span.end ? span_slot(&span, seq)->complete : span.to.cycle;
-        uint64_t first = done + 1;
-        uint64_t last = std::min(until, span.to.cycle);
-        if (first <= last && narrow(span, seq, signal, first, last))
-            visit(Run{seq, {first, 0}, last - first + 1});
+        pmusim::Cycles cycles = {done + 1, std::min(until, span.to.cycle)};
+        if (cycles.first <= cycles.last && signal != SIGNAL_CYCLE)
+            cycles = pmusim::stalled_cycles(span, seq, signal, cycles);
+        if (cycles.first <= cycles.last)
+            visit(Run{seq, {cycles.first, 0}, cycles.last - cycles.first + 1});
         done = std::max(done, until);
     }
 }
@@ -133,6 +67,8 @@ void visit_runs(const span &span, signal_choice choice, Visit visit)
 
 uint64_t span_count(const span *span, signal_choice choice)
 {
+    if (choice.signal >= SIGNAL_NONE)
+        return 0;
     if (choice.signal == SIGNAL_CYCLE)
         return span->to.cycle - span->from.cycle;
     uint64_t count = 0;

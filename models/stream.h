@@ -13,7 +13,7 @@ extern "C" {
 
 // More bits of slot.signals, which no event selects by itself.
 enum {
-    DETAIL_TAGGED = SIGNAL_UNMODELLED + 1,
+    DETAIL_TAGGED = SIGNAL_THRESHOLD_MET + 1,
     DETAIL_LINE_PENDING, // it waited for a line that an earlier miss had asked for
     DETAIL_FUSED,        // a branch that shares the op of the compare before it
     DETAIL_PREFETCH_MISS,

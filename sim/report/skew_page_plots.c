@@ -74,7 +74,7 @@ static void write_histograms(const struct overlay *overlay)
     };
     fputs("<div>", overlay->stream);
     svg_begin(&plot);
-    for (size_t series = overlay->count; series-- > 0;) {
+    for (size_t series = 0; series < overlay->count; series++) {
         struct histogram histogram = histogram_in_bins(overlay->skews[series], &bins);
         draw_histogram(&plot, overlay, series, &histogram);
     }
@@ -137,7 +137,7 @@ static void write_cumulative(const struct overlay *overlay)
     }
     fputs("<div>", overlay->stream);
     svg_begin(&plot);
-    for (size_t series = overlay->count; series-- > 0;)
+    for (size_t series = 0; series < overlay->count; series++)
         draw_cumulative(&plot, series, overlay->skews[series]);
     svg_end(&plot);
     fputs("</div>\n", overlay->stream);

@@ -49,7 +49,7 @@ TEST_EACH(a_browser_shows_the_figures_of_the_json, COUNT_OF(jobs))
         "      .reduce((sum, tip) => sum + parseInt(tip.textContent.split(': ')[1]), 0)),"
         "  colours: all('svg').map(p => [...p.querySelectorAll('.steps')].map(l => "
         "getComputedStyle(l).stroke)"
-        "      .reverse().join()),"
+        "      .join()),"
         "  keys: all('.figures .key').map(k => getComputedStyle(k).backgroundColor).join(),"
         "  stacks: all('.stack').map(s => [...s.children].reduce((sum, i) => sum + "
         "parseFloat(i.style.width), 0)),"

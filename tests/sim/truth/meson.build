@@ -4,4 +4,4 @@ foreach abi : ['powerpc64le', 'x86_64']
       '-static', '-o', '@OUTPUT@', '@INPUT@'])
 endforeach
 
-test_suites += files('call_graph_fault_test.c', 'requested_event_test.c', 'samplers_test.c', 'skew_test.c', 'topdown_test.c', 'true_stack_test.c')
+test_suites += files('call_graph_fault_test.c', 'requested_event_test.c', 'samplers_test.c', 'skew_test.c', 'stall_events_test.c', 'topdown_test.c', 'true_stack_test.c')
