@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: docs/study/remake.sh
 # Runs the commands of docs/study.md, and remakes its plots and its tables from what they give.
-# It needs Debian's llvm. BUILD names the build folder.
+# It needs jq. BUILD names the build folder.
 set -euo pipefail
 shopt -s inherit_errexit
 export LC_ALL=C
@@ -58,5 +58,29 @@ fill() {
 
 table generation cpu samples exact mean_abs_skew function_error perfect_function_error | fill generation
 table marked event samples exact mean_abs_skew instruction_error perfect_instruction_error | fill marked
-"$here/../../tests/conformance/llvm-mca.sh" >loops
-fill llvm-mca <loops
+
+# The profile error by instruction of each source on each program, and the mean.
+jq -rs --arg labels "$(sed 1d "$here/programs.csv" | cut -d, -f1 | xargs)" '
+    def row: "| " + join(" | ") + " |";
+    def percent: (. * 1000 | round) as $tenths | "\($tenths / 10 | floor).\($tenths % 10)%";
+    def figures(name; errors; paper): [name] + (errors + [errors | add / length] | map(percent)) + [paper] | row;
+    {tip: "1.6%", "next-commit": "9%", dispatch: "53%", "last-commit": "55%", siar: "", nip: "62%"} as $paper
+    | (["Sampler"] + ($labels | split(" ")) + ["Mean", "Paper"] | row),
+      ("|---|" + "--:|" * (length + 2)),
+      figures("perfect"; map(.sources.tip.perfect_profile_error.instruction); ""),
+      (. as $points | $paper | keys | map({name: ., errors: [. as $name | $points[].sources[$name].profile_error.instruction]})
+       | sort_by(.errors | add)[] | figures("`\(.name)`"; .errors; $paper[.name]))
+' samplers/points/?.json | fill samplers
+
+jq -r '
+    def tenths: . * 10 | round / 10;
+    def row(name; scale): "| \(name) | \(.value * scale | tenths) | \(.low * scale | tenths) | \(.high * scale | tenths) | "
+        + (if .beyond_noise then "`\(.parameter)`" else "Nothing beyond noise" end) + " |";
+    "| Figure | Here | Least | Most | Moved most by |", "|---|--:|--:|--:|---|",
+    (.sensitivity.sources
+     | (.reported.mean_skew | row("Mean skew of the reported address, in instructions"; 1)),
+       (.siar.mean_skew | row("Mean skew of SIAR"; 1)),
+       (.reported.instruction_error | row("Profile error of the reported address, in %"; 100)),
+       (."next-commit".instruction_error_gain | row("Points that `next-commit` would gain"; 100))),
+    "| Distance of the exact profile from an undisturbed one, in % | \(.observer_effect.distance.instruction * 100 | tenths) | | | |"
+' sure.json | fill sure

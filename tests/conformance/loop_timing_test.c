@@ -1,4 +1,4 @@
-// Loops whose speed one parameter decides. llvm-mca.sh compares more of them with an outside model.
+// Loops whose speed one parameter decides.
 #include "tests/support/pmusim.h"
 
 #include <stdio.h>
