@@ -100,6 +100,10 @@ int32_t skew_report_attach(struct skew_report *report, struct session *session)
     *report = (struct skew_report){.session = session, .sink = {.context = report, .sample = add_sample}};
     for (const struct session_event *event = session->events; event < session->events + session->event_count;
          event++) {
+        if (perf_is_clock(&event->perf->attr) && event->perf->attr.sample_period)
+            return fail(
+                "the timer samples %s, so there is no overflow to measure skew from; use a hardware event",
+                event->name);
         if (event->truth.samples && report->event)
             return fail("skew measures one event at a time, and was given %s and %s", report->event->name,
                         event->name);
