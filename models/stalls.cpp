@@ -140,7 +140,9 @@ Reason reason_of_access(const slot &slot)
         return larx;
     const bool loads = slot_has(&slot, SIGNAL_LOAD);
     if (loads && (slot_has(&slot, SIGNAL_LOAD_MISS) || slot_has(&slot, DETAIL_LINE_PENDING)))
-        return slot_has(&slot, DETAIL_LINE_FROM_MEMORY) ? load_memory : load_l2_or_l3;
+        return slot_has(&slot, DETAIL_LINE_FROM_MEMORY) || slot_has(&slot, DETAIL_LINE_FROM_PEER)
+                   ? load_memory
+                   : load_l2_or_l3;
     if (slot_has(&slot, SIGNAL_DTLB_MISS))
         return dtlb_miss;
     if (slot_has(&slot, SIGNAL_DERAT_MISS) || slot_has(&slot, DETAIL_PAGE_PENDING))

@@ -301,7 +301,7 @@ void sweep_draw_plot(FILE *stream, const struct sweep_plots *plots, const struct
     struct svg_plot plot = {
         .stream = stream,
         .title = metric->title,
-        .x = {.title = x->title,
+        .x = {.title = strcmp(x->title, "label") == 0 ? "" : x->title,
               .scale = scale_of(x),
               .labels = (const char *const *)x->labels,
               .places = x->places,

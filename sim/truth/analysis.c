@@ -54,8 +54,8 @@ void analysis_move_trigger(struct truth_event *event, const struct span *span)
     }
 }
 
-void analysis_flush(struct analysis *analysis)
+void analysis_flush(struct analysis *analysis, const struct span *span)
 {
     analysis->last.interrupted = true;
-    sampler_bank_flush(&analysis->bank);
+    sampler_bank_flush(&analysis->bank, span, analysis->attribution);
 }

@@ -29,4 +29,4 @@ void analysis_watch(struct truth_event *event, struct code_map *code, const stru
                     uint64_t profiled);
 // The event has overflowed at the end of the span, and its trigger is the oldest instruction so far.
 void analysis_move_trigger(struct truth_event *event, const struct span *span);
-void analysis_flush(struct analysis *analysis);
+void analysis_flush(struct analysis *analysis, const struct span *span);

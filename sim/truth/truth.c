@@ -174,7 +174,7 @@ static void on_flush(void *context, const struct span *span)
     struct truth *truth = context;
     for (const struct truth_event *event = truth->events; event; event = event->next)
         if (event->analysis)
-            analysis_flush(event->analysis);
+            analysis_flush(event->analysis, span);
     // An instruction that has not been fetched has accessed nothing.
     if (!truth->in_handler)
         truth->nip = span->first < span->end

@@ -3,6 +3,7 @@
 #include "sim/error.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 const struct sampler *const sampler_table[MAX_SAMPLERS + 1] = {&tip_sampler, &next_commit_sampler,
                                                                &last_commit_sampler, &dispatch_sampler};
@@ -45,7 +46,8 @@ static void open_sample(struct sampler_bank *bank, const struct commit_span *com
     };
 }
 
-static void advance(const struct sampler_bank *bank, struct open_sample *open, enum attribution attribution)
+static void advance(const struct sampler_bank *bank, struct open_sample *open, enum attribution attribution,
+                    uint64_t latest)
 {
     // Each attribution is what one of the samplers does.
     const struct sampler *owner = attribution == ATTRIBUTION_TIP ? &tip_sampler : &next_commit_sampler;
@@ -58,6 +60,7 @@ static void advance(const struct sampler_bank *bank, struct open_sample *open, e
         if (!open->trigger.known || open->picking & bit || !(open->undelivered & bit))
             continue;
         open->undelivered &= ~bit;
+        open->picked[index].cycle = MIN(open->picked[index].cycle, latest);
         if (open->picked[index].known)
             bank->deliver(bank->context, &(struct sampler_sample){index, open->trigger, open->picked[index],
                                                                   open->view.due.cycle, open->period});
@@ -83,15 +86,24 @@ void sampler_bank_watch(struct sampler_bank *bank, const struct commit_span *com
     for (size_t index = 0; index < bank->open_count; index++) {
         struct open_sample *open = &bank->open[index];
         open->view.span = commits->span;
-        advance(bank, open, attribution);
+        advance(bank, open, attribution, NEVER);
         if (open->undelivered)
             bank->open[kept++] = *open;
     }
     bank->open_count = kept;
 }
 
-void sampler_bank_flush(struct sampler_bank *bank)
+// The interrupt is the chip's and not the samplers', so what was dispatched counts as completing now.
+void sampler_bank_flush(struct sampler_bank *bank, const struct span *span, enum attribution attribution)
 {
+    struct span dispatched = *span;
+    while (dispatched.completed < span->end &&
+           span_slot(span, dispatched.completed)->dispatch <= span->to.cycle)
+        dispatched.completed++;
+    for (size_t index = 0; index < bank->open_count; index++) {
+        bank->open[index].view.span = &dispatched;
+        advance(bank, &bank->open[index], attribution, span->to.cycle);
+    }
     bank->open_count = 0;
 }
 

@@ -28,5 +28,6 @@ struct sampler_bank {
 // `events` of the span belong to the profile: all of its `choice`, or none.
 void sampler_bank_watch(struct sampler_bank *bank, const struct commit_span *commits,
                         struct signal_choice choice, uint64_t events, enum attribution attribution);
-void sampler_bank_flush(struct sampler_bank *bank);
+// The span is that of an interrupt, which flushes all that are in flight.
+void sampler_bank_flush(struct sampler_bank *bank, const struct span *span, enum attribution attribution);
 void sampler_bank_free(struct sampler_bank *bank);

@@ -16,7 +16,8 @@ struct sampler_view {
 
 struct sampler {
     const char *name, *meaning;
-    // False to be asked again with the next span. A sample that is open when an interrupt comes is lost.
+    // False to be asked again with the next span. An interrupt ends that: its span has all that were
+    // dispatched complete.
     bool (*pick)(const struct sampler_view *view, struct commit *picked);
 };
 

@@ -151,6 +151,16 @@ TEST_EACH(the_analysis_is_the_same_at_any_quantum, 3)
 }
 END_TEST
 
+// The window holds more than a period's worth of these loads, so every interrupt flushes the tagged one.
+TEST(an_interrupt_does_not_lose_a_tagged_instruction)
+{
+    json_t *report = pmusim_json("skew", "--cpu power9 -e cycles:u -c 2003 --sampler tip,dispatch --start-at "
+                                         "chase -- $WORKLOADS/pointer-chase 262144 2000");
+    ck_assert_double_gt(number_at(report, "sources.dispatch.samples"),
+                        0.7 * number_at(report, "sources.tip.samples"));
+}
+END_TEST
+
 // As PEBS does, it names the instruction after the one that was counted.
 TEST(for_instructions_next_commit_is_one_late)
 {
