@@ -18,8 +18,7 @@ static const struct {
 static json_t *count(const char *cpu, const char *events, const char *program)
 {
     return json_at(
-        pmusim_json("stat", "--cpu %s --set noise.interval=0 -e \"$(echo %s | sed 's/[ ,]/:u,/g'):u\" -- %s",
-                    cpu, events, program),
+        pmusim_json("stat", "--cpu %s -e \"$(echo %s | sed 's/[ ,]/:u,/g'):u\" -- %s", cpu, events, program),
         "counts");
 }
 
