@@ -44,4 +44,5 @@ TEST(each_task_reads_its_own_time)
 TEST(what_a_clock_cannot_do_is_refused)
 {
     assert_refused("no branch stacks", "record -e cpu-clock -b -- $WORKLOADS/calls");
+    assert_refused("no overflow", "skew -e cycles,task-clock -- $WORKLOADS/calls");
 }
