@@ -27,4 +27,4 @@ void page_instruction(const struct skew_page *page, location where);
 void page_plots(const struct skew_page *page);
 void page_cycles(const struct skew_page *page);
 void page_profiles(const struct skew_page *page);
-void page_impossible_edges(const struct skew_page *page);
+void page_impossible_edges(const struct skew_page *whole);
