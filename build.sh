@@ -33,6 +33,7 @@ build_packages=(
     meson
     nettle-dev
     ninja-build
+    patch
     pkgconf
     xz-utils
     zlib1g-dev

@@ -46,6 +46,9 @@ struct chip_config {
         uint64_t family, model, stepping, ibs_caps; // AMD only
     } cpu;
     struct {
+        uint64_t bare_metal; // switch: the kernel runs with MSR[HV], under no hypervisor; POWER only
+    } machine;
+    struct {
         uint64_t frequency;    // Hz, at least 10,000
         uint64_t fetch_width;  // instructions a cycle, up to MAX_WIDTH like every width and unit count
         uint64_t fetch_buffer; // instructions between fetch and dispatch; fetch_width to MAX_FETCH_BUFFER

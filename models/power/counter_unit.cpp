@@ -106,6 +106,8 @@ bool CounterUnit::is_frozen_in(const Counter &counter, privilege privilege) cons
     static constexpr std::array<uint64_t, PRIVILEGE_COUNT> shared = {MMCR0_FCP, MMCR0_FCS, MMCR0_FCHV};
     static constexpr std::array<uint32_t, PRIVILEGE_COUNT> own = {MMCR2_FCP_BIT, MMCR2_FCS_BIT,
                                                                   MMCR2_FCH_BIT};
+    if (privilege == PRIVILEGE_KERNEL && environment_.config.machine.bare_metal != 0)
+        privilege = PRIVILEGE_HYPERVISOR;
     if ((selectors_.mmcr0 & (shared.at(privilege) | MMCR0_FCM0)) != 0)
         return true;
     if (!generation_.has_isa207)

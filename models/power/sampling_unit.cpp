@@ -174,7 +174,8 @@ uint64_t SamplingUnit::privilege_bits(privilege current) const
     }
     if (shown == PRIVILEGE_USER)
         return generation_.sampled.problem_state;
-    return shown == PRIVILEGE_HYPERVISOR ? generation_.sampled.hypervisor : 0;
+    const bool hypervisor = shown == PRIVILEGE_HYPERVISOR || environment_.config.machine.bare_metal != 0;
+    return hypervisor ? generation_.sampled.hypervisor : 0;
 }
 
 // Also puts stale values into the registers where an erratum says so.

@@ -67,13 +67,14 @@ static void judge_part(struct trial *trial, bool in_kernel, uint64_t first, uint
     struct addresses part =
         part_of_chain(trial->sample->sample, in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
     struct addresses returns = true_returns(in_kernel ? &flow->kernel : &flow->user);
-    struct addresses start = {{first, link}, trial->power ? 2 : 1};
+    struct addresses start = {{first, link}, trial->rules->chains_hold_link ? 2 : 1};
     struct addresses walked = {0};
     for (size_t index = start.count; index < part.count; index++)
-        if (part.items[index] || (trial->power && !in_kernel))
+        if (part.items[index] || (trial->rules->chains_hold_link && !in_kernel))
             add_address(&walked, part.items[index]);
     bool starts_well = part.count >= start.count && part.items[0] == first &&
-                       (!trial->power || part.items[1] == link || (in_kernel && !is_kernel_address(link)));
+                       (!trial->rules->chains_hold_link || part.items[1] == link ||
+                        (in_kernel && !trial_is_in_kernel(trial, link)));
     if (starts_well && walks_stack(&walked, &returns))
         return;
     trial_fail(trial, "call chain", trial->sample->truth->nip.address,
@@ -84,13 +85,19 @@ static void judge_part(struct trial *trial, bool in_kernel, uint64_t first, uint
 
 void judge_call_chain(struct trial *trial)
 {
-    if (!sample_has(trial->sample, PERF_SAMPLE_CALLCHAIN))
+    // Without a back chain, only the bundled workloads are sure to keep their frame pointers.
+    if (!sample_has(trial->sample, PERF_SAMPLE_CALLCHAIN) ||
+        (trial->is_users && !trial->rules->chains_hold_link))
         return;
     const struct machine *machine = &trial->session->machine;
     const struct driver_registers *interrupted = &machine->cpu->kernel.interrupted;
     bool in_kernel = interrupted->privilege != DRIVER_USER;
-    judge_part(trial, in_kernel, trial->power ? trial->sample->sample->ip : interrupted->ip, interrupted->lr);
-    if (!in_kernel || !trial->power)
+    bool walks_user = !trial->sample->event->perf->attr.exclude_callchain_user;
+    if (in_kernel ? !trial->sample->event->perf->attr.exclude_callchain_kernel : walks_user)
+        judge_part(trial, in_kernel,
+                   trial->rules->chains_hold_link ? trial->sample->sample->ip : interrupted->ip,
+                   interrupted->lr);
+    if (!in_kernel || !walks_user || !trial->rules->chains_hold_link)
         return;
     struct executor *task = linux_current_executor(machine->system);
     if (task)

@@ -1,5 +1,4 @@
 // Counts and periods: every event is counted, and every period ends in a sample or has an excuse.
-#include "models/amd/registers.h"
 #include "sim/check/trial.h"
 #include "sim/pmu/pmu.h"
 
@@ -7,8 +6,6 @@
 #include <string.h>
 
 enum {
-    MOST_RANDOM_OP_START = 127,
-    MOST_ROLLBACK = 256,
     FEWEST_SAMPLES_FOR_A_RATE = 20,
     IDLE_INTERRUPTS_ALLOWED = 32,
     FREQUENCY_FACTOR_ALLOWED = 2,
@@ -26,7 +23,7 @@ static struct event_account *account_of(struct trial *trial, const struct sessio
     return &trial->accounts[event - trial->session->events];
 }
 
-static uint64_t drops_for(const struct session_event *event, const char *reason)
+uint64_t drops_for(const struct session_event *event, const char *reason)
 {
     uint64_t count = 0;
     for (const struct drop_count *drop = event->truth.dropped; drop->reason; drop++)
@@ -34,8 +31,7 @@ static uint64_t drops_for(const struct session_event *event, const char *reason)
     return count;
 }
 
-// Periods whose tag the chip gave up without an interrupt.
-static uint64_t abandoned_periods(const struct session_event *event)
+uint64_t abandoned_periods(const struct session_event *event)
 {
     return drops_for(event, "tag_flushed") + drops_for(event, "not_an_l3_miss") +
            drops_for(event, "below_load_latency");
@@ -46,29 +42,17 @@ static uint64_t withdrawn_periods(const struct session_event *event)
     return drops_for(event, "interrupt_withdrawn") + drops_for(event, "run_ended");
 }
 
-static uint64_t period_in_config(const struct session_event *event)
-{
-    uint64_t config = event->truth.unit == UNIT_COUNTERS ? 0 : event->parsed->attr.config;
-    uint64_t high_bits = event->truth.unit == UNIT_IBS_OP ? config & field_mask(OP_LIMIT_HIGH) : 0;
-    return field_get(config, IBS_LIMIT) * IBS_PERIOD_UNIT + high_bits;
-}
-
-// From the command line, not from what the driver made of it. 0 if the period is not fixed.
-static uint64_t period_asked(const struct session_event *event)
+static struct period_rule period_rule_of(const struct trial *trial, const struct session_event *event)
 {
     uint64_t period = event->parsed->attr.sample_period;
-    if (period_in_config(event))
-        return period_in_config(event);
-    period = period ? period : event->session->recipe.period;
-    return event->truth.unit == UNIT_COUNTERS ? period : period / IBS_PERIOD_UNIT * IBS_PERIOD_UNIT;
-}
-
-// How much shorter than that a period may be.
-static uint64_t random_start(const struct session_event *event)
-{
-    if (event->truth.unit == UNIT_IBS_FETCH)
-        return event->parsed->attr.config & FETCH_RANDOMISE ? IBS_PERIOD_UNIT - 1 : 0;
-    return event->truth.choice.signal == SIGNAL_OP || abandoned_periods(event) ? MOST_RANDOM_OP_START : 0;
+    struct period_rule rule = {.asked = period ? period : event->session->recipe.period};
+    if (event->perf->attr.freq)
+        rule.asked = 0;
+    else if (!rule.asked && event->perf->attr.sample_period)
+        rule.asked = DEFAULT_PERIOD;
+    if (trial->rules->adjust_period)
+        trial->rules->adjust_period(event, &rule);
+    return rule;
 }
 
 static bool is_throttling(const struct trial *trial)
@@ -92,7 +76,7 @@ void judge_requests(struct trial *trial)
 {
     FOR_EACH_SESSION_EVENT (event, trial->session) {
         judge_meaning(trial, event);
-        uint64_t period = period_in_config(event);
+        uint64_t period = period_rule_of(trial, event).in_config;
         uint64_t taken = event->perf->attr.sample_period;
         if (period && taken != period)
             trial_fail(
@@ -108,7 +92,7 @@ void judge_period(struct trial *trial)
     const struct session_event *event = trial->sample->event;
     const struct sample_truth *truth = trial->sample->truth;
     struct event_account *account = account_of(trial, event);
-    uint64_t period = period_asked(event);
+    uint64_t period = period_rule_of(trial, event).asked;
     uint64_t periods =
         event->samples + 1 + drops_for(event, NULL) - withdrawn_periods(event) - account->periods;
     uint64_t events = truth->counted - account->counted;
@@ -130,7 +114,7 @@ void judge_period(struct trial *trial)
     // The period may end at any op of the trigger, and truth counts them all.
     uint64_t ops = event->truth.choice.signal == SIGNAL_OP ? truth->instruction.record.decoded.ops : 0;
     if (events > periods * period + late + (ops ? ops - 1 : 0) ||
-        events + late < periods * (period - random_start(event)))
+        events + late < periods * (period - period_rule_of(trial, event).random_start))
         trial_fail(trial, "period", truth->trigger.address,
                    TEXT("%" PRIu64 " events of %s since the last sample", periods * period, event->name),
                    TEXT("%" PRIu64, events));
@@ -139,35 +123,17 @@ void judge_period(struct trial *trial)
                    TEXT("period %" PRIu64, trial->sample->sample->period));
 }
 
-static bool may_drop_sample(const struct trial *trial, const struct session_event *event)
-{
-    const struct session *session = trial->session;
-    const struct perf_event_attr *attr = &event->perf->attr;
-    const struct truth *truth = &session->machine.cpu->truth;
-    if (!trial->power)
-        return event->truth.unit == UNIT_IBS_FETCH && !trial_register(trial, MSR_IBS_FETCH_LINEAR);
-    bool siar_in_kernel = is_kernel_address(trial_register(trial, SPR_SIAR));
-    bool only_nip = !truth->sampled[UNIT_COUNTERS].present;
-    if (attr->exclude_kernel && (siar_in_kernel || (only_nip && truth->nip.privilege != PRIVILEGE_USER)))
-        return true;
-    if ((attr->sample_type & PERF_SAMPLE_DATA_SRC) && trial->power->has_isa207 &&
-        !field_get(trial_register(trial, SPR_SIER), SIER_TYPE))
-        return true;
-    return trial_is_marking(trial) && trial->power->sampled.siar_valid &&
-           !trial_chip_says(trial, trial->power->sampled.siar_valid) &&
-           !session->config.chip.errata.missing_siar_valid;
-}
-
 void judge_interrupt(struct trial *trial)
 {
     uint64_t nip = trial->session->machine.cpu->truth.nip.address;
     uint64_t progress = trial->session->samples;
     FOR_EACH_SESSION_EVENT (event, trial->session) {
         // An overflow since the handler began is the next interrupt's.
-        if (trial->power && event->truth.sample.trigger.cycle <= trial->session->machine.cpu->truth.nip.cycle)
+        if (event->pmu->counts &&
+            event->truth.sample.trigger.cycle <= trial->session->machine.cpu->truth.nip.cycle)
             truth_drop_overflow(&event->truth, "driver");
         uint64_t drops = drops_for(event, NULL) - abandoned_periods(event) - withdrawn_periods(event);
-        if (drops != account_of(trial, event)->driver_drops && !may_drop_sample(trial, event))
+        if (drops != account_of(trial, event)->driver_drops && !trial->rules->may_drop_sample(trial, event))
             trial_fail(trial, "lost sample", nip,
                        TEXT("a sample of %s, whose counter overflowed with nothing amiss", event->name),
                        "none");
@@ -186,25 +152,10 @@ static void judge_count(struct trial *trial, const struct session_event *event)
 {
     struct session_count count = session_count(trial->session, event);
     uint64_t truth = event->truth.counted;
-    const struct perf_event_attr *attr = &event->parsed->attr;
-    uint64_t below = 0;
-    uint64_t above = 0;
-    if (!trial->power) {
-        // The driver counts whole periods, and hears nothing of an abandoned one.
-        uint64_t periods = event->samples + drops_for(event, NULL) + 1;
-        above = periods * random_start(event);
-        below = (abandoned_periods(event) + 1) * period_asked(event);
-    } else if (trial->session->config.chip.errata.count_rollback && trial->session->recipe.frequency) {
-        // The tick reads a running counter, and may see counts that are then taken back.
-        above = MOST_ROLLBACK;
-    } else if (trial->power->limited_pmc56 && !event->truth.samples && !attr->exclude_user &&
-               !attr->exclude_kernel) {
-        // A limited counter is read just after the others stop or start.
-        above = below = truth / 50;
-    }
-    if (count.running == 0)
+    struct count_margin margin = trial->rules->count_margin(trial, event, period_rule_of(trial, event));
+    if (count.running == 0 && !trial->is_users)
         trial_fail(trial, "count", 0, TEXT("%s gets a counter", event->name), "it never does");
-    else if (count.raw > truth + above || count.raw + below < truth)
+    else if (count.raw > truth + margin.above || count.raw + margin.below < truth)
         trial_fail(trial, "count", 0, TEXT("%" PRIu64 " of %s", truth, event->name),
                    TEXT("%" PRIu64, count.raw));
 }
@@ -213,7 +164,7 @@ static void judge_count(struct trial *trial, const struct session_event *event)
 static void judge_stalls(struct trial *trial, const struct session_event *event)
 {
     uint64_t lost = event->truth.missed - event->truth.missed_in_handler;
-    if (trial->power && event->perf->running_cycles == event->perf->enabled_cycles &&
+    if (event->pmu->counts && event->perf->running_cycles == event->perf->enabled_cycles &&
         lost > event->truth.counted * (trial->session->kind == SESSION_SAMPLE ? 4 : 0))
         trial_fail(trial, "count", 0, TEXT("%s is counted while the program runs", event->name),
                    TEXT("%" PRIu64 " events were counted, and %" PRIu64 " passed with the counters frozen",
@@ -223,7 +174,7 @@ static void judge_stalls(struct trial *trial, const struct session_event *event)
 static void judge_last_period(struct trial *trial, const struct session_event *event)
 {
     const struct event_account *account = account_of(trial, event);
-    uint64_t period = period_asked(event);
+    uint64_t period = period_rule_of(trial, event).asked;
     uint64_t periods = event->samples + drops_for(event, NULL) - account->periods + 1;
     uint64_t events = event->truth.counted - account->counted;
     if (period && events > periods * period)
@@ -250,12 +201,15 @@ void judge_counts(struct trial *trial)
     const struct session *session = trial->session;
     FOR_EACH_SESSION_EVENT (event, session) {
         if (is_throttling(trial)) {
-            judge_rate(trial, event, session->config.kernel.max_sample_rate);
+            if (!trial->is_users)
+                judge_rate(trial, event, session->config.kernel.max_sample_rate);
             continue;
         }
         judge_count(trial, event);
-        judge_stalls(trial, event);
-        if (session->recipe.frequency)
+        // The user may ask for a rate that no handler can keep up.
+        if (!trial->is_users)
+            judge_stalls(trial, event);
+        if (session->recipe.frequency && !trial->is_users)
             judge_rate(trial, event, session->recipe.frequency);
         else if (session->kind == SESSION_SAMPLE)
             judge_last_period(trial, event);

@@ -1,3 +1,7 @@
 sim_sources += files(
-  'event_lists.c', 'filter_words.c', 'judge_addresses.c', 'judge_branches.c', 'judge_chains.c', 'judge_counts.c',
-  'judge_memory.c', 'judge_payload.c', 'plan.c', 'report.c', 'run.c', 'scenarios.c', 'trial.c', 'verdict.c')
+  'baseline.c', 'changes.c', 'coverage.c', 'judge_chains.c', 'judge_counts.c', 'judge_memory.c', 'plan.c',
+  'report.c', 'run.c', 'sequence_core.c', 'sequence_judge.c', 'sequence_machine.c', 'sequence_random.c',
+  'sequence_steps.c', 'source_text.c', 'trial.c', 'verdict.c')
+
+subdir('amd_ibs')
+subdir('power')

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct words {
     char **items;
@@ -21,6 +22,9 @@ static void add_word(struct words *words, char *word)
     words->items[words->count++] = word;
     words->items[words->count] = NULL;
 }
+
+static const struct scenario own_run = {"own-run", "The user's own run", .kind = SCENARIO_RECORD};
+static const struct scenario own_sequence = {"sequence", "The user's own sequence", .kind = SCENARIO_CASES};
 
 static void add_words(struct words *words, const char *text)
 {
@@ -44,6 +48,34 @@ static const char *software_filter(const struct check *check)
     return check->software_filter ? check->software_filter : check->kernel ? "none" : "builtin";
 }
 
+static void add_own_run(struct words *words, const struct check *check)
+{
+    add_option(words, "--sw-filter", check->software_filter);
+    for (const char *const *word = check->run_options; *word; word++)
+        add_word(words, format_text("%s", *word));
+    add_words(words, "--");
+    for (const char *const *word = check->program; *word; word++)
+        add_word(words, format_text("%s", *word));
+}
+
+static void add_workload(struct words *words, const struct check *check, const struct scenario *scenario,
+                         const struct config *config)
+{
+    if (strstr(scenario->options, "-j ") && !strstr(scenario->options, "--sw-filter"))
+        add_option(words, "--sw-filter", check->software_filter);
+    add_words(words, scenario->options);
+    char *events = scenario->more_events ? scenario->more_events(config) : NULL;
+    add_option(words, "-e", events);
+    free(events);
+    add_words(words, "--");
+    size_t program = words->count;
+    add_words(words, scenario->workload);
+    char *name = format_text("traces/workloads/%s", words->items[program]);
+    free(words->items[program]);
+    words->items[program] = resource_path(name);
+    free(name);
+}
+
 static char **command_words(const struct check *check, const struct scenario *scenario, const char *cpu,
                             const struct config *config)
 {
@@ -53,22 +85,23 @@ static char **command_words(const struct check *check, const struct scenario *sc
         add_option(&words, "--only", scenario->name);
         return words.items;
     }
-    add_option(&words, scenario->kind == SCENARIO_STAT ? "stat --cpu" : "record --cpu", cpu);
+    bool is_sequence = scenario->kind == SCENARIO_CASES || scenario->kind == SCENARIO_RANDOM;
+    add_option(&words,
+               is_sequence                       ? "check --cpu"
+               : scenario->kind == SCENARIO_STAT ? "stat --cpu"
+                                                 : "record --cpu",
+               cpu);
     add_option(&words, "--kernel", check->kernel);
     add_option(&words, "--shim-include", check->shim_include);
-    if (strstr(scenario->options, "-j ") && !strstr(scenario->options, "--sw-filter"))
-        add_option(&words, "--sw-filter", check->software_filter);
-    add_words(&words, scenario->options);
-    char *events = scenario->more_events ? scenario->more_events(config) : NULL;
-    add_option(&words, "-e", events);
-    free(events);
-    add_words(&words, "--");
-    size_t program = words.count;
-    add_words(&words, scenario->workload);
-    char *name = format_text("traces/workloads/%s", words.items[program]);
-    free(words.items[program]);
-    words.items[program] = resource_path(name);
-    free(name);
+    if (check->seed != DEFAULT_RECIPE.seed)
+        add_option(&words, "--seed", TEXT("%" PRIu64, check->seed));
+    if (is_sequence)
+        add_option(&words, check->sequence ? "--sequence" : "--only",
+                   check->sequence ? check->sequence : scenario->name);
+    else if (scenario == &own_run)
+        add_own_run(&words, check);
+    else
+        add_workload(&words, check, scenario, config);
     return words.items;
 }
 
@@ -84,10 +117,27 @@ static bool is_chosen(const struct check *check, const struct scenario *scenario
 
 static bool is_planned(const struct check *check, const struct scenario *scenario, const char *cpu)
 {
-    for (const struct check_job *job = check->jobs; job < check->jobs + check->job_count; job++)
+    FOR_EACH_JOB (job, check)
         if (job->scenario == scenario && (!job->cpu || strcmp(job->cpu, cpu) == 0))
             return true;
     return false;
+}
+
+static void add_job(struct check *check, const struct scenario *scenario, const char *cpu,
+                    const struct config *config, const struct pmu_ops *pmu)
+{
+    if (is_planned(check, scenario, cpu))
+        return;
+    check->jobs = reallocate(check->jobs, check->job_count + 1, sizeof *check->jobs);
+    check->jobs[check->job_count++] = (struct check_job){
+        .scenario = scenario,
+        .cpu = scenario->kind == SCENARIO_FILTER_WORDS ? NULL : cpu,
+        .pmu = pmu,
+        .chip = pmu->check->chip_of(config),
+        .first_linux = pmu->check->first_linux ? pmu->check->first_linux(config) : 0,
+        .words = command_words(check, scenario, cpu, config),
+        .verdict = allocate(1, sizeof(struct verdict)),
+    };
 }
 
 static int32_t plan_cpu(struct check *check, const char *cpu)
@@ -95,17 +145,16 @@ static int32_t plan_cpu(struct check *check, const char *cpu)
     struct config config;
     if (config_load(&config, cpu, NULL, 0))
         return -1;
-    for (const struct scenario *scenario = scenarios; scenario->name; scenario++) {
-        if (!(scenario->cpus & cpu_set_of(&config)) || !is_chosen(check, scenario) ||
-            is_planned(check, scenario, cpu))
+    FOR_EACH_PMU (pmu, &config) {
+        if (!pmu->check)
             continue;
-        check->jobs = reallocate(check->jobs, check->job_count + 1, sizeof *check->jobs);
-        check->jobs[check->job_count++] = (struct check_job){
-            .scenario = scenario,
-            .cpu = scenario->kind == SCENARIO_FILTER_WORDS ? NULL : cpu,
-            .driver = pmu_at(&config, 0)->driver,
-            .words = command_words(check, scenario, cpu, &config),
-        };
+        if (check->program || check->sequence) {
+            add_job(check, check->program ? &own_run : &own_sequence, cpu, &config, pmu);
+            continue;
+        }
+        for (const struct scenario *scenario = pmu->check->scenarios; scenario->name; scenario++)
+            if ((scenario->cpus & pmu->check->chip_of(&config)) && is_chosen(check, scenario))
+                add_job(check, scenario, cpu, &config, pmu);
     }
     config_free(&config);
     return 0;
@@ -113,6 +162,12 @@ static int32_t plan_cpu(struct check *check, const char *cpu)
 
 int32_t check_plan(struct check *check)
 {
+    if (check->program && !check->cpus.count) {
+        enum isa isa = ISA_POWER_LITTLE;
+        if (linux_identify_program(check->program[0], &isa))
+            return -1;
+        check->cpus.items[check->cpus.count++] = default_cpu(isa);
+    }
     for (const char *const *cpu = check->cpus.count ? check->cpus.items : config_cpus; *cpu; cpu++)
         if (plan_cpu(check, *cpu))
             return -1;
@@ -129,17 +184,26 @@ int32_t check_plan(struct check *check)
     return 0;
 }
 
+void check_free_job(struct check_job *job)
+{
+    for (char **word = job->words; *word; word++)
+        free(*word);
+    free(job->words);
+    free(job->verdict);
+}
+
 void check_free(struct check *check)
 {
-    for (struct check_job *job = check->jobs; job < check->jobs + check->job_count; job++) {
-        for (char **word = job->words; *word; word++)
-            free(*word);
-        free(job->words);
+    FOR_EACH_JOB (job, check)
+        check_free_job(job);
+    for (struct check_driver *driver = check->drivers; driver < check->drivers + MAX_DRIVER_KINDS; driver++) {
+        driver_unload(driver->loaded);
+        free(driver->warnings);
+        if (driver->hits)
+            munmap(driver->hits, driver->probe_count);
     }
-    for (size_t kind = 0; driver_kind_at(kind); kind++) {
-        free(check->drivers[kind].version);
-        free(check->drivers[kind].hash);
-    }
+    coverage_free(&check->coverage);
+    changes_free(&check->changes);
     free(check->jobs);
 }
 
@@ -161,11 +225,19 @@ char *check_command(const struct check_job *job)
     char *command = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&command, &size);
-    uint64_t sample = job->verdict.finding_count ? job->verdict.findings[0].sample : 0;
+    const struct finding *first = job->verdict->finding_count ? job->verdict->findings : NULL;
+    uint64_t sample = first ? first->sample : 0;
     fputs("pmusim", stream);
     for (char **word = job->words; *word; word++) {
-        if (sample && strcmp(*word, "--") == 0)
+        if (first && first->sequence[0] && strcmp(*word, "--only") == 0) {
+            fputs(" --sequence ", stream);
+            print_quoted(stream, first->sequence);
+            break;
+        }
+        if (sample && strcmp(*word, "--") == 0) {
             fprintf(stream, " --max-samples %" PRIu64, sample);
+            sample = 0;
+        }
         fputc(' ', stream);
         print_quoted(stream, *word);
     }

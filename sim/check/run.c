@@ -1,7 +1,6 @@
 // Runs each job in a process of its own, so that a driver or filter that crashes or hangs fails only that
 // job.
 #include "sim/check/check.h"
-#include "sim/check/trial.h"
 #include "sim/error.h"
 #include "sim/session/progress.h"
 
@@ -29,22 +28,37 @@ struct worker {
     int32_t messages;        // its standard output and error
 };
 
-static int32_t build_driver(struct check *check, const struct driver_kind *kind)
+static size_t kind_of(const struct check_job *job)
 {
     size_t index = 0;
-    while (driver_kind_at(index) != kind)
+    while (driver_kind_at(index) != job->pmu->driver)
         index++;
-    if (check->drivers[index].version)
+    return index;
+}
+
+static void *share(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory != MAP_FAILED)
+        return memory;
+    fail("cannot share memory with the scenarios: %m");
+    return NULL;
+}
+
+static int32_t build_driver(struct check *check, const struct check_job *job)
+{
+    struct check_driver *driver = &check->drivers[kind_of(job)];
+    if (driver->loaded)
         return 0;
-    if (driver_pin_build(kind, check->kernel, check->shim_include))
+    if (driver_pin_build(job->pmu->driver, check->kernel, check->shim_include))
         return -1;
-    struct driver *driver = driver_load(kind, check->kernel, check->shim_include);
-    if (!driver)
+    driver->loaded = driver_load(job->pmu->driver, check->kernel, check->shim_include);
+    if (!driver->loaded)
         return -1;
-    check->drivers[index].version = format_text("%s", driver_version(driver));
-    check->drivers[index].hash = format_text("%s", driver_source_hash(driver));
-    driver_unload(driver);
-    return 0;
+    driver->warnings = driver_build_record(driver->loaded, "warnings.txt");
+    driver_probes(driver->loaded, &driver->probe_count);
+    driver->hits = share(driver->probe_count);
+    return driver->hits ? 0 : -1;
 }
 
 static bool has_filter_file(const struct check *check)
@@ -61,42 +75,111 @@ static int32_t build_all(struct check *check)
             return -1;
         branch_filter_unload(&filter);
     }
-    for (const struct check_job *job = check->jobs; job < check->jobs + check->job_count; job++)
-        if (job->cpu && build_driver(check, job->driver))
+    FOR_EACH_JOB (job, check)
+        if (job->cpu && build_driver(check, job))
             return -1;
     return 0;
 }
 
+// A CPU that the user has named is never passed over.
+static bool predates_chip(const struct check *check, const struct check_job *job)
+{
+    char *rest = NULL;
+    uint64_t major = strtoul(driver_version(check->drivers[kind_of(job)].loaded), &rest, 10);
+    return !check->cpus.count && *rest && major * 100 + strtoul(rest + 1, NULL, 10) < job->first_linux;
+}
+
+// A driver that does not start is left for the scenario to find.
+static bool lacks_format(const struct check *check, const struct check_job *job)
+{
+    struct recipe recipe = DEFAULT_RECIPE;
+    recipe.cpu = job->cpu;
+    recipe.kernel = check->kernel;
+    recipe.shim_include = check->shim_include;
+    struct session *session = job->scenario->needs_format ? session_open(&recipe, SESSION_RUN) : NULL;
+    bool lacks = session && !driver_has_format(session->machine.driver, job->scenario->needs_format);
+    session_close(session);
+    return lacks;
+}
+
+static void run_sequences(const struct check *check, const struct check_job *job, struct verdict *verdict)
+{
+    struct sequence_setup setup = {job->cpu, check->kernel, check->shim_include, job->pmu->check->sequences,
+                                   check->seed};
+    if (job->scenario->kind == SCENARIO_RANDOM)
+        sequence_run_random(&setup, verdict);
+    if (check->sequence && sequence_run(&setup, check->sequence, NULL, verdict))
+        finding_text(verdict->error, "%s", failure());
+    for (const struct sequence_case *each = job->scenario->cases; each && each->steps; each++) {
+        if ((each->cpus & job->chip) && sequence_run(&setup, each->steps, each->purpose, verdict))
+            verdict_add(verdict, "set-up", each->purpose, failure());
+        if (verdict->finding_count && !verdict->keep_going)
+            return;
+    }
+}
+
+static void run_program(const struct check *check, const struct check_job *job, struct verdict *verdict)
+{
+    struct trial trial = {job->scenario,          job->pmu->check, job->chip,
+                          check->program != NULL, check->required, .verdict = verdict};
+    struct recipe recipe = DEFAULT_RECIPE;
+    int32_t count = 0;
+    while (job->words[count])
+        count++;
+    if (check->parse(count, job->words, &recipe))
+        finding_text(verdict->error, "%s", failure());
+    else
+        trial_run(&trial, &recipe);
+}
+
 static _Noreturn void work(const struct check *check, const struct worker *worker)
 {
-    struct check_job *job = worker->job;
+    const struct check_job *job = worker->job;
+    const struct scenario *scenario = job->scenario;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (has_filter_file(check) && (!job->cpu || strstr(job->scenario->options, "-j ")))
+    if (has_filter_file(check) && (!job->cpu || (scenario->options && strstr(scenario->options, "-j "))))
         setrlimit(RLIMIT_CPU, &(struct rlimit){FILTER_CPU_SECONDS, FILTER_CPU_SECONDS + 1});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    alarm(WALL_SECONDS);
+    alarm(check->program ? 0 : WALL_SECONDS);
     dup2(worker->messages, STDOUT_FILENO);
     dup2(worker->messages, STDERR_FILENO);
-    if (job->scenario->kind == SCENARIO_FILTER_WORDS) {
-        try_filter_words(check->software_filter ? check->software_filter : "builtin", worker->verdict);
-    } else {
-        struct trial trial = {job->scenario, check->required, .verdict = worker->verdict};
-        struct recipe recipe = DEFAULT_RECIPE;
-        int32_t count = 0;
-        while (job->words[count])
-            count++;
-        if (check->parse(count, job->words, &recipe))
-            verdict_add(worker->verdict, "set-up", "the scenario's options are valid", failure());
-        else
-            trial_run(&trial, &recipe);
-    }
+    driver_gather_hits(check->drivers[kind_of(job)].hits);
+    if (scenario->kind == SCENARIO_FILTER_WORDS)
+        scenario->try_filter(check->software_filter ? check->software_filter : "builtin", worker->verdict);
+    else if (predates_chip(check, job) || lacks_format(check, job))
+        worker->verdict->refused = true;
+    else if (scenario->kind == SCENARIO_CASES || scenario->kind == SCENARIO_RANDOM)
+        run_sequences(check, job, worker->verdict);
+    else
+        run_program(check, job, worker->verdict);
     worker->verdict->complete = true;
     _exit(0);
 }
 
+// Most of a verdict is unused, and need not be touched.
+static void copy_verdict(struct verdict *to, const struct verdict *from)
+{
+    memcpy(to, from, offsetof(struct verdict, findings) + from->finding_count * sizeof from->findings[0]);
+}
+
+// A driver that the change left alone would only do the same again.
+static bool take_from_baseline(const struct check *check, struct check_job *job)
+{
+    if (!check->baseline || !job->cpu)
+        return false;
+    const struct check_driver *now = &check->drivers[kind_of(job)];
+    const struct check_driver *before = &check->baseline->drivers[kind_of(job)];
+    if (strcmp(driver_build_folder(now->loaded), driver_build_folder(before->loaded)) != 0)
+        return false;
+    memcpy(now->hits, before->hits, now->probe_count);
+    copy_verdict(job->verdict, check->baseline->jobs[job - check->jobs].verdict);
+    return true;
+}
+
 static int32_t start(const struct check *check, struct worker *worker, struct check_job *job)
 {
-    *worker->verdict = (struct verdict){0};
+    memset(worker->verdict, 0, offsetof(struct verdict, findings));
+    worker->verdict->keep_going = check->baseline || check->is_baseline;
     worker->job = job;
     worker->messages = memfd_create("messages", MFD_CLOEXEC);
     fflush(NULL);
@@ -111,7 +194,7 @@ static int32_t start(const struct check *check, struct worker *worker, struct ch
 
 static void finish(struct worker *worker, int32_t status)
 {
-    struct verdict *verdict = &worker->job->verdict;
+    struct verdict *verdict = worker->job->verdict;
     char messages[FINDING_TEXT_SIZE] = "";
     ssize_t length = pread(worker->messages, messages, sizeof messages - 1, 0);
     if (length > 0 && messages[length - 1] == '\n')
@@ -119,7 +202,7 @@ static void finish(struct worker *worker, int32_t status)
     close(worker->messages);
     worker->process = 0;
     if (worker->verdict->complete && status == 0) {
-        *verdict = *worker->verdict;
+        copy_verdict(verdict, worker->verdict);
         return;
     }
     int32_t signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
@@ -134,6 +217,12 @@ static void finish(struct worker *worker, int32_t status)
                          messages[0] ? ": " : "", messages));
 }
 
+static void drop_jobs_from(struct check *check, size_t first)
+{
+    while (check->job_count > first)
+        check_free_job(&check->jobs[--check->job_count]);
+}
+
 static int32_t run_jobs(struct check *check, struct worker *workers, size_t worker_count)
 {
     size_t next = 0;
@@ -142,9 +231,12 @@ static int32_t run_jobs(struct check *check, struct worker *workers, size_t work
     while (busy || (next < check->job_count && !failed)) {
         struct worker *worker = workers;
         if (busy < worker_count && next < check->job_count && !failed) {
+            struct check_job *job = &check->jobs[next++];
+            if (take_from_baseline(check, job))
+                continue;
             while (worker->process)
                 worker++;
-            failed = start(check, worker, &check->jobs[next++]);
+            failed = start(check, worker, job);
             busy += !failed;
             continue;
         }
@@ -156,6 +248,8 @@ static int32_t run_jobs(struct check *check, struct worker *workers, size_t work
             if (worker->process == process) {
                 finish(worker, status);
                 busy--;
+                if (check->fail_fast && worker->job->verdict->finding_count)
+                    drop_jobs_from(check, next);
                 progress_show("%zu of %zu scenarios", next - busy, check->job_count);
             }
         }
@@ -167,10 +261,9 @@ static int32_t run_on_every_core(struct check *check)
 {
     cpu_set_t cores;
     size_t count = sched_getaffinity(0, sizeof cores, &cores) ? 1 : (size_t)CPU_COUNT(&cores);
-    struct verdict *shared =
-        mmap(NULL, count * sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-        return fail("cannot share memory with the scenarios: %m");
+    struct verdict *shared = share(count * sizeof *shared);
+    if (!shared)
+        return -1;
     struct worker *workers = allocate(count, sizeof *workers);
     for (size_t index = 0; index < count; index++)
         workers[index].verdict = &shared[index];
@@ -185,13 +278,41 @@ int32_t check_run(struct check *check)
     int32_t failed = build_all(check) ? -1 : run_on_every_core(check);
     progress_clear();
     driver_unpin_builds();
-    return failed;
+    if (failed)
+        return -1;
+    for (const struct check_driver *driver = check->drivers; driver < check->drivers + MAX_DRIVER_KINDS;
+         driver++)
+        if (driver->loaded)
+            coverage_add(&check->coverage, driver->loaded, driver->hits);
+    FOR_EACH_JOB (job, check) {
+        // That one tree refuses what the other takes is a result.
+        const struct check_job *before = check->baseline ? &check->baseline->jobs[job - check->jobs] : NULL;
+        bool differs = job->verdict->refused && before && !before->verdict->refused;
+        if (job->verdict->error[0] && !check->is_baseline && !differs)
+            return fail("%s", job->verdict->error);
+    }
+    return 0;
 }
 
 size_t check_count(const struct check *check, enum outcome outcome)
 {
     size_t count = 0;
     for (size_t index = 0; index < check->job_count; index++)
-        count += verdict_outcome(&check->jobs[index].verdict) == outcome;
+        count += verdict_outcome(check->jobs[index].verdict) == outcome;
     return count;
+}
+
+bool check_saw(const struct check *check, enum known_fault fault)
+{
+    FOR_EACH_JOB (job, check)
+        if (job->verdict->known[fault])
+            return true;
+    return false;
+}
+
+enum check_status check_status(const struct check *check)
+{
+    if (check_count(check, OUTCOME_FAILED))
+        return CHECK_FAIL;
+    return check->changes.unjudged ? CHECK_INCOMPLETE : CHECK_PASS;
 }

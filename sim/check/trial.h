@@ -2,10 +2,7 @@
 // truth; where the chip has the last word, as on whether a sample is valid, they also look at its registers.
 #pragma once
 
-#include "models/power/generation.h"
-#include "sim/arch/power/layout.h"
-#include "sim/check/scenarios.h"
-#include "sim/check/verdict.h"
+#include "sim/check/scenario.h"
 #include "sim/session/session.h"
 
 #include <inttypes.h>
@@ -25,15 +22,17 @@ struct event_account {
 struct trial {
     // Set by the caller.
     const struct scenario *scenario;
+    const struct check_rules *rules;
+    uint32_t chip;
+    bool is_users;     // the options and the program are the user's own
     uint64_t required; // the PERF_SAMPLE_BRANCH_* bits of --require
     struct verdict *verdict;
 
     struct session *session;
-    const struct power_generation *power; // NULL on AMD
     struct machine_listener session_listener;
     struct event_account *accounts;
     const struct session_sample *sample; // the one being judged, or NULL
-    uint64_t idle_interrupts, progress;
+    uint64_t idle_interrupts, progress, failures, switches;
     uint64_t data_addresses, branches;
     struct tally sampled_places;
     struct slot tagged; // the last marked instruction to complete while the counters ran
@@ -41,11 +40,37 @@ struct trial {
     int32_t tid;
 };
 
+// From the command line, not from what the driver made of it.
+struct period_rule {
+    uint64_t asked;        // 0 if the period is not fixed
+    uint64_t in_config;    // if the event's config gives it
+    uint64_t random_start; // how much shorter a period may be
+};
+
+// How far a count may be from the truth.
+struct count_margin {
+    uint64_t below, above;
+};
+
+// What a PMU says about its driver. A function that is marked with a question mark may be NULL.
+struct check_rules {
+    const struct scenario *scenarios; // ends with a NULL name
+    const struct sequence_rules *sequences;
+    uint32_t (*chip_of)(const struct config *config);     // one bit, for the sets in its scenarios
+    uint32_t (*first_linux)(const struct config *config); // ? that knows the chip, as 609 for 6.9
+    bool chains_hold_link; // a call chain has the link register in second place, and follows a back chain
+
+    void (*begin)(struct trial *trial); // ? before the run
+    void (*judge_sample)(struct trial *trial);
+    void (*adjust_period)(const struct session_event *event, struct period_rule *rule); // ?
+    bool (*may_drop_sample)(const struct trial *trial, const struct session_event *event);
+    struct count_margin (*count_margin)(const struct trial *trial, const struct session_event *event,
+                                        struct period_rule period);
+    bool (*excuse_failure)(struct trial *trial); // ? notes a known fault that ended the run
+};
+
 // Runs the recipe, and fills in the verdict.
 void trial_run(struct trial *trial, const struct recipe *recipe);
-
-// Tries a filter file, or "builtin", on every branch word.
-void try_filter_words(const char *filter, struct verdict *verdict);
 
 // ---- For the judges
 
@@ -58,12 +83,15 @@ void trial_fail(struct trial *trial, const char *subject, uint64_t address, cons
 const char *trial_place(struct trial *trial, uint64_t address, char *buffer);
 
 uint64_t trial_register(const struct trial *trial, uint32_t number);
-// Whether the chip has set one of its struct sampled_bits.
-bool trial_chip_says(const struct trial *trial, uint64_t bit);
+bool driver_has_format(struct driver *driver, const char *name);
 
-static inline bool is_kernel_address(uint64_t address)
+uint64_t drops_for(const struct session_event *event, const char *reason); // NULL for every reason
+// Periods whose tag the chip gave up without an interrupt.
+uint64_t abandoned_periods(const struct session_event *event);
+
+static inline bool trial_is_in_kernel(const struct trial *trial, uint64_t address)
 {
-    return address - KERNEL_TEXT < KERNEL_END - KERNEL_TEXT;
+    return address >= trial->session->machine.cpu->arch->kernel_text.start;
 }
 
 static inline bool sample_has(const struct session_sample *sample, uint64_t field)
@@ -71,22 +99,12 @@ static inline bool sample_has(const struct session_sample *sample, uint64_t fiel
     return sample->event->perf->attr.sample_type & field;
 }
 
-// Whether the command line has a marked event, which puts the whole PMU to marking.
-bool trial_is_marking(const struct trial *trial);
-
 void judge_requests(struct trial *trial);  // before the run
 void judge_interrupt(struct trial *trial); // after each
 void judge_counts(struct trial *trial);    // after the run
 void judge_profile(struct trial *trial);
 
-void follow_branches_for_judge(struct trial *trial); // before the run
-void forget_branches(struct trial *trial);           // at a task switch
-
 // Each judges trial->sample, if it has such a thing.
 void judge_period(struct trial *trial);
-void judge_address(struct trial *trial);
-void judge_registers(struct trial *trial);
 void judge_call_chain(struct trial *trial);
-void judge_branch_stack(struct trial *trial);
-void judge_memory(struct trial *trial);
-void judge_ibs_payload(struct trial *trial);
+void judge_privilege_label(struct trial *trial, uint32_t expected); // a PERF_RECORD_MISC_* mode

@@ -1,5 +1,6 @@
 #include "sim/check/verdict.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +15,10 @@ const struct known_fault_text known_faults[KNOWN_FAULT_COUNT] = {
     [KNOWN_UNLATCHED_LEAK] =
         {"unlatched-leak", "With SIAR left 0, a :u interrupt taken in the kernel reports a kernel address"},
     [KNOWN_LIMITED_CLASH] = {"limited-clash", "On POWER5+, two events are given one of PMC5 and PMC6"},
+    [KNOWN_FILTER_SHARED] = {"filter-shared",
+                             "An event's branch filter is replaced by that of another event"},
+    [KNOWN_OVERFLOW_LOST] = {"overflow-lost", "On POWER8, a pending overflow is lost when an event is added"},
+    [KNOWN_PERIOD_COUNT] = {"period-count", "A new period adds events that never happened to the count"},
 };
 
 const char *const outcome_names[OUTCOME_COUNT] = {"passed", "refused", "known", "failed"};
@@ -28,15 +33,56 @@ enum outcome verdict_outcome(const struct verdict *verdict)
     return verdict->refused ? OUTCOME_REFUSED : OUTCOME_PASSED;
 }
 
+// The next letter that is in no number and no brackets, or 0.
+static char next_letter(const char **text)
+{
+    for (int32_t depth = 0; **text;) {
+        char letter = *(*text)++;
+        depth += (letter == '(') - (letter == ')' && depth);
+        if (isdigit((unsigned char)letter))
+            *text += strspn(*text, "0123456789abcdefx");
+        else if (!depth && isalpha((unsigned char)letter))
+            return letter;
+    }
+    return 0;
+}
+
+static bool texts_alike(const char *one, const char *other)
+{
+    for (char letter = next_letter(&one); letter == next_letter(&other); letter = next_letter(&one))
+        if (!letter)
+            return true;
+    return false;
+}
+
+static bool says(const struct finding *finding, const char *subject, const char *expected, const char *actual)
+{
+    return strcmp(finding->subject, subject) == 0 && texts_alike(finding->expected, expected) &&
+           texts_alike(finding->actual, actual);
+}
+
+bool findings_alike(const struct finding *one, const struct finding *other)
+{
+    return says(one, other->subject, other->expected, other->actual);
+}
+
 struct finding *verdict_add(struct verdict *verdict, const char *subject, const char *expected,
                             const char *actual)
 {
-    for (size_t index = 0; index < verdict->finding_count; index++)
-        if (strcmp(verdict->findings[index].subject, subject) == 0)
+    struct finding *finding = verdict->findings;
+    for (; finding < verdict->findings + verdict->finding_count; finding++) {
+        if (verdict->keep_going ? says(finding, subject, expected, actual)
+                                : strcmp(finding->subject, subject) == 0) {
+            finding->count++;
             return NULL;
-    if (verdict->finding_count >= MAX_FINDINGS)
+        }
+    }
+    if (verdict->finding_count == MAX_FINDINGS) {
+        verdict->unlisted++;
         return NULL;
-    struct finding *finding = &verdict->findings[verdict->finding_count++];
+    }
+    verdict->finding_count++;
+    *finding = (struct finding){.count = 1};
     snprintf(finding->subject, sizeof finding->subject, "%s", subject);
     finding_text(finding->expected, "%s", expected);
     finding_text(finding->actual, "%s", actual);

@@ -14,6 +14,9 @@ enum known_fault {
     KNOWN_970_LEAK,
     KNOWN_UNLATCHED_LEAK,
     KNOWN_LIMITED_CLASH,
+    KNOWN_FILTER_SHARED,
+    KNOWN_OVERFLOW_LOST,
+    KNOWN_PERIOD_COUNT,
     KNOWN_FAULT_COUNT
 };
 
@@ -25,7 +28,8 @@ extern const struct known_fault_text known_faults[KNOWN_FAULT_COUNT];
 
 enum {
     FINDING_TEXT_SIZE = 640,
-    MAX_FINDINGS = 4,
+    SEQUENCE_TEXT_SIZE = 4096,
+    MAX_FINDINGS = 12,
 };
 
 struct finding {
@@ -33,13 +37,19 @@ struct finding {
     char expected[FINDING_TEXT_SIZE], actual[FINDING_TEXT_SIZE];
     char instruction[FINDING_TEXT_SIZE]; // its address, place and disassembly; may be empty
     uint64_t sample;                     // from 1; 0 if it is about the run as a whole
+    uint64_t count;                      // of those like it
+    char step[FINDING_TEXT_SIZE];        // these two are empty unless a sequence failed
+    char sequence[SEQUENCE_TEXT_SIZE];
 };
 
 struct verdict {
+    bool keep_going; // after a failure, so that one fault hides no other
     bool complete;
-    bool refused; // by the driver
+    char error[FINDING_TEXT_SIZE]; // why the user's own run or sequence could not be judged
+    bool refused;                  // by the driver
     uint64_t samples;
     uint64_t known[KNOWN_FAULT_COUNT]; // how often each was seen
+    uint64_t unlisted;                 // failures for which `findings` had no room
     size_t finding_count;
     struct finding findings[MAX_FINDINGS];
 };
@@ -55,7 +65,10 @@ enum outcome {
 extern const char *const outcome_names[OUTCOME_COUNT];
 enum outcome verdict_outcome(const struct verdict *verdict);
 
-// Returns NULL if the verdict is full or has a finding on that subject.
+// Whether they say the same, apart from numbers and places.
+bool findings_alike(const struct finding *one, const struct finding *other);
+
+// Returns NULL if the verdict is full, or has such a finding and only counts this one.
 struct finding *verdict_add(struct verdict *verdict, const char *subject, const char *expected,
                             const char *actual);
 

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 const char *const config_cpus[] = {"ppc970",  "power5+", "power6", "power7", "power7+", "power8", "power9",
-                                   "power10", "zen2",    "zen3",   "zen4",   "zen5",    NULL};
+                                   "power10", "power11", "zen2",   "zen3",   "zen4",    "zen5",   NULL};
 
 const char *config_find_cpu(const char *name)
 {

@@ -7,7 +7,7 @@ const struct cpu_generation cpu_generations[PMU_GENERATIONS] = {
     [PMU_POWER7] = {"power7", ARCH_POWER, "power7", {0x3f}},
     [PMU_POWER7_PLUS] = {"power7+", ARCH_POWER, "power7+", {0x4a}},
     [PMU_POWER8] = {"power8", ARCH_POWER, "power8", {0x4d, 0x4b, 0x4c}},
-    [PMU_POWER9] = {"power9", ARCH_POWER, "power9", {0x4e}},
-    [PMU_POWER10] = {"power10", ARCH_POWER, "power10", {0x80}},
+    [PMU_POWER9] = {"power9", ARCH_POWER, "power9", {0x4e, 0x0f00}},
+    [PMU_POWER10] = {"power10", ARCH_POWER, "power10", {0x80, 0x82, 0x0f00}},
     [PMU_AMD_IBS] = {"ibs", ARCH_X86, "x86_64", {0}},
 };

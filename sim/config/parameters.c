@@ -305,6 +305,7 @@ const struct parameter parameters[] = {
      COUNT(0, MAX_SYSCALL_LINES), .default_text = "8"},
     {KERNEL(page_faults), "The kernel clears a page of zeroes at the program's first store to it", POWER, SWITCH,
      .default_text = "on"},
+    {CHIP(machine.bare_metal), "There is no hypervisor, and the kernel runs with MSR[HV] set", POWER, OPTION},
 };
 // clang-format on
 

@@ -200,6 +200,7 @@ int32_t driver_link_boot(struct driver_link *link)
     struct driver_machine description = {
         .secondary_cpus = machine->cpu_count - 1,
         .pvr = (uint32_t)chip->cpu.pvr,
+        .bare_metal = chip->machine.bare_metal,
         .family = (uint32_t)chip->cpu.family,
         .model = (uint32_t)chip->cpu.model,
         .stepping = (uint32_t)chip->cpu.stepping,

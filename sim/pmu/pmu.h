@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
+struct check_rules;
 struct driver_catalog;
 
 // Which of the model's signals a request asks for. It goes by the request alone: never by the driver's
@@ -61,6 +62,7 @@ struct pmu_ops {
     const struct driver_kind *driver;
     const char *const *linux_names;       // under /sys/bus/event_source/devices; ends with NULL
     const struct pmu_register *registers; // ends with a name of NULL
+    const struct check_rules *check;      // or NULL, and then `check` does not judge it
     const char *default_event;            // for sampling
     bool counts;                          // it has numbered counters, and stat can use them
     bool chooses_ip;                      // --ip means something

@@ -39,7 +39,8 @@ static int32_t load_data(const struct kernel_image *image, const struct config *
     const uint64_t parameters[] = {
         [PARAMETER_SYSCALL_LOOPS / sizeof(uint64_t)] = config->kernel.syscall_loops,
         [PARAMETER_IRQ_OFF_LOOPS / sizeof(uint64_t)] = config->kernel.irq_off_loops,
-        [PARAMETER_HYPERVISOR_LOOPS / sizeof(uint64_t)] = config->kernel.hypervisor_loops,
+        [PARAMETER_HYPERVISOR_LOOPS / sizeof(uint64_t)] =
+            config->chip.machine.bare_metal ? 0 : config->kernel.hypervisor_loops,
         [PARAMETER_SYSCALL_LINES / sizeof(uint64_t)] = config->kernel.syscall_lines,
         [PARAMETER_FAULT_SIZE / sizeof(uint64_t)] = power_fault_size(config),
     };

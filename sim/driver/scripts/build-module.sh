@@ -68,7 +68,7 @@ flags=(
     "-DLINUX_SCHED_TASK_NAMES_TASK=$(core_has '(\*sched_task)' 'struct task_struct.*bool')"
     "-DLINUX_MEM_NA_HAS_LEVEL_NUMBER=$(core_has 'define PERF_MEM_NA' LVLNUM)"
 )
-driver_flags=(-fsanitize-coverage=trace-pc -fsanitize=bounds -fstack-protector-strong -DSHIM_IN_DRIVER)
+driver_flags=(-fsanitize-coverage=trace-pc -fsanitize=bounds-strict -fstack-protector-strong -DSHIM_IN_DRIVER)
 
 # The tree's own Makefile names the files. Those in assembly have stand-ins in the shim.
 sources=()

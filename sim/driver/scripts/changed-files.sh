@@ -17,6 +17,7 @@ patterns() (
     sed "s|.*|include/&\n$arch/include/&|" "$rules/shim/empty-headers.txt"
 )
 
+# shellcheck disable=SC2034 # the rules read `kind`
 mapfile -t wanted < <(
     sed -n 's/^\[\[ .kind == \([a-z0-9_]*\) .*/\1/p' "$rules"/shim/*/rules.bash | sort -u | while read -r kind; do
         patterns

@@ -163,12 +163,15 @@ static void print_raw(const struct config *config, enum pmu_unit unit, const str
         fputs("  the raw data is too short\n", stream);
 }
 
+extern const struct check_rules ibs_check_rules;
+
 const struct pmu_ops amd_ibs_pmu = {
     .present = present,
     .architecture = ARCH_X86,
     .driver = &driver,
     .linux_names = (const char *const[]){"ibs_op", "ibs_fetch", NULL},
     .registers = registers,
+    .check = &ibs_check_rules,
     .default_event = "ibs_op//",
     .max_precise_ip = 2,
     .describe = describe,

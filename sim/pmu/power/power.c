@@ -64,12 +64,15 @@ static const char *drop_reason(const struct missing_sample *missing)
     return !sampled->present || sampled->signals & SIGNAL_BIT(DETAIL_TAGGED) ? "siar_invalid" : "driver";
 }
 
+extern const struct check_rules power_check_rules;
+
 const struct pmu_ops power_pmu = {
     .present = config_is_power,
     .architecture = ARCH_POWER,
     .driver = &driver,
     .linux_names = (const char *const[]){"cpu", NULL},
     .registers = registers,
+    .check = &power_check_rules,
     .default_event = "cycles",
     .counts = true,
     .chooses_ip = true,

@@ -90,7 +90,7 @@ TEST(what_cannot_be_judged_is_refused_and_leaves_the_last_report)
     write_file("broken.c", "int pmusim_branch_filter(");
     assert_refused("matches no scenario", "check --only periods --only peroids");
     assert_refused("matches no scenario", "check --cpu power8 --only 'ibs-*'");
-    assert_refused("power11", "check --cpu power11");
+    assert_refused("power99", "check --cpu power99");
     assert_refused("any_retrun", "check --require any_retrun");
     assert_refused("cannot read the Linux tree", "check --kernel nowhere -o report");
     assert_refused("would be overwritten", "check --sw-filter broken.c --junit broken.c");

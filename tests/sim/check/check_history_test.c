@@ -58,10 +58,10 @@ TEST(the_stock_driver_passes_with_each_known_fault_reported)
 {
     const char *report = shell_ok("pmusim check");
     static const char *const lines[] = {
-        "filter-erased", "kernel-target",  "half-pair",     "privileges-ignored",
-        "970-leak",      "unlatched-leak", "limited-clash", " 0 failed",
+        "filter-erased",  "kernel-target", "half-pair",     "privileges-ignored", "970-leak",
+        "unlatched-leak", "limited-clash", "filter-shared", "overflow-lost",      "period-count",
     };
-    const char *manual = read_file(SOURCE_DIR "/docs/check.md");
+    const char *manual = read_file(SOURCE_DIR "/docs/known-faults.md");
     for (int32_t index = 0; index < COUNT_OF(lines); index++) {
         assert_contains(report, lines[index]);
         assert_contains(manual, lines[index]);
@@ -83,7 +83,7 @@ TEST(linux_6_1_fails_for_its_two_faults_and_no_other)
         const char *cpu = json_string_value(json_at(result, "cpu"));
         const char *actual = json_string_value(json_at(result, "failures.0.actual"));
         ck_assert_uint_eq(json_array_size(json_at(result, "failures")), 1);
-        if (strcmp(cpu, "power10") == 0 && strstr(actual, "address labelled as"))
+        if (strncmp(cpu, "power1", 6) == 0 && strstr(actual, "address labelled as"))
             labels++;
         else if (strncmp(cpu, "zen", 3) == 0 && strstr(actual, "16 times as long"))
             periods++;

@@ -29,7 +29,6 @@ static const struct fault power_faults[] = {
     {{ISA207, "isa207_compute_mmcr", "s/EVENT_SAMPLE_MASK/0/"}, "power10", "memory-eligible", "may mark"},
     {{CORE, "siar_valid", "s/if (marked)/if (0)/"}, "power7+", "marked", "SIAR is stale"},
     {{CORE, "pmc_overflow_power7", "s/256/0/"}, "power7", "errata-early-interrupt", "Can't find PMC"},
-    {{CORE, "check_and_compute_delta", "s/< 256/< 0/"}, "power7+", "errata-rollback", "  count\n"},
     {{CORE, "record_and_restart", "s/power_pmu_stop(event, 0)/;/"},
      "power9",
      "throttling",
@@ -38,6 +37,7 @@ static const struct fault power_faults[] = {
 };
 
 static const struct fault more_power_faults[] = {
+    {{CORE, "check_and_compute_delta", "s/< 256/< 0/"}, "power7+", "sequences-calls", "takes counts back"},
     {{CORE, "record_and_restart", "s/left += period/& + pvr_version_is(PVR_POWER7)/"},
      "power7",
      "user-cycles",

@@ -43,6 +43,7 @@ static const struct {
     {"power8", PMU_POWER8, 64, "stale_sample edge_overflow kernel_siar "},
     {"power9", PMU_POWER9, 32, "stale_sample kernel_siar cache_needs_pmc4 "},
     {"power10", PMU_POWER10, 32, "stale_sample kernel_siar wrong_privilege "},
+    {"power11", PMU_POWER10, 32, "stale_sample kernel_siar wrong_privilege "},
     {"zen2", PMU_AMD_IBS, 32, ""},
     {"zen3", PMU_AMD_IBS, 32, "ibs_1197 ibs_1238 ibs_1293 ibs_1347 "},
     {"zen4", PMU_AMD_IBS, 32, ""},

@@ -1,6 +1,6 @@
 // Branch stacks. How much history a stack holds depends on what the hardware was told to filter, which is the
 // driver's affair. So a history is kept for each hardware filter, and a stack may agree with any of them.
-#include "sim/check/trial.h"
+#include "sim/check/power/rules.h"
 
 #define FAULT(fault) (1u << (fault))
 
@@ -15,7 +15,7 @@ enum {
 static const struct hardware_filter {
     uint64_t kind;
     uint64_t covers; // the requests that it records all the branches of
-    enum cpu_set cpus;
+    uint32_t cpus;
 } hardware_filters[HARDWARE_FILTERS] = {
     {PERF_SAMPLE_BRANCH_ANY, BRANCH_FILTER_KINDS, SINCE_POWER8},
     {PERF_SAMPLE_BRANCH_ANY_CALL,
@@ -38,12 +38,6 @@ void follow_branches_for_judge(struct trial *trial)
                              hardware_filters[index].kind);
         last = last->next = &trial->histories[index];
     }
-}
-
-void forget_branches(struct trial *trial)
-{
-    for (size_t index = 0; index < HARDWARE_FILTERS; index++)
-        trial->histories[index].count = 0;
 }
 
 enum branch_form {
@@ -244,7 +238,7 @@ static void report_difference(struct trial *trial, const struct expectation *exp
 
 void judge_branch_stack(struct trial *trial)
 {
-    if (!sample_has(trial->sample, PERF_SAMPLE_BRANCH_STACK) || !trial->power)
+    if (!sample_has(trial->sample, PERF_SAMPLE_BRANCH_STACK))
         return;
     trial->branches += trial->sample->sample->branch_count;
     uint32_t possible = possible_faults(trial);

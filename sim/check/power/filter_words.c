@@ -1,5 +1,5 @@
 // Tries a software filter on every branch word, for every request.
-#include "sim/check/trial.h"
+#include "sim/check/power/rules.h"
 #include "sim/error.h"
 
 #include <endian.h>

@@ -1,19 +1,15 @@
-#include "sim/check/scenarios.h"
-
-#include "models/amd/registers.h"
+#include "sim/check/power/rules.h"
 
 // These make rare things common.
-#define OFTEN "--set errata.one_in=3 "
 #define LATE_ALERT "--set pmu.alert_delay=60 "
 #define MANY_TAGS "--set pmu.mark_interval=4 "
 #define NO_HYPERVISOR "--set kernel.hypervisor_loops=0 "
 #define QUICK_TURNS "--set kernel.multiplex_interval=1000 "
 #define QUICK_SWITCHES "--set kernel.time_slice=3000 "
-#define SMALL_CACHES "--set l2.size=128K --set l2.ways=8 --set l3.size=1M --set l3.ways=8 "
 #define TINY_L1 "--set l1d.size=1K --set l1d.ways=1 "
-#define THROTTLED "--set kernel.hz=50000 --set kernel.max_sample_rate=250000 "
 #define LATCHED "--set errata.siar_not_latched=off "
 #define NO_FAULTS "--set kernel.page_faults=off "
+#define BARE_METAL "--set machine.bare_metal=on "
 #define DRIVER_ALONE "--sw-filter none "
 // A rate that settles within a short run leaves less time between samples than a real handler takes.
 #define QUICK_HANDLER "--set kernel.handler_cycles=200 "
@@ -28,7 +24,7 @@
      .workload = "branch-forms 30"}
 
 // clang-format off
-const struct scenario scenarios[] = {
+const struct scenario power_scenarios[] = {
     {"counts-generic", "perf's generic events count what their names say", SCENARIO_STAT, ON_POWER,
      .options = QUICK_TURNS, .more_events = generic_events_of, .workload = "memory-mix 2000"},
     {"counts-codes", "Every modelled code counts its own event, taking turns", SCENARIO_STAT, ON_POWER,
@@ -93,7 +89,7 @@ const struct scenario scenarios[] = {
      .workload = "pointer-chase 262144 8000"},
 
     {"errata-rollback", "A running counter takes counts back", SCENARIO_RECORD, ON_POWER7,
-     .options = OFTEN "--set kernel.hz=1000000 -e cache-misses -F 1000", .workload = "memory-mix 4000"},
+     .options = OFTEN QUICK_HANDLER "--set kernel.hz=1000000 -e cache-misses -F 1000", .workload = "memory-mix 4000"},
     {"errata-early-interrupt", "An interrupt comes before its overflow", SCENARIO_RECORD, ON_POWER7,
      .options = OFTEN "-e cache-misses -c 53", .workload = "memory-mix 3000"},
     {"errata-unlatched-siar", "SIAR is left 0", SCENARIO_RECORD, ON_POWER10,
@@ -133,6 +129,7 @@ const struct scenario scenarios[] = {
     FILTER("save_type", "any,save_type", 0),
     FILTER("any_ret+ind_call", "any_ret,ind_call", 0),
     FILTER("any_call+any_ret", "any_call,any_ret,save_type", 0),
+    FILTER("calls+returns", "any_call,any_ret", 0),
     FILTER("cond+ind_jmp+call", "cond,ind_jmp,call", 0),
     {"branches-no-kernel", "No kernel branch reaches a :u event", SCENARIO_RECORD, SINCE_POWER8,
      .options = DRIVER_ALONE LATCHED "-e instructions:u -c 89 -j any", .workload = "uneven-calls 150"},
@@ -159,50 +156,28 @@ const struct scenario scenarios[] = {
     {"branches-across-tasks", "No task sees another's branches", SCENARIO_RECORD, SINCE_POWER8,
      .options = QUICK_SWITCHES "-e instructions:u -c 101 -j any_call", .workload = "two-tasks 1000"},
     {"filter-words", "The software filter on every branch word, for every request", SCENARIO_FILTER_WORDS,
-     .cpus = SINCE_POWER8},
+     .cpus = SINCE_POWER8, .try_filter = try_filter_words},
 
-    {"ibs-op-cycles", "Op samples by cycles, with call chains and raw registers", SCENARIO_RECORD, ON_AMD,
-     .options = "-e ibs_op// -c 400 -g -R", .workload = "calls-x86 3000"},
-    {"ibs-op-bias", "Op samples fall evenly on a loop that keeps step with the period", SCENARIO_RECORD,
-     ON_AMD, .options = "-e ibs_op/cnt_ctl=1/ -c 384", .workload = "ibs-loop-x86 100000",
-     .judges = JUDGE_EVEN_PROFILE},
-    // With a period shorter than the window, every tagged op would have run before the last flush, and hit.
-    {"ibs-op-memory", "Data addresses, sources and latencies", SCENARIO_RECORD, ON_AMD,
-     .options = "-e ibs_op/cnt_ctl=1/ -c 608 -d -W --phys-data", .workload = "memory-mix-x86 12000",
-     .judges = JUDGE_SOME_DATA_ADDRESS},
-    {"ibs-op-levels", "Loads from each level of the caches", SCENARIO_RECORD, ON_AMD,
-     .options = SMALL_CACHES "-e ibs_op/cnt_ctl=1/ -c 208 -d -W -R",
-     .workload = "pointer-chase-x86 262144 30000"},
-    {"ibs-op-long-period", "A period of more than 20 bits", SCENARIO_RECORD, ON_AMD,
-     .options = SMALL_CACHES "-e ibs_op// -c 1100000", .workload = "pointer-chase-x86 2097152 20000"},
-    {"ibs-op-period-in-config", "Such a period, given in the event's config", SCENARIO_RECORD, ON_AMD,
-     .options = SMALL_CACHES "-e ibs_op/config=0x100010/", .workload = "pointer-chase-x86 2097152 20000"},
-    {"ibs-op-l3-misses", "l3missonly, which needs Zen4", SCENARIO_RECORD, ON_AMD, .refused_on = ON_EARLY_ZEN,
-     .options = "-e ibs_op/config=0x90000/ -c 608 -d", .workload = "memory-mix-x86 8000"},
-    {"ibs-op-invalid-address", "An op without a valid address", SCENARIO_RECORD, ON_AMD,
-     .options = OFTEN "--set errata.ibs_invalid_rip=on -e ibs_op// -c 400", .workload = "calls-x86 1000"},
-    {"ibs-precise-cycles", "cycles:p goes to IBS, and its period is rounded down", SCENARIO_RECORD, ON_AMD,
-     .options = "-e cycles:p -c 1009", .workload = "calls-x86 3000"},
-    {"ibs-fetch", "Fetch samples, with raw registers", SCENARIO_RECORD, ON_AMD,
-     .options = OFTEN "-e ibs_fetch// -c 160 -R", .workload = "calls-x86 3000"},
-    {"ibs-fetch-random", "Fetch samples with a random start", SCENARIO_RECORD, ON_AMD,
-     .options = "-e ibs_fetch/rand_en=1/ -c 160", .workload = "calls-x86 3000"},
-    {"ibs-fetch-long-period", "A period too long for the hardware is split", SCENARIO_RECORD, ON_ZEN4,
-     .options = "-e ibs_fetch// -c 1100000", .workload = "count-loop-x86 1200000"},
-    {"ibs-both", "Both engines on one interrupt", SCENARIO_RECORD, ON_AMD,
-     .options = "-e ibs_fetch/period=160/,ibs_op/period=496/ -R", .workload = "calls-x86 3000"},
-    {"ibs-throttling", "A throttled engine stops, and starts again", SCENARIO_RECORD, ON_AMD,
-     .options = THROTTLED "-e ibs_op// -c 1008", .workload = "memory-mix-x86 8000"},
-    {"ibs-refuse-privilege", "IBS has no privilege filter", SCENARIO_RECORD, ON_AMD, .refused_on = ON_AMD,
-     .options = "-e ibs_op//k -c 400", .workload = "count-loop-x86 100"},
-    {"ibs-refuse-reserved", "A config with a bit that is not the user's", SCENARIO_RECORD, ON_AMD,
-     .refused_on = ON_AMD, .options = "-e ibs_op/config=0x40000/ -c 400", .workload = "count-loop-x86 100"},
+    {"bare-metal", "Labels and call chains with the kernel in hypervisor state", SCENARIO_RECORD,
+     ON_POWER7 | SINCE_POWER8, .options = BARE_METAL "-e cycles -c 307 -g", .workload = "uneven-calls 150"},
+    {"bare-metal-counts", "Counts of :u and :k there", SCENARIO_STAT, ON_POWER7 | SINCE_POWER8,
+     .options = BARE_METAL QUICK_TURNS "-e instructions:u,instructions:k,cycles", .workload = "uneven-calls 100"},
+
+    {"sequences-calls", "Races, and what a call leaves behind", SCENARIO_CASES, ON_POWER,
+     .cases = power_call_cases},
+    {"sequences-filters", "Branch filters beside other requests, and every combination", SCENARIO_CASES,
+     SINCE_POWER8, .cases = power_filter_cases},
+    {"sequences-groups", "Which events can share the PMU", SCENARIO_CASES, ON_POWER, .cases = power_group_cases},
+    {"sequences-codes", "Reserved codes, and where each field of a code goes", SCENARIO_CASES, ON_POWER,
+     .cases = power_code_cases},
+    {"sequences-ebb", "Event-based branches", SCENARIO_CASES, SINCE_POWER8, .cases = power_ebb_cases},
+    {"sequences-machines", "Bare metal, the generic compatibility PMU, no privilege, two CPUs", SCENARIO_CASES,
+     ON_POWER7 | SINCE_POWER8, .cases = power_machine_cases},
+    {"sequences-sources", "Data sources that the model never gives", SCENARIO_CASES, SINCE_POWER8,
+     .cases = power_source_cases},
+    {"sequences-fields", "Latencies and extended registers, at their extremes", SCENARIO_CASES, SINCE_POWER8,
+     .cases = power_field_cases},
+    {"sequences-random", "Random sequences of the perf core's calls", SCENARIO_RANDOM, .cpus = ON_POWER},
     {0},
 };
 // clang-format on
-
-enum cpu_set cpu_set_of(const struct config *config)
-{
-    bool zen4 = !config_is_power(config) && (config->chip.cpu.ibs_caps & IBS_CAPS_ZEN4);
-    return zen4 ? ON_ZEN4 : 1 << config->chip.cpu.pmu;
-}

@@ -1,6 +1,5 @@
 // The raw payload of an IBS sample: the capabilities, then the registers in the order that perf decodes.
-#include "models/amd/registers.h"
-#include "sim/check/trial.h"
+#include "sim/check/amd_ibs/rules.h"
 
 #include <string.h>
 
@@ -13,7 +12,7 @@ static const uint32_t op_registers[] = {MSR_IBS_OP_CTL,        MSR_IBS_OP_RIP,  
 void judge_ibs_payload(struct trial *trial)
 {
     const struct perf_sample *sample = trial->sample->sample;
-    if (trial->power || !sample_has(trial->sample, PERF_SAMPLE_RAW))
+    if (!sample_has(trial->sample, PERF_SAMPLE_RAW))
         return;
     const uint32_t *registers =
         trial->sample->event->truth.unit == UNIT_IBS_FETCH ? fetch_registers : op_registers;

@@ -1,6 +1,5 @@
 // The address that a sample reports, the privilege that it is labelled with, and its registers.
-#include "models/amd/registers.h"
-#include "sim/check/trial.h"
+#include "sim/check/power/rules.h"
 
 // Linux's PERF_REG_POWERPC_* numbers.
 enum {
@@ -9,6 +8,12 @@ enum {
     SAMPLED_LINK,
     SAMPLED_XER,
     SAMPLED_CCR,
+    SAMPLED_SIER = 43,
+    SAMPLED_MMCRA,
+    SAMPLED_MMCR1 = 46,
+    SAMPLED_MMCR2,
+    SAMPLED_SDAR = 57,
+    SAMPLED_SIAR,
 };
 
 struct address_rule {
@@ -20,7 +25,7 @@ static struct address_rule rule_for(const struct trial *trial, const struct samp
 {
     if (trial_is_marking(trial))
         return (struct address_rule){true, "while instructions are marked, SIAR names the marked one"};
-    if (trial->power->marks_only)
+    if (generation(trial)->marks_only)
         return (struct address_rule){false, "this chip sets SIAR only for marked events"};
     if (truth->nip.privilege != PRIVILEGE_USER)
         return (struct address_rule){true, "for an interrupt taken in the kernel, NIP piles samples up where "
@@ -34,7 +39,7 @@ static struct address_rule rule_for(const struct trial *trial, const struct samp
 // An erratum can mislead the driver about where an unmarked sample fell. Either address is then right.
 static bool is_choice_open(const struct trial *trial, const struct sample_truth *truth)
 {
-    uint64_t user_bit = trial->power->sampled.problem_state;
+    uint64_t user_bit = generation(trial)->sampled.problem_state;
     return user_bit && !trial_is_marking(trial) && truth->nip.privilege == PRIVILEGE_USER &&
            trial_chip_says(trial, user_bit) != (truth->sampled.privilege == PRIVILEGE_USER);
 }
@@ -46,11 +51,11 @@ static const char *role_of(const struct sample_truth *truth, uint64_t ip)
     return truth->sampled.known && ip == truth->sampled.address ? ", which is SIAR" : "";
 }
 
-static void judge_power_address(struct trial *trial, const struct sample_truth *truth, uint64_t ip)
+static void judge_choice(struct trial *trial, const struct sample_truth *truth, uint64_t ip)
 {
     struct address_rule rule = rule_for(trial, truth);
     uint64_t siar = trial_register(trial, SPR_SIAR);
-    uint64_t valid_bit = trial->power->sampled.siar_valid;
+    uint64_t valid_bit = generation(trial)->sampled.siar_valid;
     if (trial_is_marking(trial) && valid_bit && !trial_chip_says(trial, valid_bit) &&
         !trial->session->config.chip.errata.missing_siar_valid) {
         trial_fail(trial, "address", truth->trigger.address, "no sample, as the chip says that SIAR is stale",
@@ -71,44 +76,14 @@ static void judge_power_address(struct trial *trial, const struct sample_truth *
                    TEXT("%s%s", PLACE(trial, ip), role_of(truth, ip)));
 }
 
-static void judge_ibs_address(struct trial *trial, const struct sample_truth *truth, uint64_t ip)
-{
-    uint64_t expected = truth->sampled.address;
-    bool fetch = trial->sample->event->truth.unit == UNIT_IBS_FETCH;
-    bool exact = trial->sample->sample->misc & PERF_RECORD_MISC_EXACT_IP;
-    if (!fetch && (trial_register(trial, MSR_IBS_OP_DATA) & DATA_RIP_INVALID)) {
-        if (ip != truth->nip.address || exact)
-            trial_fail(trial, "address", truth->nip.address,
-                       TEXT("the interrupted %s, not flagged as exact, as the op's own address is invalid",
-                            PLACE(trial, truth->nip.address)),
-                       TEXT("%s%s", PLACE(trial, ip), exact ? ", flagged as exact" : ""));
-    } else if (!ip && fetch)
-        trial_fail(trial, "address", expected, "no sample of a fetch whose address was lost (erratum 1197)",
-                   "a fetch sample at address 0");
-    else if (ip != expected)
-        trial_fail(trial, "address", expected,
-                   TEXT("the tagged %s, %s", fetch ? "fetch" : "op", PLACE(trial, expected)),
-                   PLACE(trial, ip));
-    else if (!exact)
-        trial_fail(trial, "address", expected, "an address flagged as exact", "no such flag");
-}
-
-static const char *mode_name(uint32_t mode)
-{
-    static const char *const names[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
-        [PERF_RECORD_MISC_USER] = "user",
-        [PERF_RECORD_MISC_KERNEL] = "kernel",
-        [PERF_RECORD_MISC_HYPERVISOR] = "hypervisor",
-    };
-    return names[mode] ? names[mode] : "unknown";
-}
-
 static uint32_t chip_mode(const struct trial *trial)
 {
-    if (trial_chip_says(trial, trial->power->sampled.problem_state))
+    if (trial_chip_says(trial, generation(trial)->sampled.problem_state))
         return PERF_RECORD_MISC_USER;
-    return trial_chip_says(trial, trial->power->sampled.hypervisor) ? PERF_RECORD_MISC_HYPERVISOR
-                                                                    : PERF_RECORD_MISC_KERNEL;
+    return trial_chip_says(trial, generation(trial)->sampled.hypervisor) &&
+                   !trial->session->config.chip.machine.bare_metal
+               ? PERF_RECORD_MISC_HYPERVISOR
+               : PERF_RECORD_MISC_KERNEL;
 }
 
 static void judge_label(struct trial *trial, uint64_t ip)
@@ -118,19 +93,16 @@ static void judge_label(struct trial *trial, uint64_t ip)
     if (ip - HYPERVISOR_TEXT < HYPERVISOR_TEXT_SIZE)
         expected = PERF_RECORD_MISC_HYPERVISOR;
     // Without SIAR the label may still say truly where the sample fell, though the address cannot.
-    if (mode == expected ||
-        (trial->power && !trial->sample->truth->sampled.known && mode == chip_mode(trial)))
-        return;
-    trial_fail(trial, "privilege label", ip, TEXT("the label %s", mode_name(expected)),
-               TEXT("a %s address labelled as %s", mode_name(expected), mode_name(mode)));
+    if (trial->sample->truth->sampled.known || mode != chip_mode(trial))
+        judge_privilege_label(trial, expected);
 }
 
 static void judge_leak(struct trial *trial, const struct sample_truth *truth, uint64_t ip)
 {
-    if (!trial->power || !trial->sample->event->parsed->attr.exclude_kernel || !is_kernel_address(ip))
+    if (!trial->sample->event->parsed->attr.exclude_kernel || !is_kernel_address(ip))
         return;
     bool fell_back = ip == truth->nip.address && !trial_is_marking(trial);
-    if (fell_back && trial->power->marks_only)
+    if (fell_back && generation(trial)->marks_only)
         trial->verdict->known[KNOWN_970_LEAK]++;
     else if (fell_back && trial->session->config.chip.errata.siar_not_latched &&
              !trial_register(trial, SPR_SIAR))
@@ -140,11 +112,11 @@ static void judge_leak(struct trial *trial, const struct sample_truth *truth, ui
                    TEXT("a sample at %s%s", PLACE(trial, ip), role_of(truth, ip)));
 }
 
-void judge_address(struct trial *trial)
+void judge_power_address(struct trial *trial)
 {
     const struct sample_truth *truth = trial->sample->truth;
     uint64_t ip = trial->sample->sample->ip;
-    (trial->power ? judge_power_address : judge_ibs_address)(trial, truth, ip);
+    judge_choice(trial, truth, ip);
     if (!trial->sample->reported)
         return;
     judge_label(trial, ip);
@@ -153,6 +125,8 @@ void judge_address(struct trial *trial)
 
 static void judge_register(struct trial *trial, uint32_t number, const char *name, uint64_t expected)
 {
+    if (!(trial->sample->event->perf->attr.sample_regs_intr >> number & 1))
+        return;
     uint64_t value = trial->sample->sample->interrupt_registers.values[number];
     if (value != expected)
         trial_fail(trial, "registers", trial->sample->truth->nip.address,
@@ -160,10 +134,13 @@ static void judge_register(struct trial *trial, uint32_t number, const char *nam
                    TEXT("0x%" PRIx64, value));
 }
 
-void judge_registers(struct trial *trial)
+void judge_power_registers(struct trial *trial)
 {
+    static const uint32_t extended[][2] = {{SAMPLED_SIER, SPR_SIER},   {SAMPLED_MMCRA, SPR_MMCRA},
+                                           {SAMPLED_MMCR1, SPR_MMCR1}, {SAMPLED_MMCR2, SPR_MMCR2},
+                                           {SAMPLED_SDAR, SPR_SDAR},   {SAMPLED_SIAR, SPR_SIAR}};
     const struct driver_registers *interrupted = &trial->session->machine.cpu->kernel.interrupted;
-    if (!trial->power || !sample_has(trial->sample, PERF_SAMPLE_REGS_INTR))
+    if (!sample_has(trial->sample, PERF_SAMPLE_REGS_INTR))
         return;
     for (uint32_t gpr = 0; gpr < DRIVER_GPRS; gpr++)
         judge_register(trial, gpr, TEXT("r%" PRIu32, gpr), interrupted->gpr[gpr]);
@@ -172,4 +149,7 @@ void judge_registers(struct trial *trial)
     judge_register(trial, SAMPLED_LINK, "link", interrupted->lr);
     judge_register(trial, SAMPLED_XER, "xer", interrupted->xer);
     judge_register(trial, SAMPLED_CCR, "ccr", interrupted->cr);
+    for (size_t index = 0; index < sizeof extended / sizeof extended[0]; index++)
+        judge_register(trial, extended[index][0], pmu_register_name(extended[index][1]),
+                       trial_register(trial, extended[index][1]));
 }

@@ -1,6 +1,6 @@
 // Lists of events that differ from chip to chip.
 #include "models/power/events.h"
-#include "sim/check/scenarios.h"
+#include "sim/check/power/rules.h"
 #include "sim/error.h"
 
 #include <inttypes.h>
@@ -11,7 +11,7 @@
 // The generic events that each driver must accept.
 static const struct generic_event {
     const char *name;
-    enum cpu_set cpus;
+    uint32_t cpus;
 } generic_events[] = {
     {"cycles", ON_POWER},
     {"instructions", ON_POWER},
