@@ -98,7 +98,7 @@ static char **command_words(const struct check *check, const struct scenario *sc
     if (is_sequence)
         add_option(&words, check->sequence ? "--sequence" : "--only",
                    check->sequence ? check->sequence : scenario->name);
-    else if (scenario == &own_run)
+    else if (check->program)
         add_own_run(&words, check);
     else
         add_workload(&words, check, scenario, config);
