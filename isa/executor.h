@@ -35,17 +35,18 @@ enum stop {
 enum system_operation {
     SYSTEM_CALL,              // sc 0, syscall; `number` is 1 for scv
     SYSTEM_HYPERVISOR_CALL,   // sc 1
-    SYSTEM_RETURN,            // rfid
+    SYSTEM_RETURN,            // rfid; sysret and iretq in the kernel
     SYSTEM_HYPERVISOR_RETURN, // hrfid
     SYSTEM_EVENT_RETURN,      // rfebb; `number` is its S bit
     SYSTEM_READ_MSR,          // mfmsr
     SYSTEM_WRITE_MSR,         // mtmsrd; `number` is its L bit
     SYSTEM_READ_SPR,          // mfspr and mftb, of any SPR that is not plain user state such as LR or VRSAVE
-    SYSTEM_WRITE_SPR,
-    SYSTEM_READ_BHRB, // mfbhrbe; `number` is the entry
+    SYSTEM_WRITE_SPR,         // also wrmsr in the kernel; `number` is the MSR
+    SYSTEM_READ_BHRB,         // mfbhrbe; `number` is the entry
     SYSTEM_CLEAR_BHRB,
     SYSTEM_READ_TSC,    // rdtsc
     SYSTEM_READ_TSCP,   // rdtscp
+    SYSTEM_READ_PMC,    // rdpmc; `number` is the counter
     SYSTEM_READ_RANDOM, // darn, rdrand, rdseed; `number` is the bytes wanted
 };
 

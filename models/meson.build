@@ -9,6 +9,7 @@ models_sources = files(
   'core/coherence.cpp', 'core/core.cpp', 'core/memory_system.cpp', 'core/operation_timing.cpp', 'core/pipeline.cpp',
   'core/predictor.cpp', 'core/retiming.cpp', 'core/stages.cpp',
   'monitor.cpp', 'pmus.cpp',
+  'pmu/amd_core/control_bits.c', 'pmu/amd_core/counters.cpp', 'pmu/amd_core/events.c', 'pmu/amd_core/lbr.cpp',
   'power/bhrb.cpp', 'power/control_bits.c', 'power/counter_unit.cpp', 'power/generation.c', 'power/power_pmu.cpp',
   'power/sampling_unit.cpp',
   'simulation.cpp', 'stalls.cpp', 'stream.cpp', 'waveform.cpp',

@@ -8,6 +8,7 @@ enum pmu_unit {
     UNIT_COUNTERS,
     UNIT_IBS_FETCH,
     UNIT_IBS_OP,
+    UNIT_CORE_COUNTERS, // AMD's
     UNIT_COUNT
 };
 
@@ -40,7 +41,7 @@ struct transfer {
 struct chip_observer {
     void *context;
     void (*span)(void *context, const struct span *span);
-    // `pmc` counts from 1, and is 0 for IBS. `span` is the last one.
+    // `pmc` counts from 1 on POWER and from 0 on AMD, and is 0 for IBS. `span` is the last one.
     void (*overflowed)(void *context, enum pmu_unit unit, uint32_t pmc, uint64_t trigger,
                        const struct span *span);
     void (*frozen)(void *context, enum pmu_unit unit, bool frozen);
@@ -53,4 +54,6 @@ struct chip_observer {
     void (*transferred)(void *context, const struct transfer *transfer);
     // The instructions from `span->first` on will not complete. `span` takes no time.
     void (*flushed)(void *context, const struct span *span);
+    // One of AMD's counters, which are enabled singly.
+    void (*counter_enabled)(void *context, uint32_t pmc, bool enabled);
 };

@@ -2,9 +2,10 @@
 
 #include "models/amd/ibs_pmu.h"
 #include "models/control_bits.h"
+#include "models/pmu/amd_core/core_pmu.h"
 #include "models/power/power_pmu.h"
 
-extern "C" const control_registers power_control_registers, ibs_control_registers;
+extern "C" const control_registers power_control_registers, ibs_control_registers, amd_core_control_registers;
 
 namespace pmusim
 {
@@ -26,6 +27,7 @@ const struct Model {
 } models[] = {
     {"power", PMU_PPC970, PMU_POWER10, make<PowerPmu>, &power_control_registers},
     {"ibs", PMU_AMD_IBS, PMU_AMD_IBS, make<IbsPmu>, &ibs_control_registers},
+    {"amd_core", PMU_AMD_IBS, PMU_AMD_IBS, make<AmdCorePmu>, &amd_core_control_registers},
 };
 
 } // namespace

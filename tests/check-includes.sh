@@ -8,7 +8,7 @@ layers=(
     'isa/'
     'traces/'
     'models/'
-    'models/power/ models/amd/'
+    'models/power/ models/amd/ models/pmu/'
     'models/pmus. models/chip.cpp'
     'sim/error. sim/nearest. sim/printable. sim/resources. sim/tally. sim/workers.'
     'sim/config/ sim/symbols/'

@@ -57,6 +57,7 @@ fill() {
 }
 
 table generation cpu samples exact mean_abs_skew function_error perfect_function_error | fill generation
+table skid event samples exact mean_abs_skew function_error perfect_function_error | fill skid
 table marked event samples exact mean_abs_skew instruction_error perfect_instruction_error | fill marked
 
 # The profile error by instruction of each source on each program, and the mean.

@@ -139,6 +139,13 @@ _Noreturn static void ask_for_random_number(struct executor *executor,
                     (uint64_t *)instruction->operands[0] - x86_cpu(executor)->regs);
 }
 
+_Noreturn static void stop_in_kernel(struct executor *executor, enum system_operation operation)
+{
+    if (executor->privilege == PRIVILEGE_USER)
+        x86_raise_protection_fault(executor);
+    stop_for_system(executor, operation, (uint32_t)x86_cpu(executor)->regs[RCX], 0);
+}
+
 void x86_perform(struct executor *executor, const struct instruction *instruction, struct record *record)
 {
     const struct x86_instruction *whole = x86_instruction(instruction);
@@ -164,6 +171,17 @@ void x86_perform(struct executor *executor, const struct instruction *instructio
         stop_for_system(executor, SYSTEM_READ_TSC, 0, 0);
     case X86_RDTSCP:
         stop_for_system(executor, SYSTEM_READ_TSCP, 0, 0);
+    case X86_RDPMC:
+        stop_for_system(executor, SYSTEM_READ_PMC, (uint32_t)x86_cpu(executor)->regs[RCX], 0);
+    case X86_WRMSR:
+        stop_in_kernel(executor, SYSTEM_WRITE_SPR);
+    case X86_SYSRET:
+        stop_in_kernel(executor, SYSTEM_RETURN);
+    case X86_IRET:
+        // A program may use it too, but its frame is not simulated.
+        if (executor->privilege == PRIVILEGE_USER)
+            x86_refuse(executor, record->address);
+        stop_for_system(executor, SYSTEM_RETURN, 0, 0);
     case X86_RANDOM:
         ask_for_random_number(executor, whole);
     case X86_BREAKPOINT:

@@ -63,14 +63,17 @@ static const struct mnemonic general[] = {
     {"syscall", CLASS_SYSTEM, 0, 8, IS_MICROCODED, ACTION(X86_SYSCALL)},
     {"rdtsc", CLASS_SYSTEM, 0, 8, IS_MICROCODED, ACTION(X86_RDTSC)},
     {"rdtscp", CLASS_SYSTEM, 0, 8, IS_MICROCODED, ACTION(X86_RDTSCP)},
+    {"rdpmc", CLASS_SYSTEM, 0, 8, IS_MICROCODED, ACTION(X86_RDPMC)},
+    {"wrmsr", CLASS_SYSTEM, 0, 8, IS_MICROCODED, ACTION(X86_WRMSR)},
+    {"sysret", CLASS_SYSTEM, 0, 8, IS_MICROCODED, ACTION(X86_SYSRET)},
+    {"iretq", CLASS_SYSTEM, 0, 8, IS_MICROCODED, ACTION(X86_IRET)},
     {"rd@(rand|seed)", CLASS_SYSTEM, 0, 8, IS_MICROCODED, ACTION(X86_RANDOM)},
     {"cpuid", CLASS_BARRIER, 0, 8, IS_MICROCODED, ACTION(X86_CPUID)},
     {"rdpid", CLASS_SPECIAL, 0, 8, IS_MICROCODED, SOFTWARE(x86_read_processor_id)},
     {"@(rd|wr)[fg]sbase", CLASS_SPECIAL, 0, 8, IS_MICROCODED, SOFTWARE(x86_move_base)},
     {"int3", CLASS_FIXED, 0, 1, 0, ACTION(X86_BREAKPOINT)},
     {"ud[012]", CLASS_FIXED, 0, 1, 0, ACTION(X86_ILLEGAL)},
-    {"@(hlt|cli|sti|clts|in|out|ins[bwd]|outs[bwd]|rdmsr|wrmsr|?(wb)invd|invlpg|l[gil]dt|ltr|lmsw|swapgs|"
-     "sysret|"
+    {"@(hlt|cli|sti|clts|in|out|ins[bwd]|outs[bwd]|rdmsr|?(wb)invd|invlpg|l[gil]dt|ltr|lmsw|swapgs|"
      "xsetbv|x@(save|rstor)s?(64))",
      CLASS_FIXED, 0, 1, 0, ACTION(X86_PRIVILEGED)},
 

@@ -37,6 +37,8 @@ struct arch_ops {
     uint32_t stack_pointer; // as executor_get() numbers it
     struct driver_range kernel_text, kernel_stack;
     uint64_t vectors[EXCEPTION_COUNT]; // offsets in the text
+    // Only its own handler holds the interrupt off, and the counters do not freeze for that handler.
+    bool pmu_raises_nmi;
     // Or NULL
     const struct user_interrupt_ops *user_interrupts;
 
@@ -52,11 +54,11 @@ struct arch_ops {
     // Gives a program's system instruction its effect. False if a program may not execute it.
     bool (*perform_in_program)(struct cpu *cpu, struct executor *task, const struct batch *batch);
 
-    // These are NULL if the kernel takes time but has no instructions.
+    // The guest kernel
     int32_t (*load_kernel)(struct kernel_image *image, const struct config *config);
     void (*warm_caches)(struct cpu *cpu);
     void (*perform_in_kernel)(struct cpu *cpu, const struct batch *batch, uint64_t address);
-    // The bytes that one page fault supplies, or 0 if there are no page faults.
+    // The bytes that one page fault supplies, or 0 if there are no page faults. May be NULL.
     uint64_t (*fault_size)(const struct config *config);
 };
 

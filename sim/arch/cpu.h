@@ -24,7 +24,7 @@ struct cpu_task {
     struct cpu_task *next;
 };
 
-// The guest kernel's code and data, in an executor of their own. Zeroed if the kernel has no instructions.
+// The guest kernel's code and data, in an executor of their own.
 struct kernel_image {
     struct executor *executor;
     struct symbols *symbols;
@@ -49,13 +49,18 @@ struct kernel {
     uint32_t depth;
 
     struct driver_registers interrupted; // by the PMU or the timer
-    bool replay_interrupt;               // the driver wants its handler run again
+    struct driver_registers before_nmi;  // the same, of the handler that the NMI interrupted
+    bool in_nmi;
+    bool counter_was_sampled;
+    bool sample_is_unpaid; // this NMI has not yet taken kernel.handler_cycles
+    bool replay_interrupt; // the driver wants its handler run again
     bool preempt;
     uint64_t next_tick, slice_end;
     uint64_t pmu_interrupts;
 
     bool idle;               // on its way back to a program, it found none to run; and then:
     bool interrupt_unheeded; // kernel_take_interrupt() was called meanwhile
+    bool idle_in_schedule;   // and not yet in kernel_leave()
     uint64_t leaving_from;
 };
 

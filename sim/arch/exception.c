@@ -16,7 +16,7 @@ static bool is_running(const struct cpu *cpu)
 
 static bool runs_kernel_code(const struct cpu *cpu)
 {
-    return cpu->kernel.image.executor && !cpu->host->fast_forwarding;
+    return !cpu->host->fast_forwarding;
 }
 
 struct executor *kernel_executor(const struct cpu *cpu)
@@ -46,13 +46,18 @@ static bool program_takes_alerts(const struct cpu *cpu)
     return cpu->arch->user_interrupts && cpu->arch->user_interrupts->takes_alerts(cpu);
 }
 
+static bool pmu_may_interrupt(const struct cpu *cpu)
+{
+    return cpu->arch->pmu_raises_nmi ? !cpu->kernel.in_nmi : cpu->kernel.interrupts_on;
+}
+
 void kernel_arm_interrupts(struct cpu *cpu)
 {
     struct kernel *kernel = &cpu->kernel;
     const struct user_interrupt_ops *user = cpu->arch->user_interrupts;
     kernel->replay_interrupt |= driver_take_pending_interrupt(perf_driver(&cpu->perf));
     uint64_t deadline = kernel->replay_interrupt || (user && user->due(cpu)) ? 0 : kernel_deadline(cpu);
-    bool pmu = user && user->takes_alerts(cpu) ? user->armed(cpu) : kernel->interrupts_on;
+    bool pmu = user && user->takes_alerts(cpu) ? user->armed(cpu) : pmu_may_interrupt(cpu);
     chip_set_interrupts(cpu->chip, pmu, kernel->interrupts_on ? deadline : NEVER);
 }
 
@@ -69,18 +74,101 @@ static void read_registers(const struct cpu *cpu, struct executor *executor, enu
 static const struct driver_registers *registers_behind(const struct cpu *cpu, struct driver_registers *user)
 {
     struct executor *task = linux_current_executor(cpu->host->system);
-    if (cpu->kernel.interrupted.privilege == DRIVER_USER || !task)
+    // In the midst of a switch, the events are still the last task's, and the registers are the next one's.
+    bool switching = !cpu->task || cpu->task->id.tid != cpu->perf.task.tid;
+    if (cpu->kernel.interrupted.privilege == DRIVER_USER || !task || switching)
         return NULL;
     read_registers(cpu, task, DRIVER_USER, user);
     return user;
 }
 
-static void handle_pmu_interrupt(struct cpu *cpu)
+static void pay_for_sample(struct cpu *cpu)
+{
+    if (!cpu->kernel.sample_is_unpaid)
+        return;
+    cpu->kernel.sample_is_unpaid = false;
+    cpu->truth.writing_sample = true;
+    chip_wait(cpu->chip, cpu->config->kernel.handler_cycles);
+    cpu->truth.writing_sample = false;
+}
+
+// An NMI stops nothing, so its time passes when the unit that gave the sample is stopped. A counter that ran
+// on would overflow again within a short period, and only throttling, which is off by default, would end
+// that.
+static void run_pmu_handler(struct cpu *cpu)
 {
     struct driver_registers user;
-    chip_wait(cpu->chip, cpu->config->kernel.handler_cycles);
+    cpu->kernel.sample_is_unpaid = cpu->arch->pmu_raises_nmi;
+    if (!cpu->arch->pmu_raises_nmi)
+        chip_wait(cpu->chip, cpu->config->kernel.handler_cycles);
     cpu->host->pmu_interrupt(cpu->host->context, &cpu->kernel.interrupted, registers_behind(cpu, &user));
-    perf_end_interrupt(&cpu->perf);
+    // With another NMI on its way, disabling would spin in wait for it.
+    if (cpu->kernel.sample_is_unpaid && cpu->kernel.counter_was_sampled &&
+        chip_interrupt_due(cpu->chip) == NEVER) {
+        perf_call_pmus(&cpu->perf, DRIVER_PMU_DISABLE);
+        pay_for_sample(cpu);
+        perf_call_pmus(&cpu->perf, DRIVER_PMU_ENABLE);
+    }
+    cpu->kernel.sample_is_unpaid = cpu->kernel.counter_was_sampled = false;
+}
+
+void kernel_wrote_sample(struct cpu *cpu, bool unit_is_stopped)
+{
+    if (unit_is_stopped)
+        pay_for_sample(cpu);
+    else
+        cpu->kernel.counter_was_sampled = true;
+}
+
+static void accept_pmu_interrupt(struct cpu *cpu, struct executor *executor, enum privilege interrupted)
+{
+    struct kernel *kernel = &cpu->kernel;
+    kernel->before_nmi = kernel->interrupted;
+    kernel->in_nmi = cpu->arch->pmu_raises_nmi;
+    read_registers(cpu, executor, interrupted == PRIVILEGE_USER ? DRIVER_USER : DRIVER_KERNEL,
+                   &kernel->interrupted);
+    chip_acknowledge_interrupt(cpu->chip);
+    kernel->replay_interrupt = false;
+    kernel->pmu_interrupts++;
+    truth_enter_handler(&cpu->truth, chip_completed(cpu->chip), kernel->interrupted.ip, chip_cycle(cpu->chip),
+                        interrupted);
+}
+
+static void end_handler(struct cpu *cpu)
+{
+    if (cpu->kernel.in_nmi)
+        cpu->kernel.interrupted = cpu->kernel.before_nmi;
+    cpu->kernel.in_nmi = false;
+    truth_leave_handler(&cpu->truth);
+}
+
+// Native work has no instructions for an NMI to come between, so one that is due by `until` is handled in
+// place. Without that, a task switch would withdraw its sample.
+static bool take_nmi_in_place(struct cpu *cpu, uint64_t until)
+{
+    uint64_t due = chip_interrupt_due(cpu->chip);
+    if (!cpu->arch->pmu_raises_nmi || cpu->kernel.in_nmi || due == NEVER || due > until || !is_running(cpu))
+        return false;
+    struct executor *task = linux_current_executor(cpu->host->system);
+    bool in_program = task && (cpu->kernel.privilege == PRIVILEGE_USER || !runs_kernel_code(cpu));
+    chip_wait(cpu->chip, due - earlier(due, chip_cycle(cpu->chip)));
+    accept_pmu_interrupt(cpu, in_program ? task : cpu->kernel.image.executor,
+                         in_program ? PRIVILEGE_USER : PRIVILEGE_KERNEL);
+    run_pmu_handler(cpu);
+    end_handler(cpu);
+    return true;
+}
+
+static void take_nmi_in_flight(struct cpu *cpu)
+{
+    if (take_nmi_in_place(cpu, NEVER))
+        perf_end_interrupt(&cpu->perf);
+}
+
+void kernel_delay(struct cpu *cpu, uint64_t cycles)
+{
+    if (!take_nmi_in_place(cpu, chip_cycle(cpu->chip) + cycles))
+        chip_wait(cpu->chip, cycles);
 }
 
 static void schedule_tick(struct cpu *cpu)
@@ -110,12 +198,17 @@ static void handle_timer(struct cpu *cpu)
 
 void kernel_call_out(struct cpu *cpu, enum exception exception)
 {
-    if (exception == EXCEPTION_SYSTEM_CALL)
+    take_nmi_in_flight(cpu);
+    if (cpu->arch->pmu_raises_nmi && !is_running(cpu))
+        return;
+    if (exception == EXCEPTION_SYSTEM_CALL) {
         linux_system_call(cpu->host->system);
-    else if (exception == EXCEPTION_TIMER)
+    } else if (exception == EXCEPTION_TIMER) {
         handle_timer(cpu);
-    else if (exception == EXCEPTION_PMU)
-        handle_pmu_interrupt(cpu);
+    } else if (exception == EXCEPTION_PMU) {
+        run_pmu_handler(cpu);
+        perf_end_interrupt(&cpu->perf);
+    }
 }
 
 // False if there is none to run now.
@@ -132,6 +225,20 @@ static bool pick_task(struct cpu *cpu)
     if (state == LINUX_FINISHED || state == LINUX_FAILED)
         *cpu->host->state = state == LINUX_FINISHED ? MACHINE_FINISHED : MACHINE_FAILED;
     return state == LINUX_RUNNING;
+}
+
+static void note_resume_address(struct cpu *cpu)
+{
+    control_flow_set_resume(&cpu->truth.flow,
+                            executor_get(linux_current_executor(cpu->host->system), REGISTER_PC));
+}
+
+void kernel_schedule(struct cpu *cpu)
+{
+    take_nmi_in_flight(cpu);
+    if (pick_task(cpu))
+        note_resume_address(cpu);
+    cpu->kernel.idle_in_schedule = cpu->kernel.idle;
 }
 
 // ---- Changes of privilege
@@ -154,7 +261,7 @@ void kernel_leave(struct cpu *cpu, uint64_t from)
 {
     struct kernel *kernel = &cpu->kernel;
     struct kernel_return to = kernel->returns[kernel->depth - 1];
-    truth_leave_handler(&cpu->truth);
+    end_handler(cpu);
     if (to.privilege == PRIVILEGE_USER) {
         kernel->leaving_from = from;
         if (!pick_task(cpu))
@@ -178,33 +285,6 @@ void kernel_call_hypervisor(struct cpu *cpu, uint64_t from, uint64_t to)
     move_to(cpu, TRANSFER_CALL, from, (struct kernel_return){to, PRIVILEGE_HYPERVISOR, false});
 }
 
-static void accept_pmu_interrupt(struct cpu *cpu, enum privilege interrupted)
-{
-    struct kernel *kernel = &cpu->kernel;
-    chip_acknowledge_interrupt(cpu->chip);
-    kernel->replay_interrupt = false;
-    kernel->pmu_interrupts++;
-    truth_enter_handler(&cpu->truth, chip_completed(cpu->chip), kernel->interrupted.ip, chip_cycle(cpu->chip),
-                        interrupted);
-}
-
-// A real kernel's entry code outlasts an NMI on its way. Without any, a task switch would withdraw the
-// sample.
-static void take_nmi_in_flight(struct cpu *cpu)
-{
-    uint64_t due = chip_interrupt_due(cpu->chip);
-    if (cpu->kernel.image.executor || due == NEVER)
-        return;
-    struct executor *task = linux_current_executor(cpu->host->system);
-    if (!task)
-        return;
-    chip_wait(cpu->chip, due - earlier(due, chip_cycle(cpu->chip)));
-    read_registers(cpu, task, DRIVER_USER, &cpu->kernel.interrupted);
-    accept_pmu_interrupt(cpu, PRIVILEGE_USER);
-    handle_pmu_interrupt(cpu);
-    truth_leave_handler(&cpu->truth);
-}
-
 static void enter(struct cpu *cpu, enum exception exception, uint64_t from)
 {
     const struct arch_ops *arch = cpu->arch;
@@ -213,11 +293,11 @@ static void enter(struct cpu *cpu, enum exception exception, uint64_t from)
     save_return(cpu);
     if (runs_kernel_code(cpu)) {
         move_to(cpu, kind, from, to);
+        if (exception == EXCEPTION_SYSTEM_CALL)
+            note_resume_address(cpu);
         return;
     }
     move_to(cpu, kind, 0, to);
-    if (exception != EXCEPTION_PMU)
-        take_nmi_in_flight(cpu);
     if (is_running(cpu))
         kernel_call_out(cpu, exception);
     kernel_leave(cpu, 0);
@@ -261,7 +341,10 @@ void kernel_wake(struct cpu *cpu)
     }
     kernel_nap(cpu, wake);
     perf_set_napping(&cpu->perf, false);
-    kernel_leave(cpu, cpu->kernel.leaving_from);
+    if (cpu->kernel.idle_in_schedule)
+        kernel_schedule(cpu);
+    else
+        kernel_leave(cpu, cpu->kernel.leaving_from);
     if (cpu->kernel.interrupt_unheeded && is_running(cpu))
         kernel_take_interrupt(cpu);
 }
@@ -273,11 +356,12 @@ void kernel_replace_task(struct cpu *cpu)
     kernel_leave(cpu, 0);
 }
 
-// A guest kernel calls out to a system call's work with interrupts on, and to a handler's with them off.
+// A guest kernel calls out to a system call's work with the PMU's interrupt on, and to its handler with it
+// off.
 bool kernel_effect_is_visible(const struct cpu *cpu, const struct batch *batch)
 {
     if (cpu->kernel.privilege != PRIVILEGE_USER)
-        return batch->system.operation == SYSTEM_WRITE_SPR && cpu->kernel.interrupts_on;
+        return batch->system.operation == SYSTEM_WRITE_SPR && pmu_may_interrupt(cpu);
     return batch->system.operation != SYSTEM_CALL || !runs_kernel_code(cpu);
 }
 
@@ -285,23 +369,24 @@ void kernel_take_interrupt(struct cpu *cpu)
 {
     struct kernel *kernel = &cpu->kernel;
     kernel->interrupt_unheeded = kernel->idle;
-    if (!kernel->interrupts_on)
+    if (kernel->idle || !pmu_may_interrupt(cpu))
         return;
     struct executor *executor = kernel_executor(cpu);
     bool from_pmu =
         kernel->replay_interrupt || (chip_interrupt_pending(cpu->chip) && !program_takes_alerts(cpu));
-    if (!from_pmu && chip_cycle(cpu->chip) < kernel_deadline(cpu)) {
+    if (!from_pmu && (!kernel->interrupts_on || chip_cycle(cpu->chip) < kernel_deadline(cpu))) {
         if (cpu->arch->user_interrupts)
             cpu->arch->user_interrupts->take(cpu, executor);
         return;
     }
-    read_registers(cpu, executor, kernel->privilege == PRIVILEGE_USER ? DRIVER_USER : DRIVER_KERNEL,
-                   &kernel->interrupted);
-    if (from_pmu)
-        accept_pmu_interrupt(cpu, kernel->privilege);
-    else
+    if (from_pmu) {
+        accept_pmu_interrupt(cpu, executor, kernel->privilege);
+    } else {
+        read_registers(cpu, executor, kernel->privilege == PRIVILEGE_USER ? DRIVER_USER : DRIVER_KERNEL,
+                       &kernel->interrupted);
         truth_enter_timer(&cpu->truth, chip_completed(cpu->chip), kernel->interrupted.ip,
                           chip_cycle(cpu->chip), kernel->privilege);
+    }
     enter(cpu, from_pmu ? EXCEPTION_PMU : EXCEPTION_TIMER, kernel->interrupted.ip);
 }
 

@@ -37,10 +37,19 @@ void kernel_perform(struct cpu *cpu, const struct batch *batch);
 void kernel_fault(struct cpu *cpu, int32_t signal, int32_t code, uint64_t address, bool store);
 void kernel_page_fault(struct cpu *cpu, uint64_t address);
 
+// ---- For the driver's callbacks
+
+// A sample has been written, which takes time.
+void kernel_wrote_sample(struct cpu *cpu, bool unit_is_stopped);
+// The driver spins, as it does to let an NMI arrive.
+void kernel_delay(struct cpu *cpu, uint64_t cycles);
+
 // ---- For an architecture's guest kernel
 
 // The part of an exception's work that runs natively.
 void kernel_call_out(struct cpu *cpu, enum exception exception);
+// Picks the task to return to, ahead of kernel_leave().
+void kernel_schedule(struct cpu *cpu);
 void kernel_call_hypervisor(struct cpu *cpu, uint64_t from, uint64_t to);
 // `from` is the address of the instruction that returns, or 0 if no kernel code ran.
 void kernel_leave(struct cpu *cpu, uint64_t from);

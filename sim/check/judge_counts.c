@@ -98,6 +98,7 @@ void judge_period(struct trial *trial)
     uint64_t events = truth->counted - account->counted;
     // An overflow that was taken off the PMU before its interrupt is sampled at the next event, once.
     uint64_t late = withdrawn_periods(event);
+    late += trial->switches ? period_rule_of(trial, event).switch_slack : 0;
     account->periods += periods;
     account->counted = truth->counted;
     account->short_periods += events < periods * period;

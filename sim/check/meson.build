@@ -3,5 +3,6 @@ sim_sources += files(
   'report.c', 'run.c', 'sequence_core.c', 'sequence_judge.c', 'sequence_machine.c', 'sequence_random.c',
   'sequence_steps.c', 'source_text.c', 'trial.c', 'verdict.c')
 
+subdir('amd_core')
 subdir('amd_ibs')
 subdir('power')

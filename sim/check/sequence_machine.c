@@ -237,7 +237,8 @@ int32_t sequence_boot(struct sequence *sequence, const struct sequence_setup *se
         .kernel_text = {sequence->rules->kernel_text, sequence->rules->kernel_text + DATA_OFFSET},
     };
     struct driver_host host = {sequence,    read_register, write_register, read_bhrb, clear_bhrb,
-                               read_memory, clock_ns,      log_line,       overflow,  account_interrupt};
+                               read_memory, clock_ns,      log_line,       overflow,  account_interrupt,
+                               NULL};
     if (driver_boot(sequence->driver, &machine, &host))
         return -1;
     for (size_t task = 1; task < SEQUENCE_TASKS; task++)

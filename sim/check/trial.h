@@ -45,6 +45,7 @@ struct period_rule {
     uint64_t asked;        // 0 if the period is not fixed
     uint64_t in_config;    // if the event's config gives it
     uint64_t random_start; // how much shorter a period may be
+    uint64_t switch_slack; // how far a task switch may move the end of a period
 };
 
 // How far a count may be from the truth.

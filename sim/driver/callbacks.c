@@ -69,6 +69,14 @@ static uint64_t clock_ns(void *context)
     return now;
 }
 
+static void delay_ns(void *context, uint64_t nanoseconds)
+{
+    const struct driver_host *host = context;
+    struct guarded_call *call = guard_pause();
+    host->delay_ns(host->context, nanoseconds);
+    guard_resume(call);
+}
+
 static void log_line(void *context, enum driver_log_level level, const char *line)
 {
     const struct driver_host *host = context;
@@ -109,6 +117,7 @@ struct driver_host guarded_host(struct driver *driver)
         .log = log_line,
         .overflow = overflow,
         .account_interrupt = account_interrupt,
+        .delay_ns = delay_ns,
     };
 }
 

@@ -39,6 +39,7 @@ struct driver_machine {
     uint32_t model;
     uint32_t stepping;
     uint32_t ibs_capabilities; // CPUID 8000_001B, EAX
+    bool has_core_counters;    // without them, only the IBS driver starts
 
     struct driver_range kernel_text;
     struct driver_range kernel_stack;
@@ -121,6 +122,7 @@ struct driver_host {
     // Both return true to throttle the event. The second means that the driver dropped the sample.
     bool (*overflow)(void *context, void *cookie, const struct driver_sample *sample);
     bool (*account_interrupt)(void *context, void *cookie);
+    void (*delay_ns)(void *context, uint64_t nanoseconds); // an NMI may be taken meanwhile
 };
 
 // The methods of Linux's struct pmu, as the perf core calls them.
@@ -169,6 +171,7 @@ enum driver_event_field {
     DRIVER_FIELD_CODE,       // hw.config: the raw code, or the alternative that is on the PMU
     DRIVER_FIELD_USER_INDEX, // for the user page
     DRIVER_FIELD_PREVIOUS,   // hw.prev_count, for the user page's offset
+    DRIVER_FIELD_USER_WIDTH, // the bits of a counter that rdpmc reads, or 0
 };
 
 struct driver_pmu {

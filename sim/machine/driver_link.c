@@ -183,7 +183,16 @@ static bool overflow(void *context, void *cookie, const struct driver_sample *sa
 {
     const struct driver_link *link = context;
     driver_link_note(link, "sample, ip 0x%" PRIx64, sample->ip);
-    return perf_overflow(&cpu_of(link)->perf, cookie, sample);
+    bool throttled = perf_overflow(&cpu_of(link)->perf, cookie, sample);
+    const struct pmu_ops *pmu = pmu_of_event(&cpu_of(link)->perf, cookie);
+    kernel_wrote_sample(cpu_of(link), !pmu || !pmu->counts);
+    return throttled;
+}
+
+static void delay_ns(void *context, uint64_t nanoseconds)
+{
+    struct cpu *cpu = cpu_of(context);
+    kernel_delay(cpu, perf_ns_to_cycles(&cpu->perf, nanoseconds));
 }
 
 static bool account_interrupt(void *context, void *cookie)
@@ -205,14 +214,16 @@ int32_t driver_link_boot(struct driver_link *link)
         .model = (uint32_t)chip->cpu.model,
         .stepping = (uint32_t)chip->cpu.stepping,
         .ibs_capabilities = (uint32_t)chip->cpu.ibs_caps,
+        .has_core_counters = true,
         .kernel_text = machine->cpu->arch->kernel_text,
         .kernel_stack = machine->cpu->arch->kernel_stack,
         .signal_trampoline = LINUX_SIGNAL_TRAMPOLINE,
         .big_endian = machine->isa == ISA_POWER_BIG,
         .ip_source = machine->recipe->ip_source,
     };
-    struct driver_host host = {link,        read_register, write_register, read_bhrb, clear_bhrb,
-                               read_memory, clock_ns,      log_line,       overflow,  account_interrupt};
+    struct driver_host host = {link,       read_register,     write_register, read_bhrb,
+                               clear_bhrb, read_memory,       clock_ns,       log_line,
+                               overflow,   account_interrupt, delay_ns};
     return driver_boot(machine->driver, &description, &host) || machine->state == MACHINE_FAILED ? -1 : 0;
 }
 

@@ -10,17 +10,6 @@ static bool is_running(void *context)
     return ((const struct machine *)context)->state == MACHINE_RUNNING;
 }
 
-static void explain_refusal(void *context, const struct perf_event_attr *attr)
-{
-    const struct machine *machine = context;
-    FOR_EACH_PMU (pmu, machine->config) {
-        char *text = pmu->explain_to_program ? pmu->explain_to_program(machine->config, attr) : NULL;
-        if (text)
-            warn_once(machine->system, "perf_event_open: %s", text);
-        free(text);
-    }
-}
-
 static void warn_of_meaning(const struct machine *machine, const struct perf_event *event,
                             struct signal_choice asked)
 {
@@ -62,7 +51,6 @@ void machine_serve_perf_events(struct machine *machine)
         .context = machine,
         .is_running = is_running,
         .opened = warn_of_gaps,
-        .refused = explain_refusal,
     };
     machine->guest_perf = guest_perf_start(&host, &machine->guest_watcher.hooks);
     machine_watch_tasks(machine, &machine->guest_watcher);

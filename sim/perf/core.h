@@ -65,6 +65,7 @@ struct perf_event {
     bool timed;  // enabled, with its leader, and its task is running
     bool placed; // on the PMU
     bool throttled;
+    int32_t mapped_by;          // the process that has its user page, or 0
     bool retired;               // its task has gone
     bool was_placed;            // before the last rescheduling or task switch
     uint64_t waited_cycles;     // enabled but not running, as of then

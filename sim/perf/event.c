@@ -102,9 +102,10 @@ static int32_t open_in_driver(struct perf_core *core, struct perf_event *event)
         attr->branch_sample_type |= (attr->exclude_user ? 0 : PERF_SAMPLE_BRANCH_USER) |
                                     (attr->exclude_kernel ? 0 : PERF_SAMPLE_BRANCH_KERNEL) |
                                     (attr->exclude_hv ? 0 : PERF_SAMPLE_BRANCH_HV);
-    // The driver removes the kernel's branches from such an event, whatever the request.
-    event->stage.request =
-        attr->branch_sample_type & ~(uint64_t)(attr->exclude_kernel ? PERF_SAMPLE_BRANCH_KERNEL : 0);
+    event->stage.request = attr->branch_sample_type;
+    // A driver that needs the stage removes the kernel's branches from such an event, whatever the request.
+    if (event->stage.apply && attr->exclude_kernel)
+        event->stage.request &= ~(uint64_t)PERF_SAMPLE_BRANCH_KERNEL;
     if (!event->stage.keeps)
         return offer_to_driver(core, event, attr->branch_sample_type);
     uint64_t privileges = attr->branch_sample_type & PERF_SAMPLE_BRANCH_PLM_ALL;

@@ -77,7 +77,7 @@ static bool give_event(const void *context, const char *pmu, size_t index, const
 static bool is_unmodelled(const void *context, const char *name)
 {
     FOR_EACH_PMU (pmu, catalog_of(context)->config)
-        if (pmu->is_unmodelled(name))
+        if (pmu->is_unmodelled && pmu->is_unmodelled(name))
             return true;
     return false;
 }

@@ -37,6 +37,8 @@ struct refusal {
         REFUSED_PRIVILEGE, // it opens without its exclude_* bits too
         REFUSED_EVENT,
     } cause;
+    const struct perf_event_attr *attr;
+    const struct driver *driver;
 };
 
 // A period ended, and the driver gave no sample.
@@ -65,6 +67,7 @@ struct pmu_ops {
     const struct check_rules *check;      // or NULL, and then `check` does not judge it
     const char *default_event;            // for sampling
     bool counts;                          // it has numbered counters, and stat can use them
+    bool model_counts_the_rest;           // for stat, the generic events that the driver lacks
     bool chooses_ip;                      // --ip means something
     uint8_t max_precise_ip;
     const char *imprecise_advice; // for :p on an event that is not marked, if that has no effect; or NULL
@@ -78,7 +81,7 @@ struct pmu_ops {
     void (*add_names_as_asked)(struct driver_catalog *catalog);
     void (*add_missing_names)(struct driver_catalog *catalog);
     int32_t (*add_tree_names)(struct driver_catalog *catalog);
-    bool (*is_unmodelled)(const char *name); // it looks like an event of the real chip
+    bool (*is_unmodelled)(const char *name); // ? it looks like an event of the real chip
     int32_t (*list_events)(struct perf_core *core);
 
     // ---- Events that the driver took
@@ -91,8 +94,6 @@ struct pmu_ops {
 
     // ---- Events that it refused. The first fails if it has something to say, and otherwise returns 0.
     int32_t (*explain_refusal)(const struct refusal *refusal);
-    // ? A warning for a program's own event, or NULL. The caller frees it.
-    char *(*explain_to_program)(const struct config *config, const struct perf_event_attr *attr);
 
     // ---- Samples
     const char *(*drop_reason)(
@@ -101,6 +102,8 @@ struct pmu_ops {
     const char *(*silent_drop_reason)(const struct missing_sample *missing);
     size_t (*filter_branches)(const struct branch_stage *stage, const struct driver_branch *branches,
                               size_t count, struct perf_branch_entry kept[MAX_SAMPLE_BRANCHES]); // ?
+    // ? Tells truth what the hardware is to record, if that is not as a BHRB does.
+    void (*start_branch_history)(struct branch_history *history, const struct perf_event *event);
     void (*print_raw)(const struct config *config, enum pmu_unit unit, const struct perf_sample *sample,
                       FILE *stream); // ?
 };
@@ -116,7 +119,7 @@ const struct pmu_ops *pmu_after(const struct config *config, const struct pmu_op
 
 // The one that has taken the event; NULL for a software event, or one that is without a driver.
 const struct pmu_ops *pmu_of_event(const struct perf_core *core, const struct perf_event *event);
-// The one that counts for stat; NULL if the model's own counts must do.
+// The one that counts for stat.
 const struct pmu_ops *counting_pmu(const struct config *config);
 
 // Every module, by `index` from 0; NULL after the last.

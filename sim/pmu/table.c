@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-extern const struct pmu_ops power_pmu, amd_ibs_pmu;
+extern const struct pmu_ops power_pmu, amd_ibs_pmu, amd_core_pmu;
 
-static const struct pmu_ops *const pmus[] = {&power_pmu, &amd_ibs_pmu, NULL};
+static const struct pmu_ops *const pmus[] = {&power_pmu, &amd_ibs_pmu, &amd_core_pmu, NULL};
 
 const struct pmu_ops *pmu_at(const struct config *config, size_t index)
 {

@@ -8,9 +8,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static const char model_counts[] =
-    "These are the model's own counts: no driver for the x86 core counters is involved.";
-
 // Why the value is not the truth, beyond multiplexing and frozen counters; or NULL. The caller frees it.
 static char *explain_difference(struct session *session, const struct session_event *event)
 {
@@ -22,7 +19,9 @@ static char *explain_difference(struct session *session, const struct session_ev
     uint64_t due = 0;
     for (const struct session_event *each = event; each; each = each->next)
         due += each->truth.counted;
-    if (count.from_model || count.raw == due)
+    if (count.from_model)
+        return format_text("the driver has no such event, so this is the model's own count");
+    if (count.raw == due)
         return NULL;
     const uint64_t limited_counter_error = 50; // one part in this many
     uint64_t error = count.raw > due ? count.raw - due : due - count.raw;
@@ -67,10 +66,7 @@ void counts_print_text(struct session *session, const struct topdown *topdown, F
 {
     const struct machine *machine = &session->machine;
     fprintf(stream, "\nCounts for %s on %s", session->recipe.arguments[0], session->config.name);
-    if (counting_pmu(&session->config))
-        fprintf(stream, ", through the driver of Linux %s\n", driver_version(machine->driver));
-    else
-        fprintf(stream, "\n%s\n", model_counts);
+    fprintf(stream, ", through the driver of Linux %s\n", driver_version(machine->driver));
     fprintf(stream, "\n%16s %16s %8s  %s\n", "value", "truth", "running", "event");
     for (const struct session_event *event = session->events; event < session->events + session->event_count;
          event++) {
@@ -128,7 +124,5 @@ void counts_print_json(struct session *session, const struct topdown *topdown, F
     json_object_set_new(document, "counts", counts);
     if (topdown)
         topdown_add_json(topdown, document);
-    if (!counting_pmu(&session->config))
-        json_object_set_new(document, "note", json_string(model_counts));
     json_print(document, stream);
 }

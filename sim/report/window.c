@@ -1,6 +1,7 @@
 #include "sim/report/window.h"
 
 #include "models/amd/registers.h"
+#include "models/pmu/amd_core/registers.h"
 #include "models/power/registers.h"
 #include "sim/error.h"
 
@@ -90,6 +91,15 @@ static void peek_ibs(const struct window *window, uint64_t *values)
     values[WIRE_SAMPLED] = peek(window, op ? MSR_IBS_OP_RIP : MSR_IBS_FETCH_LINEAR);
 }
 
+// The wire has the counter's low half. Nothing is sampled but the NMI's address.
+static void peek_core_counter(const struct window *window, uint64_t *values)
+{
+    const struct truth_event *event = &window->event->truth;
+    uint32_t index = event->placed ? event->counter(event->context) : CORE_COUNTERS;
+    values[WIRE_COUNTER] = index < CORE_COUNTERS ? (uint32_t)peek(window, MSR_PERF_CTR + 2 * index) : 0;
+    values[WIRE_FROZEN] = !window->session->machine.cpu->truth.thawed[event->unit];
+}
+
 // The chip stands at the end of the open frame's cycle.
 static void close_frame(struct window *window, uint64_t next_cycle)
 {
@@ -100,6 +110,8 @@ static void close_frame(struct window *window, uint64_t next_cycle)
     bool power = window->event->truth.unit == UNIT_COUNTERS;
     if (power)
         peek_power(window, frame->values);
+    else if (window->event->truth.unit == UNIT_CORE_COUNTERS)
+        peek_core_counter(window, frame->values);
     else
         peek_ibs(window, frame->values);
     frame->values[WIRE_HANDLER] = machine->cpu->truth.in_handler;

@@ -170,6 +170,11 @@ static void account_for_silent_drops(void *context)
 static void on_schedule(void *context, struct perf_event *perf)
 {
     struct session_event *event = context;
+    // Such a unit forgets its tag when it is stopped.
+    if (event->truth.stopping && !perf->placed)
+        truth_drop_overflow(&event->truth, "interrupt_withdrawn");
+    event->truth.stopping = event->pmu && !event->pmu->counts && perf->placed && !perf->timed &&
+                            (event->truth.enabled || event->truth.stopping);
     event->truth.enabled = perf->timed && (!perf->core->napping || perf_is_clock(&perf->attr));
     event->truth.placed = perf->placed && !perf->throttled && !perf->core->napping;
 }

@@ -2,6 +2,7 @@
 #include "sim/error.h"
 #include "sim/session/session.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,7 +65,9 @@ static int32_t explain_refusal(struct session *session, const struct session_eve
                     "put it in a "
                     "group of its own",
                     event->parsed->group, cpu, event->name, reason);
-    struct refusal refusal = {&session->config, event->name, error, reason, REFUSED_BRANCHES};
+    struct refusal refusal = {
+        &session->config,       event->name, error, reason, REFUSED_BRANCHES, &request->attr,
+        session->machine.driver};
     less.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
     less.attr.branch_sample_type = 0;
     if (!request->attr.branch_sample_type || !opens(session, less)) {
@@ -99,8 +102,7 @@ static int32_t describe_request(struct session *session, struct session_event *e
         attr->precise_ip = pmu_at(&session->config, 0)->max_precise_ip;
     if (session->kind != SESSION_SAMPLE) {
         attr->sample_period = attr->freq = attr->precise_ip = 0;
-        request->without_driver = !counting_pmu(&session->config);
-        return !request->without_driver || attr->type < PERF_TYPE_MAX
+        return attr->type < PERF_TYPE_MAX
                    ? 0
                    : fail("%s samples and does not count; use pmusim record or skew", event->name);
     }
@@ -173,6 +175,23 @@ static int32_t show_to_truth(struct session *session, struct session_event *even
     return 0;
 }
 
+// As perf does, :P settles for less precision. For stat, the model may count what the driver lacks.
+static int32_t open_as_possible(struct session *session, struct session_event *event,
+                                struct perf_request *request)
+{
+    struct perf_core *core = &event->cpu->perf;
+    int32_t error = perf_event_open(core, request, &event->perf);
+    while (error > 0 && event->parsed->precise_maximum && request->attr.precise_ip) {
+        request->attr.precise_ip--;
+        error = perf_event_open(core, request, &event->perf);
+    }
+    if (error != ENOENT || session->kind == SESSION_SAMPLE ||
+        !counting_pmu(&session->config)->model_counts_the_rest)
+        return error;
+    request->without_driver = true;
+    return perf_event_open(core, request, &event->perf);
+}
+
 static int32_t open_event(struct session *session, struct session_event *event,
                           const struct perf_event_attr *asked)
 {
@@ -180,7 +199,7 @@ static int32_t open_event(struct session *session, struct session_event *event,
     struct perf_request request;
     if (describe_request(session, event, &request))
         return -1;
-    int32_t error = perf_event_open(core, &request, &event->perf);
+    int32_t error = open_as_possible(session, event, &request);
     session->refused = error > 0;
     if (error)
         return error < 0 ? -1 : explain_refusal(session, event, &request, error);

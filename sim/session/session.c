@@ -133,7 +133,9 @@ void session_follow_control_flow(struct session *session, bool profiles)
     }
     FOR_EACH_EVENT_OF_CPUS (event, session) {
         event->truth.keeps_profile |= profiles;
-        if (event->truth.branch_request)
+        if (event->truth.branch_request && event->pmu->start_branch_history)
+            event->pmu->start_branch_history(&event->cpu->truth.history, event->perf);
+        else if (event->truth.branch_request)
             branch_history_start(&event->cpu->truth.history, &session->config.chip,
                                  event->perf->hardware_branch_filter);
     }

@@ -348,8 +348,8 @@ uint32_t code_map_disassemble(const struct code_map *map, location where, char t
     struct code_place place = code_map_place(map, where);
     size_t size = 0;
     const uint8_t *bytes = place.symbols ? symbols_bytes_at(place.symbols, place.address, &size) : NULL;
-    // The guest kernel is little-endian whatever the program is.
-    enum isa isa = place.symbols == map->kernel ? ISA_POWER_LITTLE : map->isa;
+    // POWER's guest kernel is little-endian whatever the program is.
+    enum isa isa = place.symbols == map->kernel && map->isa == ISA_POWER_BIG ? ISA_POWER_LITTLE : map->isa;
     uint32_t length = bytes ? disassemble(isa, place.address, bytes, size, text, CODE_TEXT_SIZE) : 0;
     if (!length)
         text[0] = '\0';

@@ -10,6 +10,13 @@ void branch_history_start(struct branch_history *history, const struct chip_conf
     history->holds_transfers = config->bhrb.records_interrupts;
 }
 
+void branch_history_start_lbr(struct branch_history *history, uint64_t request, uint32_t depth)
+{
+    history->hardware_filter = request;
+    history->lbr_depth = depth;
+    history->holds_transfers = true;
+}
+
 static uint32_t kind_of(uint32_t traits)
 {
     bool conditional = traits & IS_CONDITIONAL;
@@ -36,13 +43,28 @@ static bool is_recorded_in(const struct branch_history *history, enum privilege 
     return privilege == PRIVILEGE_USER || (privilege == PRIVILEGE_KERNEL && !history->user_only);
 }
 
+static uint64_t privilege_of_target(const struct past_branch *past)
+{
+    return past->to_privilege == PRIVILEGE_USER ? PERF_SAMPLE_BRANCH_USER : PERF_SAMPLE_BRANCH_KERNEL;
+}
+
+// An LBR cannot tell far calls from far returns, so either takes a slot if the other is wanted.
+static bool passes_hardware(const struct branch_history *history, const struct past_branch *past)
+{
+    uint64_t far = PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN;
+    if (!history->lbr_depth)
+        return past->filters & history->hardware_filter;
+    return (past->filters | (past->is_far ? far : 0)) & history->hardware_filter &&
+           privilege_of_target(past) & history->hardware_filter;
+}
+
 static void remember(struct branch_history *history, const struct past_branch *past)
 {
     if (history->paused || !is_recorded_in(history, past->from_privilege) ||
         !is_recorded_in(history, past->to_privilege))
         return;
     for (; history; history = history->next)
-        if (past->filters & history->hardware_filter)
+        if (passes_hardware(history, past))
             history->ring[history->count++ % BRANCH_SLOTS] = *past;
 }
 
@@ -63,10 +85,17 @@ void branch_history_add_transfer(struct branch_history *history, const struct tr
     static const uint32_t kinds[] = {[TRANSFER_CALL] = PERF_BR_SYSCALL,
                                      [TRANSFER_INTERRUPT] = PERF_BR_IRQ,
                                      [TRANSFER_RETURN] = PERF_BR_ERET};
+    bool returns = transfer->kind == TRANSFER_RETURN;
+    bool is_sysret = history->lbr_depth && returns && history->system_calls & 1;
+    uint64_t own_filter = returns ? PERF_SAMPLE_BRANCH_ANY_RETURN : PERF_SAMPLE_BRANCH_ANY_CALL;
+    history->system_calls =
+        returns ? history->system_calls >> 1 : history->system_calls << 1 | (transfer->kind == TRANSFER_CALL);
     if (history->holds_transfers)
         remember(history, &(struct past_branch){
-                              .branch = {transfer->from, transfer->to, kinds[transfer->kind], false},
-                              .filters = PERF_SAMPLE_BRANCH_ANY,
+                              .branch = {transfer->from, transfer->to,
+                                         is_sysret ? PERF_BR_SYSRET : kinds[transfer->kind], false},
+                              .filters = PERF_SAMPLE_BRANCH_ANY | (history->lbr_depth ? own_filter : 0),
+                              .is_far = true,
                               .slots = 2,
                               .from_privilege = transfer->from_privilege,
                               .to_privilege = transfer->to_privilege,
@@ -76,8 +105,7 @@ void branch_history_add_transfer(struct branch_history *history, const struct tr
 // The target decides, but a kernel source is never shown to a request without the kernel.
 static bool has_privilege(const struct past_branch *past, uint64_t request)
 {
-    uint64_t needed =
-        past->to_privilege == PRIVILEGE_USER ? PERF_SAMPLE_BRANCH_USER : PERF_SAMPLE_BRANCH_KERNEL;
+    uint64_t needed = privilege_of_target(past);
     if (past->from_privilege != PRIVILEGE_USER && past->branch.from)
         needed |= PERF_SAMPLE_BRANCH_KERNEL;
     return (request & needed) == needed;
@@ -88,10 +116,11 @@ size_t branch_history_stack(const struct branch_history *history, uint64_t reque
 {
     size_t length = 0;
     uint32_t slots = 0;
-    for (uint64_t age = 1; age <= history->count && slots < BRANCH_SLOTS; age++) {
+    uint32_t depth = history->lbr_depth ? history->lbr_depth : BRANCH_SLOTS;
+    for (uint64_t age = 1; age <= history->count && slots < depth; age++) {
         struct past_branch past = history->ring[(history->count - age) % BRANCH_SLOTS];
-        slots += past.slots;
-        bool cut = slots > BRANCH_SLOTS;
+        slots += history->lbr_depth ? 1 : past.slots;
+        bool cut = slots > depth;
         if (cut) {
             past.branch.from = 0;
             past.branch.kind = PERF_BR_UNKNOWN;
@@ -110,7 +139,7 @@ const char *branch_kind_name(uint32_t kind)
         [PERF_BR_IND_CALL] = "ind_call", [PERF_BR_RET] = "ret",
         [PERF_BR_SYSCALL] = "syscall",   [PERF_BR_COND_CALL] = "cond_call",
         [PERF_BR_COND_RET] = "cond_ret", [PERF_BR_ERET] = "eret",
-        [PERF_BR_IRQ] = "irq",
+        [PERF_BR_IRQ] = "irq",           [PERF_BR_SYSRET] = "sysret",
     };
     return kind < sizeof names / sizeof names[0] && names[kind] ? names[kind] : "unknown";
 }

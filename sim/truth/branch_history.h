@@ -20,13 +20,16 @@ struct true_branch {
 struct past_branch {
     struct true_branch branch;
     uint64_t filters; // the PERF_SAMPLE_BRANCH_* kinds that keep it
-    uint32_t slots;
+    uint32_t slots;   // of a BHRB
+    bool is_far;
     enum privilege from_privilege, to_privilege;
 };
 
 struct branch_history {
     uint64_t hardware_filter; // the PERF_SAMPLE_BRANCH_* kind asked of the hardware; 0 keeps no history
     bool user_only, holds_transfers;
+    uint32_t lbr_depth;    // 0 for a BHRB
+    uint32_t system_calls; // a bit for each open entry to the kernel, the innermost lowest
     bool paused;
     struct past_branch ring[BRANCH_SLOTS];
     uint64_t count;
@@ -35,6 +38,8 @@ struct branch_history {
 
 void branch_history_start(struct branch_history *history, const struct chip_config *config,
                           uint64_t hardware_filter);
+// An LBR has one slot for each branch, and filters by all of the request's kinds and privileges.
+void branch_history_start_lbr(struct branch_history *history, uint64_t request, uint32_t depth);
 void branch_history_add(struct branch_history *history, const struct record *branch, bool mispredicted);
 void branch_history_add_transfer(struct branch_history *history, const struct transfer *transfer);
 

@@ -82,6 +82,14 @@ void control_flow_transfer(struct control_flow *flow, const struct transfer *tra
         call_stack_interrupt(stack, flow->code, resume);
 }
 
+void control_flow_set_resume(struct control_flow *flow, uint64_t address)
+{
+    if (!flow->kernel.depth)
+        return;
+    flow->kernel.frames[0].return_address = address;
+    flow->kernel.frames[0].return_location = code_map_locate(flow->code, address);
+}
+
 static struct call_stack *saved_stack(struct control_flow *flow, int32_t tid)
 {
     flow = common(flow);

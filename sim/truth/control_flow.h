@@ -47,6 +47,8 @@ struct control_flow {
 void control_flow_free(struct control_flow *flow);
 
 void control_flow_branch(struct control_flow *flow, uint64_t seq, const struct record *branch, bool measured);
+// The program will go on from here when the kernel returns to it.
+void control_flow_set_resume(struct control_flow *flow, uint64_t address);
 void control_flow_transfer(struct control_flow *flow, const struct transfer *transfer);
 
 // Keeps the stack through a fast-forward, and tallies nothing.

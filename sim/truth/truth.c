@@ -7,6 +7,7 @@
 void truth_watch(struct truth *truth, struct truth_event *event)
 {
     event->next = truth->events;
+    event->counter_stopped = event->unit == UNIT_CORE_COUNTERS;
     truth->events = event;
 }
 
@@ -61,13 +62,14 @@ static void count_event(struct truth *truth, struct truth_event *event, const st
         add_to_profile(&job, span->first, event->unowned);
         event->unowned = 0;
     }
-    bool counting = event->placed && truth->thawed[event->unit];
+    bool counting = event->placed && truth->thawed[event->unit] && !event->counter_stopped;
     bool measured = event->in_privilege[span->privilege] && (counting || event->enabled);
     uint64_t events = measured ? span_count(span, event->choice) : 0;
     *(counting ? &event->counted : &event->missed) += events;
     bool in_profile = counting || !truth->in_handler;
     event->missed_in_handler += in_profile ? 0 : events;
-    uint64_t profiled = in_profile && event->keeps_profile ? events : 0;
+    bool is_overhead = truth->writing_sample || event->stopping;
+    uint64_t profiled = in_profile && event->keeps_profile && !is_overhead ? events : 0;
     if (event->analysis)
         analysis_watch(event, truth->flow.code, span, measured, profiled);
     // Otherwise the analysis has shared the cycles out.
@@ -132,6 +134,14 @@ static void on_frozen(void *context, enum pmu_unit unit, bool frozen)
         truth->observer.frozen(truth->observer.context, unit, frozen);
 }
 
+static void on_counter_enabled(void *context, uint32_t pmc, bool enabled)
+{
+    for (struct truth_event *event = ((struct truth *)context)->events; event; event = event->next)
+        if (event->unit == UNIT_CORE_COUNTERS && (event->placed || !enabled) &&
+            event->counter(event->context) == pmc)
+            event->counter_stopped = !enabled;
+}
+
 static void on_sampled(void *context, enum pmu_unit unit, const struct sampled_instruction *instruction)
 {
     struct truth *truth = context;
@@ -188,7 +198,7 @@ struct chip_observer truth_observer(struct truth *truth)
 {
     return (struct chip_observer){truth,       on_span,      on_overflow,       on_frozen,
                                   on_sampled,  on_abandoned, on_history_paused, on_history_cleared,
-                                  on_transfer, on_flush};
+                                  on_transfer, on_flush,     on_counter_enabled};
 }
 
 void truth_enter_handler(struct truth *truth, uint64_t seq, uint64_t address, uint64_t cycle,

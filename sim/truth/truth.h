@@ -57,7 +57,10 @@ struct truth_event {
     // Kept up to date by the owner.
     bool enabled; // events now belong to the measurement
     bool placed;  // it has a counter, though that may be frozen
+    // The driver is stopping an IBS unit. What that counts can give no sample, and is not in the profile.
+    bool stopping;
 
+    bool counter_stopped; // its own counter is, though others may run
     uint64_t counted, missed;
     uint64_t missed_in_handler; // the part of `missed` that sampling itself caused
     struct tally profile;       // by location, of all but those; see truth_profile_unit()
@@ -79,6 +82,7 @@ struct truth {
     struct truth_event *events;
     bool thawed[UNIT_COUNT];
     bool in_handler;
+    bool writing_sample; // the part of an NMI's handler that stands for the perf core
     uint64_t handler_cycles;
     struct sampled_instruction sampled[UNIT_COUNT];
     struct truth_point nip, timer_nip;

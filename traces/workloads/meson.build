@@ -14,13 +14,14 @@ workload_isas = {
   'x86': {
     'compiler': [find_program('gcc'), '-march=x86-64'],
     'suffix': '-x86',
-    'assembly': ['calls', 'count-loop', 'ibs-loop', 'memory-mix', 'no-frames', 'pointer-chase', 'system-calls'],
+    'assembly': ['branch-forms', 'calls', 'count-loop', 'ibs-loop', 'memory-mix', 'no-frames', 'pointer-chase', 'system-calls'],
   },
 }
 
 workload_extra_flags = {
   'sprintf-rand': ['-O2', '-fno-omit-frame-pointer'],
   'no-frames': ['-Wl,--eh-frame-hdr'],
+  'branch-forms-x86': [],
   'branch-forms': ['-T', files('power/low.ld')],
 }
 
@@ -34,7 +35,7 @@ foreach isa_name, workload_isa : workload_isas
       depend_files: [source, 'common.inc', isa_name / 'runtime.inc', 'power/low.ld'],
       command: [
         workload_isa['compiler'], workload_flags, is_assembly ? ['-nostdlib'] : [],
-        workload_extra_flags.get(name, []), meson.current_source_dir() / source, '-o', '@OUTPUT@',
+        workload_extra_flags.get(name + workload_isa['suffix'], workload_extra_flags.get(name, [])), meson.current_source_dir() / source, '-o', '@OUTPUT@',
       ],
       build_by_default: true,
       install: true,

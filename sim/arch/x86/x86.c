@@ -1,14 +1,13 @@
 // x86-64's exceptions and system instructions, and the registers that a sample sees.
 #include "isa/x86/flags.h"
-#include "sim/arch/arch.h"
+#include "models/pmu/amd_core/registers.h"
+#include "sim/arch/exception.h"
+#include "sim/arch/x86/kernel_image.h"
+#include "sim/arch/x86/layout.h"
 #include "sim/error.h"
 
 #include <inttypes.h>
 #include <signal.h>
-
-// No code is there, but perf warns of restricted maps unless the kernel is where it would be.
-#define KERNEL_TEXT UINT64_C(0xffffffff81000000)
-#define KERNEL_TEXT_SIZE 0x1000
 
 enum {
     RAX = 0,
@@ -52,8 +51,8 @@ static void read_registers(const struct cpu *cpu, struct executor *executor,
 // syscall leaves the way back in two registers, and Linux returns with them as they are.
 static void begin_system_call(struct cpu *cpu, struct executor *task, const struct batch *batch)
 {
-    (void)cpu;
     (void)batch;
+    executor_set(cpu->kernel.image.executor, RAX, executor_get(task, RAX));
     executor_set(task, RCX, executor_get(task, REGISTER_PC));
     executor_set(task, R11, executor_get(task, REGISTER_RFLAGS));
 }
@@ -80,11 +79,39 @@ static void read_random(const struct cpu *cpu, struct executor *task, uint32_t g
                  (executor_get(task, REGISTER_RFLAGS) & ~(uint64_t)ARITHMETIC_FLAGS) | FLAG_CARRY);
 }
 
+// Linux sets CR4.PCE for a process that has mapped one of the core's events.
+static bool may_read_counters(const struct cpu *cpu)
+{
+    FOR_EACH_PERF_CORE (core, &cpu->perf)
+        FOR_EACH_EVENT (event, core)
+            if (event->mapped_by == cpu->task->id.pid && event->hardware &&
+                driver_event_get(cpu->perf.driver, event->hardware, DRIVER_FIELD_USER_WIDTH))
+                return true;
+    return false;
+}
+
+static void read_counter(struct cpu *cpu, struct executor *task, const struct batch *batch)
+{
+    uint64_t value = 0;
+    if (batch->system.number >= CORE_COUNTERS || !may_read_counters(cpu)) {
+        executor_set(task, REGISTER_PC,
+                     batch->records[cpu->host->fast_forwarding ? 0 : batch->count - 1].address);
+        kernel_fault(cpu, SIGSEGV, SI_KERNEL, 0, false);
+        return;
+    }
+    chip_peek_register(cpu->chip, MSR_PERF_CTR + 2 * batch->system.number, &value);
+    executor_set(task, RAX, (uint32_t)value);
+    executor_set(task, RDX, value >> 32);
+}
+
 static bool perform_in_program(struct cpu *cpu, struct executor *task, const struct batch *batch)
 {
     switch (batch->system.operation) {
     case SYSTEM_READ_RANDOM:
         read_random(cpu, task, batch->system.gpr, batch->system.number);
+        return true;
+    case SYSTEM_READ_PMC:
+        read_counter(cpu, task, batch);
         return true;
     case SYSTEM_READ_TSCP:
         executor_set(task, RCX, cpu->number);
@@ -98,17 +125,39 @@ static bool perform_in_program(struct cpu *cpu, struct executor *task, const str
     }
 }
 
+static void perform_in_kernel(struct cpu *cpu, const struct batch *batch, uint64_t address)
+{
+    uint32_t number = batch->system.number;
+    if (batch->system.operation == SYSTEM_RETURN)
+        kernel_leave(cpu, address);
+    else if (number == X86_CALL_OUT_SCHEDULE)
+        kernel_schedule(cpu);
+    else
+        kernel_call_out(cpu, number == X86_CALL_OUT_SYSTEM_CALL ? EXCEPTION_SYSTEM_CALL
+                             : number == X86_CALL_OUT_TIMER     ? EXCEPTION_TIMER
+                                                                : EXCEPTION_PMU);
+}
+
 const struct arch_ops x86_arch = {
     .name = "x86-64",
     .article = "an",
     .default_cpu = "zen3",
     .default_isa = ISA_X86_64,
     .stack_pointer = RSP,
-    .kernel_text = {KERNEL_TEXT, KERNEL_TEXT + KERNEL_TEXT_SIZE},
+    .kernel_text = {X86_KERNEL_TEXT, X86_KERNEL_TEXT + X86_KERNEL_TEXT_SIZE},
+    .kernel_stack = {X86_KERNEL_STACK, X86_KERNEL_STACK + X86_KERNEL_STACK_SIZE},
+    .vectors = {[EXCEPTION_SYSTEM_CALL] = X86_ENTRY_SYSTEM_CALL,
+                [EXCEPTION_FAULT] = X86_ENTRY_FAULT,
+                [EXCEPTION_TIMER] = X86_ENTRY_TIMER,
+                [EXCEPTION_PMU] = X86_ENTRY_NMI},
+    .pmu_raises_nmi = true,
     .cpu_id = cpu_id,
     .sampled_registers = sampled_registers,
     .read_registers = read_registers,
     .begin_system_call = begin_system_call,
     .begin_fault = begin_fault,
     .perform_in_program = perform_in_program,
+    .load_kernel = x86_load_kernel,
+    .warm_caches = x86_warm_caches,
+    .perform_in_kernel = perform_in_kernel,
 };

@@ -8,7 +8,7 @@ export LC_ALL=C XZ_DEFAULTS=-T0
 wanted=(
     Makefile
     arch/powerpc/{include,kernel/pmc.c,lib,perf,platforms/pseries/vphn.c}
-    arch/x86/{include,events}
+    arch/x86/{include,events,lib/{insn.c,inat.c,x86-opcode-map.txt},tools/gen-insn-attr-x86.awk}
     include/{asm-generic,vdso,uapi/asm-generic,'linux/*.h','uapi/linux/*.h'}
     kernel/events
     tools/build/Build.include

@@ -13,3 +13,17 @@ resources += custom_target('guest-kernel',
   build_by_default: true,
   install: true,
   install_dir: resource_dir / 'sim/linux/kernel')
+
+resources += custom_target('guest-kernel-x86',
+  input: x86_kernel_source,
+  output: 'guest-kernel-x86',
+  depend_files: x86_kernel_layout,
+  command: [
+    cc.cmd_array(), '-static', '-no-pie', '-nostdlib',
+    '-I', meson.project_source_root(), '-Wl,--build-id=none,--entry=_text,--discard-all',
+    '-Wl,-Ttext=0xffffffff81000000', # X86_KERNEL_TEXT of layout.h
+    '@INPUT@', '-o', '@OUTPUT@',
+  ],
+  build_by_default: true,
+  install: true,
+  install_dir: resource_dir / 'sim/linux/kernel')

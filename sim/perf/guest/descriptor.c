@@ -99,6 +99,7 @@ static int32_t map_event(struct open_file *file, struct task *task, struct mappi
                    : refuse_mapping(task, "mapping a ring through an event that borrows it", EINVAL);
     event->ring = ring_create(page_size, data_size, &event->perf->attr, mapping->protection & PROT_WRITE,
                               task->system->abi->big_endian, &file->host);
+    event->perf->mapped_by = event->ring ? task->process->pid : 0;
     guest_update_user_page(event);
     return event->ring ? 0 : -ENOMEM;
 }

@@ -13,9 +13,8 @@ struct guest_perf_host {
     struct driver_range kernel_text;
     void *context;
     bool (*is_running)(void *context); // false once the run has been stopped
-    // These may warn the user.
+    // This may warn the user.
     void (*opened)(void *context, const struct perf_event *event);
-    void (*refused)(void *context, const struct perf_event_attr *attr);
 };
 
 // Call once the program is loaded. `hooks` receives what must be told of tasks and mappings from then on.

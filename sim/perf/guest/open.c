@@ -93,10 +93,8 @@ int64_t guest_open_event(void *context, struct task *task, const uint64_t *argum
 
     struct guest_event *event = NULL;
     error = guest_event_create(guest, choose_core(guest, cpu, &request), &request, NULL, &event);
-    if (error) {
-        guest->host.refused(guest->host.context, &request.attr);
+    if (error)
         return error;
-    }
     event->owner = task->tid;
     event->cpu = cpu;
     if (spans_two_pmus(event->perf) ||

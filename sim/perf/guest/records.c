@@ -121,10 +121,20 @@ void guest_update_user_page(struct guest_event *event)
         perf->hardware ? driver_event_get(perf_driver(core), perf->hardware, DRIVER_FIELD_USER_INDEX) : 0;
     uint64_t count = perf->hardware ? driver_event_get(core->driver, perf->hardware, DRIVER_FIELD_COUNT)
                                     : perf_event_read(core, perf).value;
+    uint64_t width =
+        perf->hardware ? driver_event_get(core->driver, perf->hardware, DRIVER_FIELD_USER_WIDTH) : 0;
+    // A program extends the sign of what rdpmc gives.
+    uint64_t unused_bits = width ? 64 - width : 0;
     if (index)
-        count -= driver_event_get(core->driver, perf->hardware, DRIVER_FIELD_PREVIOUS);
+        count -= (uint64_t)((int64_t)(driver_event_get(core->driver, perf->hardware, DRIVER_FIELD_PREVIOUS)
+                                      << unused_bits) >>
+                            unused_bits);
     perf_update_times(core, perf);
     page->lock = ring_half(ring, ring_half(ring, page->lock) + 2);
+    if (width) {
+        page->cap_user_rdpmc = true;
+        page->pmc_width = (uint16_t)width;
+    }
     page->index = ring_half(ring, (uint32_t)index);
     page->offset = (int64_t)ring_word(ring, count + event->departed.count);
     page->time_enabled =

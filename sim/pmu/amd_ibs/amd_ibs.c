@@ -1,10 +1,11 @@
 // AMD's Instruction-Based Sampling.
+#include "sim/pmu/amd_ibs/amd_ibs.h"
+
 #include "models/amd/registers.h"
 #include "sim/error.h"
 #include "sim/pmu/catalog.h"
 #include "traces/ibs_sample.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -19,7 +20,7 @@ static int32_t refuse_cpu(const char *version, const struct driver_machine *mach
                 machine->family, machine->ibs_capabilities, reason);
 }
 
-static const struct driver_kind driver = {"ibs", "IBS", refuse_cpu, NULL};
+const struct driver_kind amd_driver = {"ibs", "IBS", refuse_cpu, NULL};
 
 static const struct pmu_register registers[] = {
     {0xc0011030, "IbsFetchCtl", false},
@@ -58,16 +59,6 @@ static void add_names_as_asked(struct driver_catalog *catalog)
                   format_text("config:%d", COUNT_OPS_BIT));
 }
 
-// The events of the core counters start with their unit.
-static bool is_unmodelled(const char *name)
-{
-    static const char *const units[] = {"bp_", "de_", "ex_", "fp_", "ic_", "l2_", "l3_", "ls_", "op_cache_"};
-    for (size_t unit = 0; unit < sizeof units / sizeof *units; unit++)
-        if (strncasecmp(name, units[unit], strlen(units[unit])) == 0)
-            return true;
-    return false;
-}
-
 static int32_t list_events(struct perf_core *core)
 {
     print_event_row("ibs_op//", "", true, "Tags an op after every period of cycles");
@@ -81,8 +72,6 @@ static int32_t list_events(struct perf_core *core)
                         "Samples a tagged fetch only if it missed the L3");
     }
     print_event_row("cycles:p", "", true, "Linux turns it into ibs_op//");
-    for (size_t index = 0; generic_event_name(index); index++)
-        print_event_row(generic_event_name(index), "", true, "For stat only: the model's own count");
     return 0;
 }
 
@@ -109,33 +98,18 @@ static bool has_period_in_config(const struct perf_event_attr *attr)
 
 static int32_t explain_refusal(const struct refusal *refusal)
 {
-    const char *cpu = refusal->config->name;
+    if (refusal->attr->type < PERF_TYPE_MAX && !refusal->attr->precise_ip)
+        return 0;
     if (refusal->cause == REFUSED_BRANCHES)
         return fail(
-            "the IBS driver refuses branch stacks (%s), so -b and -j cannot work on %s; use a POWER program "
-            "with --cpu power8 or later",
-            refusal->reason, cpu);
+            "the IBS driver refuses branch stacks (%s), so -b and -j cannot work with %s; use -e cycles "
+            "with --cpu zen4 or later",
+            refusal->reason, refusal->event);
     if (refusal->cause == REFUSED_PRIVILEGE)
         return fail(
             "%s: IBS has no privilege filter, so Linux refuses :u, :k and :h (%s); leave the modifier out",
             refusal->event, refusal->reason);
-    if (refusal->error == ENOENT)
-        return fail(
-            "%s cannot be sampled on %s, whose core counters are not modelled; use ibs_op//, ibs_fetch// or "
-            "cycles:p",
-            refusal->event, cpu);
     return 0;
-}
-
-static char *explain_to_program(const struct config *config, const struct perf_event_attr *attr)
-{
-    bool wants_counter =
-        attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE || attr->type == PERF_TYPE_RAW;
-    if (!wants_counter || attr->precise_ip)
-        return NULL;
-    return format_text("the core counters of %s are not modelled; the program can open ibs_op, ibs_fetch and "
-                       "precise cycles",
-                       config->name);
 }
 
 // ---- Samples
@@ -168,7 +142,7 @@ extern const struct check_rules ibs_check_rules;
 const struct pmu_ops amd_ibs_pmu = {
     .present = present,
     .architecture = ARCH_X86,
-    .driver = &driver,
+    .driver = &amd_driver,
     .linux_names = (const char *const[]){"ibs_op", "ibs_fetch", NULL},
     .registers = registers,
     .check = &ibs_check_rules,
@@ -176,12 +150,10 @@ const struct pmu_ops amd_ibs_pmu = {
     .max_precise_ip = 2,
     .describe = describe,
     .add_names_as_asked = add_names_as_asked,
-    .is_unmodelled = is_unmodelled,
     .list_events = list_events,
     .meaning = meaning_of,
     .has_period_in_config = has_period_in_config,
     .explain_refusal = explain_refusal,
-    .explain_to_program = explain_to_program,
     .silent_drop_reason = silent_drop_reason,
     .print_raw = print_raw,
 };

@@ -95,8 +95,8 @@ TEST(keys_that_a_file_leaves_out_take_their_defaults)
     struct kernel_config expected = {250, 200000, 50000, 0, 8000, 20, 10, 10, 8, 1};
     ck_assert_mem_eq(&config.kernel, &expected, sizeof(expected));
     load("zen3", NULL);
-    ck_assert_uint_eq(config.kernel.syscall_loops, 0);
-    ck_assert_ptr_null(find("kernel.syscall_loops").name);
+    ck_assert_uint_eq(config.kernel.hypervisor_loops, 0);
+    ck_assert_ptr_null(find("kernel.hypervisor_loops").name);
 }
 
 static const struct {

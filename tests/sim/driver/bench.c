@@ -106,7 +106,8 @@ struct bench *bench_boot_tree(struct driver_machine machine, const char *kernel,
     machine.kernel_text = (struct driver_range){KERNEL_BASE, KERNEL_BASE + KERNEL_STACK_OFFSET};
     machine.kernel_stack = (struct driver_range){machine.kernel_text.end, KERNEL_BASE + BENCH_MEMORY};
     struct driver_host host = {bench,       read_register, write_register, read_bhrb, clear_bhrb,
-                               read_memory, clock_ns,      log_line,       overflow,  account_interrupt};
+                               read_memory, clock_ns,      log_line,       overflow,  account_interrupt,
+                               NULL};
     ck_assert_msg(driver_boot(bench->driver, &machine, &host) == 0, "%s", failure());
     bench->task = driver_task_create(bench->driver);
     driver_set_current_task(bench->driver, bench->task);

@@ -42,13 +42,12 @@ TEST(the_count_is_what_qemu_executes)
         executed);
 }
 
-TEST_EACH(x86_counts_are_the_models_own_and_say_so, COUNT_OF(amd_cpus))
+TEST_EACH(x86_counts_come_through_the_driver, COUNT_OF(amd_cpus))
 {
     const json_t *report = pmusim_json("stat", "--cpu %s -e instructions:u -- $WORKLOADS/count-loop-x86 %d",
                                        amd_cpus[_i], PASSES);
     ck_assert_uint_eq(count_at(report, "counts.0.value"), X86_INSTRUCTIONS);
-    ck_assert_str_eq(json_string_value(json_at(report, "counts.0.source")), "model");
-    assert_contains(shell("pmusim stat -- $WORKLOADS/count-loop-x86 1").err, "the model's own counts");
+    ck_assert_str_eq(json_string_value(json_at(report, "counts.0.source")), "driver");
 }
 
 TEST(loads_stores_and_branches_match_the_loop)

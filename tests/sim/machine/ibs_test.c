@@ -303,7 +303,8 @@ TEST(every_op_is_sampled_alike_between_quick_task_switches)
 {
     assemble_x86("yield", "mov $57, %eax\nsyscall\nmov $5000, %ebx\n"
                           "label again\n.rept 44\nnop\n.endr\nmov $24, %eax\nsyscall\ndec %ebx\njnz again");
-    struct recording recording = pmusim_record("-e ibs_op/cnt_ctl=1/ -c 512 -- ./yield");
+    struct recording recording = pmusim_record(
+        "--set kernel.syscall_loops=0 --set kernel.syscall_lines=0 -e ibs_op/cnt_ctl=1/ -c 512 -- ./yield");
     uint64_t again = find_symbol("yield", "again").address;
     size_t samples[44] = {0};
     FOR_EACH_SAMPLE (each, recording)
@@ -325,7 +326,6 @@ TEST(what_linux_refuses_is_refused)
     assert_refused("no privilege filter, so Linux refuses :u, :k and :h (EINVAL", "record -e ibs_op//u %s",
                    job);
     assert_refused("no privilege filter", "record -e cycles:up %s", job);
-    assert_refused("cycles cannot be sampled on zen3", "record -e cycles %s", job);
     assert_refused("cannot be counted together", "record -e '{ibs_op//,ibs_op//}' %s", job);
 }
 

@@ -1,6 +1,8 @@
 // Programs that call perf_event_open, and check what they get themselves: see guests/.
 #include "tests/support/pmusim.h"
 
+#include <string.h>
+
 #define GUESTS "$BUILD/tests/sim/perf/"
 
 static const char *const programs[] = {GUESTS "software-powerpc64le", GUESTS "software-x86_64"};
@@ -22,7 +24,10 @@ static const char *const software_cases[] = {
 // At a lower clock rate a clock's period is fewer instructions.
 TEST_EACH(software_events_behave_as_documented, 2 * COUNT_OF(software_cases))
 {
-    shell_ok("pmusim run --set core.frequency=2G -- %s %s", programs[_i % 2], software_cases[_i / 2]);
+    // A wild period of cycles can be shorter than the handler, which Linux survives by throttling.
+    bool wild = strstr(software_cases[_i / 2], "wild");
+    shell_ok("pmusim run --set core.frequency=2G --set kernel.max_sample_rate=%d -- %s %s", wild ? 100000 : 0,
+             programs[_i % 2], software_cases[_i / 2]);
 }
 
 TEST(what_is_not_modelled_is_named_once)
@@ -32,8 +37,11 @@ TEST(what_is_not_modelled_is_named_once)
         "pmusim: warning: perf_event_open: page-faults is not modelled; the program gets ENOENT\n"
         "pmusim: warning: perf_event_open: PERF_SAMPLE_CGROUP is not modelled; the program gets "
         "EOPNOTSUPP\n");
-    assert_contains(shell_ok("pmusim run -- " GUESTS "ibs-x86_64 core_counters 2>&1"),
-                    "the core counters of zen3 are not modelled");
+}
+
+TEST(a_program_opens_a_core_counter_of_zen)
+{
+    shell_ok("pmusim run -- " GUESTS "ibs-x86_64 core_counters");
 }
 
 TEST_EACH(a_program_samples_itself_with_ibs, COUNT_OF(amd_cpus))

@@ -146,6 +146,7 @@ static int32_t call_event(struct perf_event *event, enum driver_event_call call,
         return -event->pmu->add(event, flags);
     case DRIVER_EVENT_DEL:
         event->pmu->del(event, flags);
+        event->total_time_running = 1;
         break;
     case DRIVER_EVENT_START:
         event->pmu->start(event, flags);
@@ -171,6 +172,17 @@ int32_t shim_call_event(struct module_event *handle, enum driver_event_call meth
         pr_err("BUG: the driver's %s did not match perf_pmu_disable with perf_pmu_enable\n", call.name);
     shim_leave(&call);
     return error;
+}
+
+// As in Linux, an architecture need not have it.
+__weak void arch_perf_update_userpage(struct perf_event *event, struct perf_event_mmap_page *page, u64 now);
+
+static u64 user_counter_width(struct perf_event *event)
+{
+    struct perf_event_mmap_page page = {0};
+    if (arch_perf_update_userpage)
+        arch_perf_update_userpage(event, &page, 0);
+    return page.cap_user_rdpmc ? page.pmc_width : 0;
 }
 
 uint64_t shim_get_field(struct module_event *handle, enum driver_event_field field)
@@ -201,6 +213,8 @@ uint64_t shim_get_field(struct module_event *handle, enum driver_event_field fie
     }
     case DRIVER_FIELD_PREVIOUS:
         return local64_read(&event->hw.prev_count);
+    case DRIVER_FIELD_USER_WIDTH:
+        return user_counter_width(event);
     }
     return 0;
 }

@@ -21,12 +21,18 @@ struct hw_perf_event {
     u64 config;
     unsigned long config_base;
     unsigned long event_base;
+    int event_base_rdpmc;
     int idx;
+    int last_cpu;
+    u64 last_tag;
+    u64 config1;
+    u64 dyn_constraint;
     int flags;
     int state;
-    struct {
+    struct hw_perf_event_extra {
         u64 config;
         unsigned int reg;
+        int idx;
     } extra_reg, branch_reg;
     struct task_struct *target;
     local64_t prev_count;
@@ -50,7 +56,9 @@ struct perf_event {
     struct perf_event_context *ctx;
     struct perf_event *group_leader;
     struct perf_event *next_sibling; // a leader's is its first sibling
+    struct perf_event *aux_event;
     enum perf_event_state state;
+    u64 total_time_running; // only whether it is 0 is true
     unsigned int attach_state;
     int cpu;
     local64_t count;
@@ -126,6 +134,12 @@ struct pmu {
     int (*event_idx)(struct perf_event *event);
     void (*sched_task)(SHIM_SCHED_TASK_PARAMETERS);
     int (*check_period)(struct perf_event *event, u64 period);
+    // The host calls none of these.
+    void (*event_mapped)(struct perf_event *event, struct mm_struct *mm);
+    void (*event_unmapped)(struct perf_event *event, struct mm_struct *mm);
+    void (*swap_task_ctx)(struct perf_event_pmu_context *previous, struct perf_event_pmu_context *next);
+    int (*aux_output_match)(struct perf_event *event);
+    bool (*filter)(struct pmu *pmu, int cpu);
 
     int disable_depth[NR_CPUS];
     int sched_task_users[NR_CPUS];

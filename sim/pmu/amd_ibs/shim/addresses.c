@@ -17,6 +17,9 @@ u16 arch_sample_misc(struct pt_regs *regs)
            (regs->flags & PERF_EFLAGS_EXACT ? PERF_RECORD_MISC_EXACT_IP : 0);
 }
 
+// The core driver has its own walkers.
+#ifndef SHIM_X86_CORE
+
 // A frame pointer points to the caller's, and the return address lies above it.
 static bool step_to_caller(u64 *frame, u64 *return_address, bool in_kernel)
 {
@@ -46,6 +49,8 @@ void arch_walk_kernel_stack(struct perf_callchain_entry_ctx *chain, struct pt_re
            step_to_caller(&frame, &address, true) && kernel_text_address(address))
         continue;
 }
+
+#endif
 
 int perf_reg_validate(u64 mask)
 {
@@ -81,7 +86,7 @@ u64 perf_reg_value(struct pt_regs *regs, int index)
     return index < PERF_REG_X86_64_MAX ? values[index] : 0;
 }
 
-// IBS reports no branch stack, so there are no targets to watch over.
+// The LBR holds each target, so there are none to watch over.
 void arch_note_copied_word(const u32 *copy) {}
 
 bool arch_is_host_address(u64 target)

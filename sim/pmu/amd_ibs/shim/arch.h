@@ -20,16 +20,24 @@ struct pt_regs {
 
 #define user_mode(regs) ((regs)->cs == __USER_CS)
 #define instruction_pointer(regs) ((regs)->ip)
-#define kernel_ip(address) ((long)(address) < 0)
-#define shim_is_kernel_address kernel_ip
+#define shim_is_kernel_address(address) ((long)(address) < 0)
+
+// The core driver's header has these.
+#ifndef SHIM_X86_CORE
+#define kernel_ip shim_is_kernel_address
+#define PERF_X86_EVENT_UNPRIVILEGED BIT(0)
 
 static inline void set_linear_ip(struct pt_regs *regs, unsigned long address)
 {
     regs->ip = address;
     regs->cs = kernel_ip(address) ? __KERNEL_CS : __USER_CS;
 }
+#endif
 
 struct mm_struct {
+    struct {
+        atomic_t perf_rdpmc_allowed;
+    } context;
 };
 
 struct task_struct {
@@ -43,17 +51,26 @@ struct task_struct {
 // ---- The CPU
 
 extern struct cpuinfo_x86 {
-    u8 x86, x86_model, x86_stepping;
+    u8 x86, x86_model, x86_stepping, x86_vendor, x86_virt_bits;
 } boot_cpu_data;
 
 enum {
     X86_FEATURE_IBS,
     X86_FEATURE_ZEN,
+    X86_FEATURE_ZEN1,
     X86_FEATURE_ZEN2,
     X86_FEATURE_ZEN3,
     X86_FEATURE_ZEN4,
     X86_FEATURE_ZEN5,
     X86_FEATURE_ZEN6,
+    X86_FEATURE_APIC,
+    X86_FEATURE_PERFCTR_CORE,
+    X86_FEATURE_PERFMON_V2,
+    X86_FEATURE_AMD_LBR_V2,
+    X86_FEATURE_AMD_LBR_PMC_FREEZE,
+    X86_FEATURE_ARCH_LBR,
+    X86_FEATURE_HYBRID_CPU,
+    X86_FEATURE_HYPERVISOR,
 };
 
 bool boot_cpu_has(int feature);
@@ -100,9 +117,6 @@ struct pci_dev;
 #define pci_read_config_dword(device, offset, value) ((void)(value))
 #define pci_write_config_dword(device, offset, value) ((void)(value))
 #define pci_dev_put(device) ((void)(device))
-
-// The driver's bit in hw.flags.
-#define PERF_X86_EVENT_UNPRIVILEGED BIT(0)
 
 #include <asm/msr-index.h>
 #include <uapi/asm/perf_regs.h>

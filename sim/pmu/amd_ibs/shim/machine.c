@@ -4,11 +4,15 @@
 #define CPUID_HIGHEST_EXTENDED_LEAF 0x80000000
 
 struct cpuinfo_x86 boot_cpu_data;
-static int (*nmi_handler)(unsigned int type, struct pt_regs *regs);
+static int (*nmi_handlers[2])(unsigned int type, struct pt_regs *regs); // IBS's and the core driver's
 
 int arch_boot(void)
 {
     boot_cpu_data = (struct cpuinfo_x86){shim_machine.family, shim_machine.model, shim_machine.stepping};
+#ifdef SHIM_X86_CORE
+    boot_cpu_data.x86_vendor = shim_machine.has_core_counters ? X86_VENDOR_AMD : X86_VENDOR_UNKNOWN;
+    boot_cpu_data.x86_virt_bits = 48;
+#endif
     return 0;
 }
 
@@ -28,6 +32,13 @@ bool boot_cpu_has(int feature)
         return shim_machine.family == 0x19 && zen4_additions;
     case X86_FEATURE_ZEN5:
         return shim_machine.family == 0x1a;
+    case X86_FEATURE_APIC:
+    case X86_FEATURE_PERFCTR_CORE:
+        return true;
+    case X86_FEATURE_PERFMON_V2:
+    case X86_FEATURE_AMD_LBR_V2:
+    case X86_FEATURE_AMD_LBR_PMC_FREEZE:
+        return zen4_additions;
     default:
         return false;
     }
@@ -50,7 +61,7 @@ void shim_write_msr(u32 number, u64 value)
     shim_host.write_register(shim_host.context, number, value);
 }
 
-// In Linux the driver of the core counters, which is not built, passes precise events on.
+// Stands in for the core driver's passing on of precise events, in a module that lacks it.
 int arch_forward_event(struct perf_event *event)
 {
     u32 type = event->attr.type;
@@ -60,7 +71,9 @@ int arch_forward_event(struct perf_event *event)
 
 int shim_register_nmi_handler(int (*handler)(unsigned int type, struct pt_regs *regs))
 {
-    nmi_handler = handler;
+    if (nmi_handlers[1])
+        shim_abandon("registers more NMI handlers than the simulated CPU has PMUs");
+    nmi_handlers[nmi_handlers[0] != NULL] = handler;
     return 0;
 }
 
@@ -74,9 +87,13 @@ void arch_fill_regs(struct pt_regs *regs, const struct driver_registers *registe
     regs->ss = user ? __USER_DS : __KERNEL_DS;
 }
 
+// One NMI can stand for several, so every handler is asked.
 bool arch_handle_interrupt(struct pt_regs *regs)
 {
-    return nmi_handler && nmi_handler(NMI_LOCAL, regs);
+    int handled = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(nmi_handlers) && nmi_handlers[i]; i++)
+        handled += nmi_handlers[i](NMI_LOCAL, regs);
+    return handled;
 }
 
 bool arch_take_pending_interrupt(void)

@@ -11,8 +11,9 @@ pmu_code+=("$arch/events" "$arch/include/asm/perf_event*")
 source_hooks+=(hide_core_header)
 not_sources+=("$driver/../perf_event.h")
 
-# Seen through the overlay, the driver's "../perf_event.h" is empty.
+# Without the core driver, the overlay makes IBS's "../perf_event.h" empty.
 hide_core_header() {
+    [[ -z $with_core_driver ]] || return 0
     mkdir -p "overlay/linux/$driver"
     ln -s -- "$tree/$driver"/* "overlay/linux/$driver"
     touch "overlay/linux/$arch/events/perf_event.h"

@@ -25,6 +25,7 @@ CASE(ibs_op_is_found_in_sysfs_and_samples)
 
 CASE(core_counters)
 {
-    REFUSED(try_open(ATTR(.config = PERF_COUNT_HW_INSTRUCTIONS), 0, -1, -1), ENOENT);
+    CHECK(try_open(ATTR(.config = PERF_COUNT_HW_INSTRUCTIONS), 0, -1, -1) >= 0);
+    REFUSED(try_open(ATTR(.config = PERF_COUNT_HW_BUS_CYCLES), 0, -1, -1), ENOENT);
     open_own(ATTR(.config = PERF_COUNT_HW_CPU_CYCLES, .precise_ip = 2, .sample_period = 65536));
 }
