@@ -20,8 +20,8 @@ read -r -a cpus <<< "${CPUS:-power8 power9 power10}"
 # These are too long to simulate whole. tests/sim/perf/guests/power.c has short tests of the same things.
 too_long=" count_instructions count_stcx_fail ebb/instruction_count_test ebb/lost_exception_test "
 
-# It needs samples of PM_ISIDE_MRU_TOUCH, which counts nothing in the model.
-unsupported=" sampling_tests/mmcr1_comb_test "
+# They need samples of PM_ISIDE_MRU_TOUCH and of reloads by prefetch, which the model does not count.
+unsupported=" sampling_tests/mmcr1_comb_test sampling_tests/mmcr1_sel_unit_cache_test "
 
 # Most EBB tests spin until 2^30 cycles have passed, up to 50 times. A slow adder makes that few instructions.
 slow_core=(--set latency.fixed=10000 --set kernel.time_slice=100000000)

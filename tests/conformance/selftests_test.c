@@ -16,7 +16,6 @@ static const struct {
      "| skip: `platform_check_for_tests()` | pass | pass |"},
     {"sampling_tests/bhrb_filter_map_test", "| skip: `platform_check_for_tests()` | pass | pass |"},
     {"sampling_tests/mmcr0_exceptionbits_test", "| skip: `check_pvr_for_sampling_tests()` | pass | pass |"},
-    {"sampling_tests/mmcr1_sel_unit_cache_test", "` | pass | pass |"},
     {"sampling_tests/mmcr2_l2l3_test", "` | pass |"},
     {"sampling_tests/mmcr3_src_test", "` | pass |"},
     {"sampling_tests/mmcra_bhrb_any_test", "` | pass | pass |"},

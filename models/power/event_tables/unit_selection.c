@@ -1,8 +1,8 @@
 // Event selection from POWER7 on. MMCR1 gives each counter a unit, a selector and a way to combine signals.
 //
-// The L1 qualifier (MMCR1 bits 47:46) adds data or instruction prefetches to the reload events. The core has
-// none of the latter, and gives no signal for the former: a code that asks for them is refused, and the bit
-// is reported by name. POWER10's radix scope (bit 45) narrows table-walk events, none of which is modelled.
+// The L1 qualifier (MMCR1 bits 47:46) adds data or instruction prefetches to the reload events. The core
+// gives no signal for the former, and has none of the latter. POWER10's radix scope (bit 45) narrows
+// table-walk events, none of which is modelled.
 #include "models/power/event_tables/selection.h"
 
 #define BITS(high, low) ((UINT64_MAX >> (63 - (high))) & (UINT64_MAX << (low)))
@@ -25,6 +25,7 @@
 enum {
     UNIT_L2 = 6,
     UNIT_LAST_L3 = 9,
+    UNIT_DATA_RELOAD = 0xc,
 };
 
 static const struct bit_field code_select = {0, 8};
@@ -38,6 +39,7 @@ static const struct bit_field code_power10_source = {45, 15};
 static const struct bit_field mmcr1_select = {24, 8};
 static const struct bit_field mmcr1_unit = {60, 4};
 static const struct bit_field mmcr1_power7_l2_select = {45, 3};
+static const struct bit_field mmcr1_data_qualifier = {47, 1};
 static const struct bit_field mmcr2_l2_l3_select = {3, 5};
 static const struct bit_field mmcr3_source = {49, 15};
 
@@ -70,14 +72,19 @@ static bool power7_selects(const struct power_selectors *selectors, uint32_t pmc
             field_of(selectors->mmcr1, mmcr1_power7_l2_select) == field_of(code, code_power7_l2_select));
 }
 
+static bool adds_prefetches(const struct power_selectors *selectors, uint64_t code)
+{
+    return field_of(code, code_unit) == UNIT_DATA_RELOAD && field_of(selectors->mmcr1, mmcr1_data_qualifier);
+}
+
 static bool power8_selects(const struct power_selectors *selectors, uint32_t pmc, uint64_t code)
 {
-    return mmcr1_selects(selectors, pmc, code, &one_bit_combine);
+    return mmcr1_selects(selectors, pmc, code, &one_bit_combine) && !adds_prefetches(selectors, code);
 }
 
 static bool power9_selects(const struct power_selectors *selectors, uint32_t pmc, uint64_t code)
 {
-    return mmcr1_selects(selectors, pmc, code, &two_bit_combine);
+    return mmcr1_selects(selectors, pmc, code, &two_bit_combine) && !adds_prefetches(selectors, code);
 }
 
 static bool power10_selects(const struct power_selectors *selectors, uint32_t pmc, uint64_t code)
