@@ -19,6 +19,7 @@ struct region {
     const char *awaited; // the symbol at which it ends, or NULL
     bool awaited_exists; // in some file mapped so far
     bool breakpoint_stale;
+    uint64_t file_mappings; // of code, so far; a static program starts with one
 };
 
 // The next three need an empty core and a task in user state.

@@ -102,6 +102,7 @@ static void mapped(void *context, struct linux_task_id id, const struct linux_ma
                      mapping->is_file ? mapping->name : copy);
         free(copy);
         machine->region.breakpoint_stale = true;
+        machine->region.file_mappings += mapping->is_file;
     }
     TELL(machine, mapped, id, mapping);
 }

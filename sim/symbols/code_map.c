@@ -292,14 +292,6 @@ int32_t code_map_refuse_name(const struct code_map *map, const char *name)
     return -1;
 }
 
-size_t code_map_file_count(const struct code_map *map)
-{
-    size_t count = 0;
-    for (size_t index = 0; index < map->file_count; index++)
-        count += map->files[index].path[0] != '[';
-    return count;
-}
-
 struct symbols *code_map_symbols(const struct code_map *map, const char *path)
 {
     uint64_t number = file_number(map, path);

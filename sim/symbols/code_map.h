@@ -35,7 +35,6 @@ location code_map_locate(struct code_map *map, uint64_t address);
 bool code_map_find_name(const struct code_map *map, const char *name, uint64_t *address);
 // Fails with the reason why that found nothing, as a sentence about "that name".
 int32_t code_map_refuse_name(const struct code_map *map, const char *name);
-size_t code_map_file_count(const struct code_map *map); // the vDSO is not one
 
 struct code_place {
     const char *file;                // without its folder; "[kernel]" or "[unknown]"

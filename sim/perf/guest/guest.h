@@ -27,7 +27,7 @@ void guest_perf_set_cpu(struct guest_perf *guest, struct perf_core *core);
 void guest_perf_stop(struct guest_perf *guest);
 
 // The `misc` of the SWITCH record with which the task leaves its CPU.
-uint16_t guest_switch_out_misc(const struct linux_system *system, struct linux_task_id task);
+uint16_t guest_switch_out_misc(const struct linux_system *system, struct linux_task_id id);
 
 // Whom an EXIT record names: the parent of the task's process, by its pid in both places.
 struct linux_task_id guest_parent_at_exit(const struct linux_system *system, struct linux_task_id task);
