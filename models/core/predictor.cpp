@@ -18,7 +18,7 @@ OutcomeTables::OutcomeTables(const chip_config &config, uint64_t entries, bool u
       entries_(entries * (tables_ + 1))
 {
     uint64_t bits = config.predictor.history_bits;
-    for (uint32_t table = 0; table < tables_; table++, bits = (bits * 9 + 15) / 16)
+    for (uint32_t table = 0; table < tables_ && bits != 0; table++, bits = (bits * 9 + 15) / 16)
         history_masks_.at(table) = UINT64_MAX >> (64 - bits);
 }
 

@@ -257,3 +257,12 @@ TEST(a_full_issue_queue_holds_dispatch_until_an_op_has_left)
     ck_assert_uint_eq(timed[5].dispatch, timed[0].issue + 1);
     ck_assert_uint_eq(timed[6].dispatch, timed[0].issue + 100 + 1);
 }
+
+TEST_EACH(an_op_that_shares_an_entry_waits_for_its_neighbour, 2)
+{
+    start_timing("zen3", _i ? "latency.multiply=50 core.shared_entries=100" : "latency.multiply=50", 1);
+    add_op(CLASS_FIXED, OPERATION_OF_CLASS, 1, NO_SOURCE);
+    add_op(CLASS_MULTIPLY, OPERATION_OF_CLASS, 2, NO_SOURCE);
+    run_added();
+    ck_assert_uint_eq(timed[1].complete - timed[0].complete, _i ? 0 : 49);
+}
