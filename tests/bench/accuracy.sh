@@ -33,7 +33,7 @@ compare_loops() {
 
 compare_programs() {
     gcc -O2 -static "$data/programs.c" -lm -o "$scratch/programs"
-    "${run[@]}" --env GLIBC_TUNABLES=$tunables -- "$scratch/programs" "${ROUNDS:-16}" | sed 's/.* //' >"$scratch/cycles"
+    "${run[@]}" --env GLIBC_TUNABLES=$tunables -- "$scratch/programs" "${ROUNDS:-60}" | sed 's/.* //' >"$scratch/cycles"
     tail -n +2 "$data/zen5-programs.csv" | paste -d , - "$scratch/cycles" |
         awk -F , -v points="$scratch/points" '{
             error = 100 * ($5 / $2 - 1)
