@@ -1,8 +1,8 @@
 #include "models/chip.h"
 
 #include "models/core/core.h"
+#include "models/pmu/power/bhrb.h"
 #include "models/pmus.h"
-#include "models/power/bhrb.h"
 #include "models/simulation.h"
 
 #include <cstdio>

@@ -1,9 +1,9 @@
 #include "models/pmus.h"
 
-#include "models/amd/ibs_pmu.h"
 #include "models/control_bits.h"
 #include "models/pmu/amd_core/core_pmu.h"
-#include "models/power/power_pmu.h"
+#include "models/pmu/amd_ibs/ibs_pmu.h"
+#include "models/pmu/power/power_pmu.h"
 
 extern "C" const control_registers power_control_registers, ibs_control_registers, amd_core_control_registers;
 

@@ -1,13 +1,13 @@
-sim_sources = files('error.c', 'nearest.c', 'printable.c', 'resources.c', 'tally.c', 'workers.c')
+sim_sources = files('base/error.c', 'base/nearest.c', 'base/printable.c', 'base/resources.c', 'base/tally.c', 'base/workers.c')
 sim_deps = [isa_dep, models_dep, traces_dep, dependency('jansson'), cc.find_library('m')]
 
 subdir('arch')
 
-subdir('calibrate')
+subdir('tools/calibrate')
 
-subdir('check')
+subdir('tools/check')
 
-subdir('cli')
+subdir('tools/cli')
 
 subdir('config')
 
@@ -16,9 +16,9 @@ subdir('pmu')
 
 subdir('driver')
 
-subdir('fixture')
+subdir('tools/fixture')
 
-subdir('library')
+subdir('tools/library')
 
 subdir('linux')
 
@@ -28,11 +28,9 @@ subdir('machine')
 
 subdir('perf')
 
-subdir('report')
+subdir('tools/report')
 
-subdir('session')
-
-subdir('sweep')
+subdir('tools/sweep')
 
 subdir('symbols')
 

@@ -8,9 +8,9 @@ layers=(
     'isa/'
     'traces/'
     'models/'
-    'models/power/ models/amd/ models/pmu/'
+    'models/pmu/'
     'models/pmus. models/chip.cpp'
-    'sim/error. sim/nearest. sim/printable. sim/resources. sim/tally. sim/workers.'
+    'sim/base/'
     'sim/config/ sim/symbols/'
     'sim/linux/'
     'sim/driver/'
@@ -20,9 +20,8 @@ layers=(
     'sim/arch/power/ sim/arch/x86/'
     'sim/pmu/'
     'sim/pmu/power/ sim/pmu/amd_'
-    'sim/machine/ sim/recipe.'
-    'sim/session/'
-    'sim/'
+    'sim/machine/'
+    'sim/tools/'
 )
 
 # The shim's includes are relative to the module's own folders, and match no layer.

@@ -1,6 +1,6 @@
 #include "sim/arch/exception.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <signal.h>
 

@@ -1,6 +1,6 @@
+#include "sim/base/error.h"
+#include "sim/base/resources.h"
 #include "sim/config/parameters.h"
-#include "sim/error.h"
-#include "sim/resources.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // The names of the files in configs/.
+#include "sim/base/error.h"
+#include "sim/base/nearest.h"
 #include "sim/config/parameters.h"
-#include "sim/error.h"
-#include "sim/nearest.h"
 
 #include <strings.h>
 

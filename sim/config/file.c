@@ -1,6 +1,6 @@
 // Reads one INI file into a config.
+#include "sim/base/error.h"
 #include "sim/config/parameters.h"
-#include "sim/error.h"
 
 #include <errno.h>
 #include <ini.h>

@@ -1,7 +1,7 @@
 #include "sim/config/parameters.h"
 
-#include "sim/error.h"
-#include "sim/nearest.h"
+#include "sim/base/error.h"
+#include "sim/base/nearest.h"
 
 #include <stdlib.h>
 #include <string.h>

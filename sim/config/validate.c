@@ -1,6 +1,6 @@
 // The rules that join several parameters. Each value is already within its own range.
+#include "sim/base/error.h"
 #include "sim/config/parameters.h"
-#include "sim/error.h"
 
 #include <inttypes.h>
 

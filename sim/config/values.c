@@ -1,6 +1,6 @@
 // A parameter's value as text, in both directions.
+#include "sim/base/error.h"
 #include "sim/config/parameters.h"
-#include "sim/error.h"
 
 #include <ctype.h>
 #include <inttypes.h>

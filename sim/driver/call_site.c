@@ -1,6 +1,6 @@
 #include "sim/driver/call_site.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>

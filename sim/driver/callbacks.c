@@ -1,7 +1,7 @@
 // Everything that a module calls in pmusim.
 #include "sim/driver/state.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <stdlib.h>
 

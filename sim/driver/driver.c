@@ -1,6 +1,6 @@
 #include "sim/driver/state.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "sim/driver/guard.h"
 
+#include "sim/base/error.h"
 #include "sim/driver/call_site.h"
-#include "sim/error.h"
 
 #include <execinfo.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 #include "sim/driver/loader.h"
 
+#include "sim/base/error.h"
+#include "sim/base/resources.h"
 #include "sim/driver/tree.h"
-#include "sim/error.h"
-#include "sim/resources.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 // The names that come from the Linux tree: PMUs, their sysfs files, and perf's event tables.
 #include "sim/driver/state.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <dirent.h>
 #include <jansson.h>

@@ -1,7 +1,7 @@
 #include "sim/driver/tree.h"
 
-#include "sim/error.h"
-#include "sim/resources.h"
+#include "sim/base/error.h"
+#include "sim/base/resources.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 // functions return a negative errno on failure.
 #pragma once
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/linux/linux.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "sim/machine/control_report.h"
 
 #include "models/control_bits.h"
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/machine/machine.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "sim/machine/driver_link.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/machine/machine.h"
 
 #include <endian.h>

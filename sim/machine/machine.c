@@ -2,7 +2,7 @@
 #include "sim/machine/machine.h"
 
 #include "sim/arch/user_stack.h"
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/perf/guest/guest.h"
 
 #include <stdlib.h>

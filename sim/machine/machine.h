@@ -3,11 +3,11 @@
 
 #include "sim/arch/exception.h"
 #include "sim/machine/driver_link.h"
+#include "sim/machine/recipe.h"
 #include "sim/machine/region.h"
 #include "sim/machine/tasks.h"
 #include "sim/machine/turns.h"
 #include "sim/pmu/pmu.h"
-#include "sim/recipe.h"
 
 #include <signal.h>
 

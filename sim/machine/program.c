@@ -1,5 +1,5 @@
 // Describes the machine to Linux, which loads the program.
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/machine/machine.h"
 
 #include <stdlib.h>

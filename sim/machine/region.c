@@ -1,6 +1,6 @@
 #include "sim/machine/region.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/machine/machine.h"
 
 #include <inttypes.h>
@@ -93,8 +93,7 @@ void region_update(struct machine *machine)
 static void check_name(struct machine *machine, const char *option, const char *name)
 {
     uint64_t address = 0;
-    if (name && machine->region.file_mappings == 1 &&
-        !code_map_find_name(machine->code, name, &address)) {
+    if (name && machine->region.file_mappings == 1 && !code_map_find_name(machine->code, name, &address)) {
         refuse_name(machine, option, name);
         machine->state = MACHINE_FAILED;
     }

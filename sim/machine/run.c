@@ -1,7 +1,7 @@
 // The main loop: execute a batch, time it, and take back what an interrupt came before.
 #include "sim/machine/machine.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 #include "sim/machine/tasks.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
+#include "sim/base/resources.h"
 #include "sim/machine/machine.h"
-#include "sim/resources.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "sim/perf/branch_filter.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <ctype.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 // Compiles and loads a user's filter file.
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/perf/branch_filter.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 // The life of an event: opening, reading and closing it.
 #include "sim/perf/core.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <errno.h>
 #include <stdlib.h>

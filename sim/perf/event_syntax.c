@@ -2,7 +2,7 @@
 //     list  = item {"," item}
 //     item  = event | [NAME] "{" event {"," event} "}" [":" MODIFIERS]
 //     event = NAME [":" MODIFIERS] | NAME "/" TERMS "/" [[":"] MODIFIERS]
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/perf/event_syntax_parts.h"
 
 #include <ctype.h>

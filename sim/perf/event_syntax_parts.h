@@ -1,7 +1,7 @@
 // The parts of the event parser, for each other.
 #pragma once
 
-#include "sim/nearest.h"
+#include "sim/base/nearest.h"
 #include "sim/perf/event_syntax.h"
 
 // ---- event_syntax_names.c: the names that perf knows without asking a PMU. Letter case is ignored.

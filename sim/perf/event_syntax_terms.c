@@ -1,5 +1,5 @@
 // Turns an event's name and its /terms/ into a perf_event_attr.
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/perf/event_syntax_parts.h"
 
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 // their contexts and leaves the counters running. So one PERF_EVERY_TASK event can stand for all the copies.
 // It does not swap if a sample reads counts, which must then be the task's own. Only in that case does each
 // task need its own count and its own place in the period.
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/perf/core.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "sim/pmu/catalog.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/perf/event_syntax_parts.h"
 
 #include <stdlib.h>

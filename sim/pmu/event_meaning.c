@@ -1,5 +1,5 @@
 // What a request means, by perf's generic names and then by the PMU that took it.
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/pmu/pmu.h"
 
 #include <inttypes.h>

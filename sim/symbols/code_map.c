@@ -1,7 +1,7 @@
 #include "sim/symbols/code_map.h"
 
-#include "sim/error.h"
-#include "sim/printable.h"
+#include "sim/base/error.h"
+#include "sim/base/printable.h"
 
 #include <inttypes.h>
 #include <stdio.h>

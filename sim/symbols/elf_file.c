@@ -1,6 +1,6 @@
 #include "sim/symbols/elf_file.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "sim/symbols/names.h"
 
-#include "sim/error.h"
-#include "sim/printable.h"
+#include "sim/base/error.h"
+#include "sim/base/printable.h"
 
 #include <setjmp.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 // Symbols as people read and type them.
 #pragma once
 
-#include "sim/nearest.h"
+#include "sim/base/nearest.h"
 
 // Demangled if it is C++'s or Rust's, and safe to print. The caller frees it.
 char *symbol_display_name(const char *symbol);

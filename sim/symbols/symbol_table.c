@@ -1,6 +1,6 @@
 #include "sim/symbols/symbol_table.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <endian.h>
 #include <gelf.h>

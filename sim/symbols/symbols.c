@@ -1,6 +1,6 @@
 #include "sim/symbols/symbols.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/symbols/symbol_table.h"
 #include "sim/symbols/unwind_ranges.h"
 

@@ -1,6 +1,6 @@
 #include "sim/symbols/unwind_ranges.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,7 +1,7 @@
 // Which instruction a cycle truly belongs to.
 #pragma once
 
-#include "sim/tally.h"
+#include "sim/base/tally.h"
 #include "sim/truth/commit.h"
 
 enum attribution {

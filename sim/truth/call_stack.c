@@ -1,6 +1,6 @@
 #include "sim/truth/call_stack.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <stdlib.h>
 #include <string.h>

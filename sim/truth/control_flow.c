@@ -1,6 +1,6 @@
 #include "sim/truth/control_flow.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/truth/stack_tracker.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/observer.h"
-#include "sim/tally.h"
+#include "sim/base/tally.h"
 #include "sim/truth/suspended_stacks.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "sim/truth/skew.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <linux/perf_event.h>
 #include <math.h>

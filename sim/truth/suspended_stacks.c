@@ -1,6 +1,6 @@
 #include "sim/truth/suspended_stacks.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <stdlib.h>
 #include <string.h>

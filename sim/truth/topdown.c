@@ -1,6 +1,6 @@
 #include "sim/truth/topdown.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/chip_config.h"
-#include "sim/tally.h"
+#include "sim/base/tally.h"
 #include "sim/truth/commit.h"
 
 enum cause {

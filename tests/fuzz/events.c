@@ -1,5 +1,5 @@
 // The text of -e, with the names of POWER8's driver and of the IBS driver.
-#include "sim/session/session.h"
+#include "sim/machine/session.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

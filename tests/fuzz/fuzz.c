@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <stdio.h>
 #include <stdlib.h>

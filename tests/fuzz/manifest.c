@@ -1,5 +1,5 @@
 // A fixture's manifest and the recipe in it. Nothing is run.
-#include "sim/fixture/manifest.h"
+#include "sim/tools/fixture/manifest.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_back(void)

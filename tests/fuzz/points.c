@@ -1,5 +1,5 @@
 // A sweep's points file, and the same text as one --vary, as far as the recipe of a point.
-#include "sim/sweep/plan.h"
+#include "sim/tools/sweep/plan.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

@@ -58,7 +58,7 @@ seed_perf_data() {
 }
 
 seed_manifest() {
-    cp "$source/tests/sim/fixture/format-1/manifest.json" .
+    cp "$source/tests/sim/tools/fixture/format-1/manifest.json" .
 }
 
 seed_points() {

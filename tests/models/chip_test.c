@@ -1,5 +1,5 @@
 // Programs the POWER PMU's registers by hand, and feeds the core made-up instructions.
-#include "models/power/registers.h"
+#include "models/pmu/power/registers.h"
 #include "tests/models/bare_chip.h"
 
 enum {

@@ -1,6 +1,6 @@
-#include "models/amd/registers.h"
 #include "models/control_bits.h"
-#include "models/power/registers.h"
+#include "models/pmu/amd_ibs/registers.h"
+#include "models/pmu/power/registers.h"
 #include "tests/support/test.h"
 
 #define BIT(number) (UINT64_C(1) << (number))

@@ -1,5 +1,5 @@
 // Programs IBS's registers by hand, and feeds the core made-up instructions.
-#include "models/amd/registers.h"
+#include "models/pmu/amd_ibs/registers.h"
 #include "tests/models/bare_chip.h"
 
 #define ZEN5 "cpu.ibs_caps=0x81bff"

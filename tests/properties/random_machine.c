@@ -1,6 +1,6 @@
 #include "tests/properties/random_machine.h"
 
-#include "models/power/events.h"
+#include "models/pmu/power/events.h"
 #include "sim/config/parameters.h"
 
 #include <inttypes.h>

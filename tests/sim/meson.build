@@ -1,30 +1,30 @@
-test_suites += files('error_test.c', 'workers_test.c')
+test_suites += files('base/error_test.c', 'base/workers_test.c')
 
-subdir('check')
+subdir('tools/check')
 
 subdir('config')
 
 subdir('driver')
 
-subdir('fixture')
+subdir('tools/fixture')
 
-subdir('library')
+subdir('tools/library')
 
 subdir('linux')
 
 subdir('perf')
 
-subdir('report')
+subdir('tools/report')
 subdir('session')
 
-subdir('sweep')
+subdir('tools/sweep')
 
 subdir('symbols')
 
-subdir('cli')
+subdir('tools/cli')
 
 subdir('machine')
 
 subdir('truth')
 
-subdir('calibrate')
+subdir('tools/calibrate')

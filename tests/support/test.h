@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#undef fail // a deprecated name of Check's, and ours in sim/error.h
+#undef fail // a deprecated name of Check's, and ours in sim/base/error.h
 
 #define COUNT_OF(array) ((int32_t)(sizeof(array) / sizeof((array)[0])))
 

@@ -1,8 +1,8 @@
 // The MSRs of AMD's core counters and last branch records. Bits count from the least significant.
 #pragma once
 
-#include "models/amd/registers.h"
 #include "models/chip_config.h"
+#include "models/pmu/amd_ibs/registers.h"
 
 #include <stdbool.h>
 

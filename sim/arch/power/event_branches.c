@@ -1,6 +1,6 @@
 #include "sim/arch/power/event_branches.h"
 
-#include "models/power/generation.h"
+#include "models/pmu/power/generation.h"
 
 enum {
     SPR_BESCR_SET = 800,

@@ -1,8 +1,8 @@
 // Loads the guest kernel.
 #include "sim/arch/power/layout.h"
 #include "sim/arch/power/power.h"
-#include "sim/error.h"
-#include "sim/resources.h"
+#include "sim/base/error.h"
+#include "sim/base/resources.h"
 
 #include <errno.h>
 #include <stdlib.h>

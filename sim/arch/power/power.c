@@ -5,7 +5,7 @@
 #include "sim/arch/exception.h"
 #include "sim/arch/power/event_branches.h"
 #include "sim/arch/power/layout.h"
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 // A program's own reads and writes of special registers.
-#include "models/power/generation.h"
+#include "models/pmu/power/generation.h"
 #include "sim/arch/power/event_branches.h"
 #include "sim/arch/power/power.h"
 

@@ -1,8 +1,8 @@
 #include "sim/arch/x86/kernel_image.h"
 
 #include "sim/arch/x86/layout.h"
-#include "sim/error.h"
-#include "sim/resources.h"
+#include "sim/base/error.h"
+#include "sim/base/resources.h"
 
 #include <errno.h>
 #include <stdlib.h>

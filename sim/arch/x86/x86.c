@@ -4,7 +4,7 @@
 #include "sim/arch/exception.h"
 #include "sim/arch/x86/kernel_image.h"
 #include "sim/arch/x86/layout.h"
-#include "sim/error.h"
+#include "sim/base/error.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 // AMD's core counters and last branch records. They share a module and an NMI with IBS.
 #include "models/pmu/amd_core/events.h"
 #include "models/pmu/amd_core/registers.h"
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/pmu/amd_ibs/amd_ibs.h"
 #include "sim/pmu/catalog.h"
 

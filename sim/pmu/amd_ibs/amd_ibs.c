@@ -1,8 +1,8 @@
 // AMD's Instruction-Based Sampling.
 #include "sim/pmu/amd_ibs/amd_ibs.h"
 
-#include "models/amd/registers.h"
-#include "sim/error.h"
+#include "models/pmu/amd_ibs/registers.h"
+#include "sim/base/error.h"
 #include "sim/pmu/catalog.h"
 #include "traces/ibs_sample.h"
 

@@ -1,7 +1,7 @@
 // What a request means on POWER, and what the driver's code does.
-#include "models/power/events.h"
-#include "models/power/generation.h"
-#include "sim/error.h"
+#include "models/pmu/power/events.h"
+#include "models/pmu/power/generation.h"
+#include "sim/base/error.h"
 #include "sim/pmu/power/power.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 // The names of POWER's events, for -e and for `pmusim list events`.
-#include "models/power/events.h"
-#include "sim/error.h"
+#include "models/pmu/power/events.h"
+#include "sim/base/error.h"
 #include "sim/pmu/catalog.h"
 #include "sim/pmu/power/power.h"
 

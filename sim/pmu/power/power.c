@@ -1,8 +1,8 @@
 // The PMU of PPC970 and of POWER5+ to POWER10.
 #include "sim/pmu/power/power.h"
 
-#include "models/power/generation.h"
-#include "sim/error.h"
+#include "models/pmu/power/generation.h"
+#include "sim/base/error.h"
 
 #include <inttypes.h>
 

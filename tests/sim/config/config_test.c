@@ -1,5 +1,5 @@
+#include "sim/base/error.h"
 #include "sim/config/config.h"
-#include "sim/error.h"
 #include "tests/support/test.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // A driver in front of plain registers and memory, which hold whatever was last put in them.
 #pragma once
 
+#include "sim/base/error.h"
 #include "sim/driver/driver.h"
-#include "sim/error.h"
 #include "sim/pmu/pmu.h"
 
 #include <linux/perf_event.h>

@@ -1,7 +1,7 @@
 // Runs a program on the simulated Linux with no timing model: each instruction takes a nanosecond.
 // UNTIMED_SYSROOT, UNTIMED_SEED and UNTIMED_CPUS set those options;
 // UNTIMED_LOG names a file for the hooks and the count.
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/linux/linux.h"
 
 #include <inttypes.h>

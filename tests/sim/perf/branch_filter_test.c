@@ -1,4 +1,4 @@
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/perf/branch_filter.h"
 #include "tests/support/test.h"
 

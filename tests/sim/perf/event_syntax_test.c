@@ -1,4 +1,4 @@
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/perf/event_syntax.h"
 #include "tests/support/test.h"
 

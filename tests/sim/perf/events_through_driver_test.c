@@ -1,5 +1,5 @@
 // Events go by name or code into the real driver, and must come out of its registers as their own signal.
-#include "models/power/events.h"
+#include "models/pmu/power/events.h"
 #include "sim/config/config.h"
 #include "sim/perf/event_syntax.h"
 #include "tests/sim/driver/bench.h"

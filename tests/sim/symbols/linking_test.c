@@ -1,6 +1,6 @@
 // Programs as other linkers, languages and packagers leave them.
-#include "sim/error.h"
-#include "sim/printable.h"
+#include "sim/base/error.h"
+#include "sim/base/printable.h"
 #include "sim/symbols/names.h"
 #include "tests/support/pmusim.h"
 

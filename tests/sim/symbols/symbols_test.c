@@ -1,4 +1,4 @@
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/symbols/symbols.h"
 #include "tests/support/test.h"
 #include "traces/perf_data.h"

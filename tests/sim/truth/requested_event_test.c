@@ -1,5 +1,5 @@
 // Truth counts what was asked for, whatever the driver counts.
-#include "tests/sim/check/tree.h"
+#include "tests/sim/tools/check/tree.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // The stacks of work() in guests/stacks.cpp, as read from its source.
-#include "sim/error.h"
+#include "sim/base/error.h"
 #include "sim/symbols/symbols.h"
 #include "tests/support/pmusim.h"
 

@@ -1,7 +1,0 @@
-// The executable. All of pmusim is in the library.
-#include "sim/pmusim.h"
-
-int main(int argc, char **argv)
-{
-    return pmusim_main(argc, argv);
-}

@@ -1,0 +1,130 @@
+// Scripted sequences about the order of calls, branch filters, event-based branches and other machines.
+#include "sim/tools/check/power/rules.h"
+
+#define SAMPLER "open a instructions:uk period=40 fields=1; enable a; "
+#define MARKED(fields) "open a r401e0 period=3 fields=" fields "; enable a; forge SIER&1<<22=0; run 200; "
+
+// clang-format off
+const struct sequence_case power_call_cases[] = {
+    {ON_POWER, "An interrupt is pending across a disable and an enable",
+     SAMPLER "run 50 masked; tick; run 5; expect samples=1"},
+    {ON_POWER, "An interrupt is pending at a task switch",
+     SAMPLER "run 50 masked; write SDAR=0x1000; switch 2; run 50; switch 1; run 5; expect samples=1"},
+    {ON_POWER, "A throttled event stops until the tick",
+     SAMPLER "throttle a; run 200; expect samples=1 a.index=0; tick; run 40; expect samples=2; read a"},
+    {ON_POWER, "A throttled event stays stopped when another is added",
+     SAMPLER "throttle a; run 50; open b cycles:uk; enable b; run 200; expect samples=1; tick; run 40; read a"},
+    {ON_POWER, "A new period", SAMPLER "run 10; period a 100; run 400; expect period=100; read a"},
+    {ON_POWER, "An event is added while an overflow is pending",
+     SAMPLER "run 50 masked; open b cycles:uk task=0; enable b; run 100"},
+    {SINCE_POWER8, "Without PERF_SAMPLE_IP an invalid SIAR loses no sample", MARKED("0x100") "expect drops=0"},
+    {SINCE_POWER8, "With PERF_SAMPLE_IP an invalid SIAR gives no sample", MARKED("1") "expect samples=0"},
+    {SINCE_POWER8, "A dropped sample can throttle",
+     "open a r401e0 period=3 fields=1; enable a; throttle a; forge SIER&1<<22=0; run 200; expect drops=1"},
+    {ON_POWER7, "A counter that takes counts back has not wrapped",
+     "open a r500fa unjudged; enable a; run 300; read a; forge PMC5=45; read a; expect a.count=300"},
+    {SINCE_POWER8, "A count goes on past 31 bits",
+     "open a r500fa unjudged; enable a; expect a.index=5 PMC5=0; write PMC5=0x7ffffff0; run 16; run 5; read a; "
+     "expect a.count=0x80000005 samples=0 drops=0"},
+    {SINCE_POWER8, "A period of more than 31 bits is split",
+     "open a r500fa period=0x80000010 unjudged; enable a; expect PMC5=0; write PMC5=0x7ffffff0; run 16; "
+     "expect samples=0 PMC5=0x7ffffff0; run 16; expect samples=1 PMC5=0"},
+    {SINCE_POWER8, "The longest period that fits", "open a r500fa period=0x7fffffff; enable a; expect PMC5=1"},
+    {SINCE_POWER8, "An overflow of a counter without an event is cleared",
+     "open a r500fa; enable a; write PMC2=0x80000000; interrupt; expect PMC2=0 samples=0; run 10; read a"},
+    {SINCE_POWER8, "A counter is cleared and deselected when its event goes",
+     "open a r500fa; open b r20002; enable a; enable b; run 10; close b; expect PMC2=0 MMCR1&0xff0000=0"},
+    {ON_POWER7 | SINCE_POWER8, "Events are added outside a transaction",
+     "open a r10080; open b r10082; open c instructions; add a; add b; add c; "
+     "expect a.placed=1 b.placed=0 c.placed=1; run 30; read c"},
+    {BEFORE_POWER8, "Events that exclude different states cannot share the PMU",
+     "open a instructions:u; open b cycles:k; open c cycles:uk; enable a; enable b; add c; "
+     "expect b.placed=0 c.placed=0; run 30; rotate; run 30 kernel; read a; read b; read c"},
+    {ON_POWER5 | ON_POWER6, "The limited counters go on counting when one of their events goes",
+     "open a r600005 unjudged; open b r500009 unjudged; enable a; enable b; run 100; close a; run 100; read b; "
+     "expect b.count=200; tick; run 7; disable b; expect b.count=207"},
+    {ON_POWER5 | ON_POWER6, "A limited counter cannot sample, so its event moves to another",
+     "open a r500009 period=40; enable a; run 40; run 40; expect samples=2"},
+    {ON_POWER5 | ON_POWER6, "Beside a :u event, one that counts every state needs a limited counter",
+     "open a branches:u unjudged; open b instructions unjudged; enable a; enable b; run 50; run 50 kernel; read b; "
+     "expect b.count=100 b.index=5"},
+    {0},
+};
+
+#define TRY(kinds) "open a instructions:u period=100 branches=" kinds " optional; enable a; run 100; "
+// Of any_call, any_ret and ind_call, then with cond, ind_jmp and call.
+#define TRY_EIGHT(more)                                                                                      \
+    {SINCE_POWER8, "A combination of branch filters is refused, or answered in full",                        \
+     TRY(more "11") TRY(more "21") TRY(more "31") TRY(more "41") TRY(more "51") TRY(more "61") TRY(more "71")}
+
+const struct sequence_case power_filter_cases[] = {
+    {SINCE_POWER8, "A refused open leaves the branch filter of a running event alone",
+     "open a instructions:u period=100 branches=0x11; enable a; open b instructions:u period=99 branches=0x81 "
+     "optional; tick; run 200; open b instructions:u period=99 branches=0x21 optional; tick; run 200"},
+    {SINCE_POWER8, "An event gets its own branch filter back when it is added",
+     "open a instructions:u period=100 branches=0x11; open b instructions:u period=99 branches=9; enable a; "
+     "run 200; disable a; enable b; run 200; migrate; run 200"},
+    {SINCE_POWER8, "An open that succeeds while another filter is in use",
+     "open a instructions:u period=100 branches=0x11; enable a; open b instructions:u period=99 branches=9; tick; "
+     "run 200"},
+    {SINCE_POWER8, "A task's branch history starts empty",
+     "open a instructions:u period=4 branches=9; open b instructions:u period=4 branches=9 task=2; enable a; "
+     "run 100; disable a; switch 2; enable b; run 4; expect branches=1"},
+    TRY_EIGHT("0x"), TRY_EIGHT("0x4"), TRY_EIGHT("0x10"), TRY_EIGHT("0x14"),
+    TRY_EIGHT("0x20"), TRY_EIGHT("0x24"), TRY_EIGHT("0x30"), TRY_EIGHT("0x34"),
+    {SINCE_POWER8, "A combination of branch filters is refused, or answered in full",
+     TRY("0x401") TRY("0x1001") TRY("0x1401") TRY("0x2001") TRY("0x2401") TRY("0x3001") TRY("0x3401") TRY("0x19")},
+    {0},
+};
+
+#define EBB "r8000000000010002 pinned exclusive"
+
+const struct sequence_case power_ebb_cases[] = {
+    {SINCE_POWER8, "An EBB event gives the PMU to its task, and to no other",
+     "open a " EBB "; enable a; expect MMCR0&0x43c0000=0x4380000 PMC1=0; switch 2; open b cycles task=2; enable b; "
+     "expect MMCR0&0x3c0000=0"},
+    {SINCE_POWER8, "The registers of an EBB task outlast a switch",
+     "open a " EBB "; enable a; run 9; write SIAR=0x1230 SDAR=0x4560 SIER=0x7890 MMCR2=1<<62 MMCR0&1<<26=0; "
+     "switch 2; write SIER=0; open b r10002:k task=2; enable b; switch 1; "
+     "expect SIAR=0x1230 SDAR=0x4560 SIER=0x7890 MMCR2=1<<62 PMC1=9 MMCR0&1<<26=0 a.count=0"},
+    {SINCE_POWER8, "An EBB task that froze its counters finds them frozen",
+     "open a " EBB "; enable a; write MMCR0&1<<31=1<<31; switch 2; switch 1; expect MMCR0&1<<31=1<<31"},
+    {ON_POWER10, "So do Power10's registers",
+     "open a " EBB "; enable a; write MMCR3=0x120 SIER2=0x340 SIER3=0x560; switch 2; write MMCR3=0 SIER2=0 SIER3=0; "
+     "switch 1; expect MMCR3=0x120 SIER2=0x340 SIER3=0x560"},
+    {SINCE_POWER8, "An EBB event must be a task's, pinned and exclusive, and must not sample",
+     "open a " EBB " task=0 refused; open a r8000000000010002 pinned refused; "
+     "open a r8000000000010002 exclusive refused; open a " EBB " period=100 refused; open a " EBB " fields=1 refused; "
+     "open a " EBB " inherit refused; open a " EBB " freq refused; open a " EBB " enable_on_exec refused"},
+    {SINCE_POWER8, "An EBB event must name its counter", "open a r8000000000000002 pinned exclusive refused"},
+    {SINCE_POWER8, "EBB events mix with no others",
+     "open a " EBB "; open b r20002 leader=a refused; open b r8000000000020002 leader=a; open c r30002; "
+     "open d r8000000000040002 leader=c refused; enable a; enable c; expect a.placed=1 b.placed=1 c.placed=0"},
+    {SINCE_POWER8, "Only EBB events may ask for the BHRB in their code, and all with one filter",
+     "open a r4000000000010002 refused; open a rd000000000010002 pinned exclusive; "
+     "open b rc000000000020002 leader=a refused; open b rd000000000020002 leader=a; enable a; "
+     "expect MMCRA&3<<30|1<<37=1<<30"},
+    {ON_POWER8, "POWER8E's way to restore an alert leaves the counters as they were",
+     "set cpu.pvr=0x004b0201; set errata.pmao_write_ignored=on; open a " EBB "; enable a; write MMCR0&0x80=0x80; "
+     "close a; write PMC2=2 PMC3=3 PMC4=4 PMC5=5 PMC6=6; open b r10002 period=0x100 unjudged; enable b; "
+     "expect PMC1=0x7fffff00 PMC2=2 PMC3=3 PMC4=4 PMC5=5 PMC6=6"},
+    {0},
+};
+
+#define COUNTS_AND_SAMPLES                                                                                   \
+    "open a instructions period=40 fields=1; open b cycles; enable a; enable b; run 40; expect misc=2; "     \
+    "run 40 kernel; expect misc=1 samples=2; close a; close b; open a instructions:u; enable a; run 30; "    \
+    "run 50 kernel; close a; open a instructions:k; enable a; run 30; run 50 kernel; close a"
+
+const struct sequence_case power_machine_cases[] = {
+    {ON_POWER7 | SINCE_POWER8, "On bare metal", "set machine.bare_metal=on; " COUNTS_AND_SAMPLES},
+    {ON_POWER9, "With the generic compatibility PMU", "set cpu.pvr=0x0f000005; " COUNTS_AND_SAMPLES},
+    {ON_POWER10, "With the generic compatibility PMU", "set cpu.pvr=0x0f000006; " COUNTS_AND_SAMPLES},
+    {SINCE_POWER8, "A user without privilege gets the branches and addresses of a program",
+     "unprivileged; open a instructions:u period=40 fields=9 branches=9; enable a; run 100; run 40 kernel; run 100"},
+    {ON_POWER7 | SINCE_POWER8, "Each CPU has a PMU of its own",
+     SAMPLER "open b instructions:uk task=0; enable b; run 30; migrate; open c instructions:uk task=0; enable c; "
+     "run 10; read b; close b; run 30; migrate; run 10; read a; read c; expect samples=2"},
+    {0},
+};
+// clang-format on

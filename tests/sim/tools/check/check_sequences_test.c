@@ -1,0 +1,75 @@
+// Faults that only a sequence of calls, or a kernel's own rules, bring out.
+#include "tests/sim/tools/check/tree.h"
+
+#include <string.h>
+
+#define ON(pvr) "pvr_version_is(PVR_" pvr ")"
+
+// Each is confined to a chip or a path, so that they can share a tree.
+static const struct fault faults[] = {
+    {{CORE, "power_pmu_event_init", "s/if (bhrb_filter == -1) {/& cpuhw->bhrb_filter = -1;/"},
+     "power9",
+     "sequences-filters",
+     "refused open"},
+    {{CORE, "record_and_restart", "s/record = 1;/record = siar_valid(regs);/"},
+     "power9",
+     "sequences-calls",
+     "PERF_SAMPLE_IP"},
+    {{CORE, "power_pmu_enable", "s/any_pmc_overflown(cpuhw)/& \\&\\& !" ON("POWER8") "/"},
+     "power8",
+     "sequences-calls",
+     "interrupt is pending across a disable and an enable"},
+    {{CORE, "power_pmu_disable", "s/mtspr(SPRN_SDAR, 0)/if (!" ON("POWER10") ") &/"},
+     "power10",
+     "sequences-calls",
+     "SDAR is cleared"},
+    {{CORE, "power_pmu_event_init", "s/^\\tlocal_irq_restore/if (!err || !" ON("POWER7") ") &/"},
+     "power7",
+     "sequences-groups",
+     "event_init returned with interrupts off"},
+    {{CORE, "__perf_event_interrupt",
+      "/perf_read_regs/a if (" ON("POWER6") ") { mutex_lock(&pmc_reserve_mutex); "
+                                            "mutex_unlock(&pmc_reserve_mutex); }"},
+     "power6",
+     "sequences-calls",
+     "mutex_lock may sleep, and is called in the interrupt handler"},
+    {{CORE, "__perf_event_interrupt",
+      "/cpuhw->pmcs\\[i\\] = read_pmc/a if (" ON("970") ") cpuhw->pmcs[i] = 0;"},
+     "ppc970",
+     "sequences-calls",
+     "indexed an array out of bounds in __perf_event_interrupt"},
+    {{ISA207, "isa207_get_constraint", "s/mask *|= CNST_CACHE_GROUP_MASK;//"},
+     "power9",
+     "sequences-groups",
+     "it is accepted"},
+    {{CORE, "ebb_switch_out", "s/mfspr(SPRN_SIER)/0/"}, "power8", "sequences-ebb", "SIER = 0x7890"},
+};
+
+TEST(a_fault_of_order_state_or_conduct_is_found_and_a_random_sequence_is_shrunk)
+{
+    for (int32_t index = 0; index < COUNT_OF(faults); index++)
+        edit_tree(faults[index].edit);
+    for (int32_t index = 0; index < COUNT_OF(faults); index++)
+        assert_found(&faults[index]);
+
+    shell("pmusim check --kernel tree --cpu power6 --only sequences-random --json -o report");
+    json_t *report = json_load_file("report", 0, NULL);
+    const char *command = json_string_value(json_at(report, "results.0.command"));
+    size_t steps = 1;
+    for (const char *letter = command; *letter; letter++)
+        steps += *letter == ';';
+    ck_assert_uint_le(steps, 8);
+    struct shell_result again = shell("%s", command);
+    ck_assert_int_eq(again.status, 1);
+    assert_contains(again.out, "mutex_lock may sleep");
+    json_decref(report);
+}
+END_TEST
+
+TEST(a_sequence_that_cannot_be_read_is_refused)
+{
+    assert_refused("no such step", "check --cpu power8 --sequence 'walk 5'");
+    assert_refused("a number", "check --cpu power8 --sequence 'run many'");
+    assert_refused("needs --cpu", "check --sequence tick");
+}
+END_TEST
