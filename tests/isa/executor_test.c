@@ -141,7 +141,7 @@ static const struct {
     {POWER, "bne .+4; sc", 0, 0, IS_CONDITIONAL, true},
     {POWER, "beq .+4; sc", 0, 0, IS_CONDITIONAL, false},
     {POWER, "lis 4,0x1000; addi 4,4,16; mttar 4; bctar 4,2; sc", 0, 0, IS_CONDITIONAL | IS_INDIRECT, true},
-    {X86, "lea rsp,[rbx+16]; push [rbx]; syscall", 0, 8, IS_LOAD | IS_STORE, false},
+    {X86, "lea rsp,[rbx+16]; push [rbx]; syscall", 0, 8, IS_LOAD | IS_STORE | STORES_ELSEWHERE, false},
     {X86, "mov rsp,rbx; pop [rbx+32]; syscall", 32, 8, IS_LOAD | IS_STORE, false},
     {X86, "movups [rbx+4090],xmm0; syscall", 4090, 16, IS_STORE, false},
     {X86, "test [rbx],eax; syscall", 0, 4, IS_LOAD | IS_FUSIBLE, false},

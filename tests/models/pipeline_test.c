@@ -260,8 +260,7 @@ TEST(a_full_issue_queue_holds_dispatch_until_an_op_has_left)
 
 TEST_EACH(an_op_that_shares_an_entry_waits_for_its_neighbour, 2)
 {
-#define DELAYS                                                                                               \
-    "latency.fixed=10 latency.finish_to_complete=1 latency.multiply=50 latency.multiply_to_complete=1"
+#define DELAYS "latency.fixed=10 core.finish_to_complete=1 latency.multiply=50 core.multiply_to_complete=1"
     start_timing("zen3", _i ? DELAYS " core.shared_entries=100" : DELAYS, 1);
     add_op(CLASS_FIXED, OPERATION_OF_CLASS, 1, NO_SOURCE);
     add_op(CLASS_MULTIPLY, OPERATION_OF_CLASS, 2, NO_SOURCE);

@@ -5,7 +5,10 @@
 
 // These do not hide one another, so they share a tree.
 static const struct fault faults[] = {
-    {{"lbr.c", NULL, "/IND_JUMP_SHIFT/s/LBR_IND_JMP/LBR_REL_JMP/"}, "zen4", "lbr-ind_jmp", "branch stack"},
+    {{"lbr.c -path '*/amd/*'", NULL, "/IND_JUMP_SHIFT/s/LBR_IND_JMP/LBR_REL_JMP/"},
+     "zen4",
+     "lbr-ind_jmp",
+     "branch stack"},
     {{"utils.c", NULL, "s/case 0xe0 ... 0xe3/case 0xe0 ... 0xe1/"}, "zen4", "lbr-cond", "branch stack"},
     {{"core.c -path '*/amd/*'", NULL, "/HW_BRANCH_MISSES/s/0x00c3/0x00c4/"},
      "zen4",
@@ -18,10 +21,11 @@ static const struct fault faults[] = {
 };
 
 // This one would show in every branch stack, so it comes last.
-static const struct fault no_reset = {{"lbr.c", NULL, "s/lbr_users && sched_in/lbr_users \\&\\& 0/"},
-                                      "zen4",
-                                      "lbr-across-tasks",
-                                      "branch stack"};
+static const struct fault no_reset = {
+    {"lbr.c -path '*/amd/*'", NULL, "s/lbr_users && sched_in/lbr_users \\&\\& 0/"},
+    "zen4",
+    "lbr-across-tasks",
+    "branch stack"};
 
 TEST(faults_in_the_core_driver_the_lbr_and_the_filter_are_found)
 {

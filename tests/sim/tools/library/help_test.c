@@ -4,7 +4,7 @@
 static char *long_options(const char *command)
 {
     return shell_ok(
-        "pmusim %s --usage | grep -o '\\[--[a-z-]*' | tr -d [ | grep -vxE -e '--help|--usage' | sort",
+        "pmusim %s --usage | grep -o '\\[--[a-z][a-z-]*' | tr -d [ | grep -vxE -e '--help|--usage' | sort",
         command);
 }
 
