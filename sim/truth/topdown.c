@@ -68,6 +68,8 @@ struct wait {
 static enum cause cause_of_latency(const struct slot *slot)
 {
     bool only_accesses = slot->record->decoded.instruction_class == CLASS_MEMORY;
+    if (slot->record->decoded.instruction_class == CLASS_SYSTEM)
+        return CAUSE_SYSTEM;
     if (!slot_has(slot, SIGNAL_LOAD))
         return slot_has(slot, SIGNAL_STORE) ? CAUSE_STORE : CAUSE_EXECUTION;
     if (slot_has(slot, DETAIL_LINE_FROM_MEMORY))

@@ -160,7 +160,7 @@ TEST(a_large_program_gives_a_page_of_bounded_size_that_says_what_it_left_out)
     const char *page = read_file("page.html");
     ck_assert_uint_gt(strlen(page), 1000000); // or the test does not reach the limits
     ck_assert_uint_lt(strlen(page), 5000000);
-    assert_contains(page, "Left out: 70 more functions");
+    assert_contains(page, "Left out: 73 more functions"); // of the program's 100 and the kernel's 3
     assert_contains(page, "Left out: 180 more instructions of this function");
 }
 END_TEST
