@@ -39,12 +39,14 @@ enum operation {
     // CLASS_FIXED
     OPERATION_SHIFT,        // and rotates and bit tests
     OPERATION_DOUBLE_SHIFT, // shld, shrd
-    OPERATION_ADDRESS,      // lea with a scaled index, or with three terms
+    OPERATION_ADDRESS,      // lea with three terms
+    OPERATION_SCALED,       // lea with two, of which one is a scaled index
     OPERATION_SELECT,       // cmov, setcc, isel, setb
     OPERATION_BIT_COUNT,    // popcnt, lzcnt, tzcnt; cntlz, cnttz
     OPERATION_BIT_SCAN,     // bsf, bsr
     // CLASS_MULTIPLY
-    OPERATION_BIT_GATHER, // pdep, pext, crc32; bpermd, pdepd, pextd, cfuged
+    OPERATION_BIT_GATHER,    // pdep, pext, crc32; bpermd, pdepd, pextd, cfuged
+    OPERATION_WIDE_MULTIPLY, // gives both halves of the product
     // CLASS_DIVIDE
     OPERATION_DIVIDE_WORD, // of 32 bits or fewer
     // CLASS_FLOAT, whose other members are additions, roundings and estimates
@@ -53,7 +55,8 @@ enum operation {
     OPERATION_FLOAT_COMPARE, // and minimum and maximum
     OPERATION_FLOAT_CONVERT,
     OPERATION_FLOAT_TO_FLAGS, // a comparison whose result crosses to the integer unit
-    OPERATION_FLOAT_CROSSING, // a conversion from or to a general register
+    OPERATION_FLOAT_TO_FIXED, // a conversion into a general register
+    OPERATION_FIXED_TO_FLOAT, // and out of one
     OPERATION_QUAD,           // quadruple precision
     OPERATION_MATRIX,         // an outer product of MMA
     // CLASS_FLOAT_DIVIDE

@@ -62,15 +62,16 @@ struct chip_config {
         uint64_t fusion;         // switch: a compare and its branch are one op
         uint64_t finish_to_complete; // at least 1
         uint64_t
-            mispredict_penalty; // from the branch's issue to the right path's; over fetch_to_dispatch + 1
-        uint64_t fetch_blocks;  // in a cycle, each of up to fetch_width instructions
+            mispredict_penalty;     // from the branch's issue to the right path's; over fetch_to_dispatch + 1
+        uint64_t fetch_blocks;      // in a cycle, each of up to fetch_width instructions
+        uint64_t long_block_cycles; // from the first full block after a taken branch to the rest of its line
         uint64_t group_non_branches;   // the most ops of a group that are not branches
         uint64_t special_starts_group; // switch: CLASS_CONDITION and CLASS_SPECIAL come first in their group
         uint64_t address_ops, to_vector_ops; // dispatch slots of these two operations
         uint64_t fuses_arithmetic; // switch: with fusion, so are an addition or the like and its branch
         uint64_t issue_queue, vector_queue;       // 0 for no limit, and for none of its own
         uint64_t shared_entries, lazy_completion; // percentages
-        uint64_t lazy_cycles;
+        uint64_t lazy_cycles, lazy_window;
         uint64_t store_queue;
         uint64_t load_caution; // how often a load waits for older stores after it has read from a late one
         uint64_t interrupt_retires;      // instructions; 0 for all that complete with the oldest
@@ -94,6 +95,8 @@ struct chip_config {
         uint64_t float_multiply, float_multiply_add, float_compare, float_convert, quad, matrix;
         uint64_t divide_single, square_root, square_root_single, quad_divide;
         uint64_t permute, cross_lane, to_vector, from_vector, crypto, load_fence, store_fence, pause;
+        uint64_t scaled_address, wide_multiply;
+        uint64_t crossing;       // 0 to derive it from to_vector and from_vector
         uint64_t divide_minimum; // with a quotient of 0
         uint64_t atomic;         // a locked instruction or stcx., which younger accesses wait for
         uint64_t renamed_forward, forward_stall;           // store_forward's two special cases
@@ -129,7 +132,7 @@ struct chip_config {
     struct {
         uint64_t interval, stall;             // both are means; an interval of 0 for no noise
         uint64_t sibling_busy, sibling_turns; // percentages
-        uint64_t sibling_cycles;
+        uint64_t sibling_cycles, cold_cycles;
     } noise;
     struct {
         uint64_t alert_delay;     // from an overflow until SIAR, SDAR and the BHRB hold; POWER only

@@ -134,9 +134,10 @@ static void add_operands(const struct x86_encoding *encoding, struct instruction
 // An lea of three plain terms adds its index last, so that is an ordinary source.
 static void refine_address(const ZydisDecodedOperandMem *address, struct decoded *decoded)
 {
-    if (!address->index || (address->scale == 1 && !(address->base && address->disp.value)))
+    bool three_terms = address->base && address->disp.value;
+    if (!address->index || (address->scale == 1 && !three_terms))
         return;
-    decoded->operation = OPERATION_ADDRESS;
+    decoded->operation = three_terms ? OPERATION_ADDRESS : OPERATION_SCALED;
     if (address->scale == 1) {
         add_source(decoded, decoded->address_sources[1]);
         decoded->address_sources[1] = NO_SOURCE;
@@ -214,12 +215,15 @@ static void refine_ops(const struct x86_encoding *encoding, const struct x86_ins
 {
     bool loads = decoded->traits & IS_LOAD;
     bool stores = decoded->traits & IS_STORE;
-    if ((loads && stores && decoded->ops == 1) ||
-        (encoding->decoded.mnemonic == NAME(IMUL) && encoding->decoded.operand_count_visible == 1))
+    if (loads && stores && decoded->ops == 1)
         decoded->ops = 2;
+    if (encoding->decoded.mnemonic == NAME(IMUL) && encoding->decoded.operand_count_visible == 1) {
+        decoded->ops = 2;
+        decoded->operation = OPERATION_WIDE_MULTIPLY;
+    }
     // The second op would have brought the operand from a general register.
-    if (loads && (decoded->operation == OPERATION_TO_VECTOR ||
-                  IS_ONE_OF(encoding, AND_VEX(CVTSI2SS), AND_VEX(CVTSI2SD)))) {
+    if (loads &&
+        (decoded->operation == OPERATION_TO_VECTOR || decoded->operation == OPERATION_FIXED_TO_FLOAT)) {
         decoded->ops = 1;
         decoded->operation =
             decoded->instruction_class == CLASS_VECTOR ? OPERATION_PERMUTE : OPERATION_FLOAT_CONVERT;

@@ -29,12 +29,6 @@ bool absorbs_copy(const slot &first, const slot &second)
            second.record->data_size == 0;
 }
 
-bool is_worth_a_wait(const slot &slot)
-{
-    return !slot_has(&slot, SIGNAL_VECTOR_SCALAR) && !slot_has(&slot, SIGNAL_STORE) &&
-           slot.record->decoded.instruction_class != CLASS_DIVIDE;
-}
-
 } // namespace
 
 // An op may share the retire-queue entry of the one before it, if it overwrites that one's flags. Which of
@@ -50,6 +44,21 @@ bool Pipeline::shares_entry(uint64_t seq, uint64_t oldest)
             noise_.shares_entry(seq) && !shares_entry(seq - 1, oldest));
 }
 
+// Completion rests until it has a full width to take, or has rested long enough. It does not if the window is
+// nearly full, or for a store.
+uint64_t Pipeline::latest_completion(uint64_t first, bool stores)
+{
+    const uint64_t seq = state_.seq;
+    const slot &youngest = slot_of(seq);
+    // A chain of loads does not fill the window while another thread has its share of their queue.
+    const bool held_back = shared_ && slot_has(&youngest, SIGNAL_LOAD) &&
+                           youngest.record->decoded.instruction_class == CLASS_MEMORY;
+    const bool crowded = !held_back && slot_of(seq - config_.core.lazy_window).complete > youngest.dispatch;
+    if (!lazy_ || first == seq || stores || crowded)
+        return state_.complete;
+    return std::max(state_.complete, slot_of(first - 1).complete + config_.core.lazy_cycles + 1);
+}
+
 // The youngest op, which can complete from `earliest` on, seems too late or one too many for the last cycle.
 void Pipeline::complete_irregularly(slot &slot, uint64_t earliest)
 {
@@ -58,7 +67,7 @@ void Pipeline::complete_irregularly(slot &slot, uint64_t earliest)
     // The ops of that cycle can be put off, unless it may have been seen to pass.
     uint64_t first = seq;
     int32_t room = width - slot.ops;
-    bool stores = false;
+    bool stores = slot_has(&slot, SIGNAL_STORE);
     while (state_.complete > slot.fetch && first != state_.restart &&
            slot_of(first - 1).complete == state_.complete) {
         const struct slot &older = slot_of(--first);
@@ -66,15 +75,15 @@ void Pipeline::complete_irregularly(slot &slot, uint64_t earliest)
             room -= older.ops;
         stores |= slot_has(&older, SIGNAL_STORE);
     }
-    const bool awaited = earliest <= state_.waits_until && !stores && is_worth_a_wait(slot);
-    if (first != seq && room >= 0 && (earliest <= state_.complete || awaited)) {
+    const uint64_t latest = room >= 0 ? latest_completion(first, stores) : state_.complete;
+    if (first != seq && room >= 0 && earliest <= latest) {
         state_.complete = std::max(state_.complete, earliest);
     } else {
-        first = seq - static_cast<uint64_t>(shares_entry(seq, first));
+        const uint64_t next = seq - static_cast<uint64_t>(shares_entry(seq, first));
+        for (; first < next; first++)
+            slot_of(first).complete = latest;
         room = width - slot.ops - static_cast<int32_t>(first != seq && !absorbs_copy(slot_of(first), slot));
-        state_.complete = std::max(earliest, state_.complete + 1);
-        state_.waits_until = lazy_ ? state_.complete + config_.core.lazy_cycles : 0;
-        state_.complete += shared_ ? noise_.sibling_turn(seq) : 0;
+        state_.complete = std::max(earliest, latest + 1) + (shared_ ? noise_.sibling_turn(seq) : 0);
         slot_of(first).signals |= SIGNAL_BIT(SIGNAL_COMPLETION_CYCLE);
     }
     state_.complete_room = room;

@@ -228,10 +228,13 @@ void Core::set_interrupts(bool pmu_enabled, uint64_t deadline)
 
 void Core::set_privilege(privilege privilege)
 {
-    privilege_ = privilege;
+    const bool returns =
+        std::exchange(privilege_, privilege) != PRIVILEGE_USER && privilege == PRIVILEGE_USER;
     pipeline_.set_address_space(privilege == PRIVILEGE_USER ? space_ : 0);
     if (privilege == PRIVILEGE_USER && std::exchange(was_interrupted_, false))
         pipeline_.resume_after_handler(now_.cycle);
+    if (returns)
+        pipeline_.start_cold();
 }
 
 void Core::set_address_space(uint16_t space)

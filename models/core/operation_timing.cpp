@@ -30,6 +30,17 @@ OperationTiming dividing(Unit divider, uint64_t latency, uint64_t repeat, uint64
     return timing;
 }
 
+// An lea that is quicker than one of three terms is a single op.
+OperationTiming address(const chip_config &config, uint64_t latency)
+{
+    OperationTiming timing =
+        pipelined(Ports::of(port_fixed, port_fixed), std::min(latency, config.latency.fixed));
+    timing.address_lead = static_cast<uint16_t>(latency - timing.latency);
+    timing.extra_ops =
+        static_cast<uint8_t>(latency < config.latency.address ? 0 : config.core.address_ops - 1);
+    return timing;
+}
+
 bool takes(const OperationTiming &timing, Port port)
 {
     return timing.ports.one == Ports::of(port, port).one || timing.ports.other == Ports::of(port, port).one;
@@ -84,16 +95,15 @@ Rows execution_rows(const chip_config &config)
     rows[CLASS_FIXED] = fixed(port_fixed, latency.fixed);
     row(OPERATION_SHIFT) = fixed(port_shift, latency.shift);
     row(OPERATION_DOUBLE_SHIFT) = fixed(port_shift, latency.double_shift);
-    row(OPERATION_ADDRESS) = fixed(port_fixed, std::min(latency.address, latency.fixed));
-    row(OPERATION_ADDRESS).address_lead =
-        static_cast<uint16_t>(latency.address - row(OPERATION_ADDRESS).latency);
-    row(OPERATION_ADDRESS).extra_ops = static_cast<uint8_t>(config.core.address_ops - 1);
+    row(OPERATION_ADDRESS) = address(config, latency.address);
+    row(OPERATION_SCALED) = address(config, latency.scaled_address);
     row(OPERATION_SELECT) = fixed(port_select, latency.select);
     row(OPERATION_BIT_COUNT) = fixed(port_bit_count, latency.bit_count);
     row(OPERATION_BIT_SCAN) = fixed(port_bit_count, latency.bit_scan);
 
     rows[CLASS_MULTIPLY] = fixed(port_multiply, latency.multiply);
     row(OPERATION_BIT_GATHER) = fixed(port_multiply, latency.bit_gather);
+    row(OPERATION_WIDE_MULTIPLY) = fixed(port_multiply, latency.wide_multiply);
 
     rows[CLASS_DIVIDE] = divide(latency.divide);
     row(OPERATION_DIVIDE_WORD) = divide(latency.divide_word);
@@ -104,9 +114,12 @@ Rows execution_rows(const chip_config &config)
     row(OPERATION_FLOAT_COMPARE) = vector(port_float_add, latency.float_compare);
     row(OPERATION_FLOAT_CONVERT) = vector(port_float_add, latency.float_convert);
     // The crossing is a second op, which starts a cycle after the first has finished.
-    const uint64_t crossing = (latency.to_vector + latency.from_vector) / 2 + 1;
+    const uint64_t crossing =
+        latency.crossing != 0 ? latency.crossing : (latency.to_vector + latency.from_vector) / 2 + 1;
     row(OPERATION_FLOAT_TO_FLAGS) = vector(port_float_add, latency.float_compare + crossing);
-    row(OPERATION_FLOAT_CROSSING) = vector(port_float_add, latency.float_convert + crossing);
+    row(OPERATION_FLOAT_TO_FIXED) = vector(port_float_add, latency.float_convert + crossing);
+    row(OPERATION_FIXED_TO_FLOAT) =
+        pipelined(Ports::of(port_float_add, port_transfer), latency.float_convert + crossing);
     row(OPERATION_QUAD) = vector(port_transfer, latency.quad);
     row(OPERATION_MATRIX) = vector(port_float_multiply, latency.matrix);
 

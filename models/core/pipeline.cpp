@@ -99,11 +99,21 @@ void Pipeline::hold_fetch_until(uint64_t cycle)
 {
     catch_up();
     state_.next_fetch = std::max(state_.next_fetch, cycle);
-    state_.fetch_room = 0;
+    state_.fetch_room = block_ended;
     state_.dispatch_room = 0;
     state_.restart = state_.seq;
     if (next_stall_ < cycle)
         expect_stall_after(cycle);
+}
+
+// A real kernel displaces the program's lines and translations. In a loop whose fetch is as slow as its
+// chain, the ops that queue up meanwhile stay queued, which decides where interrupts land.
+void Pipeline::start_cold()
+{
+    if (config_.noise.interval == 0 || config_.noise.cold_cycles == 0)
+        return;
+    catch_up();
+    accesses_from_ = std::max(accesses_from_, next_fetch() + config_.noise.cold_cycles);
 }
 
 void Pipeline::flush(uint64_t seq, uint64_t cycle)
@@ -121,7 +131,7 @@ void Pipeline::flush(uint64_t seq, uint64_t cycle)
     product_ready_.fill(0);
     for (SharedUnit &divider : dividers_)
         divider.clear();
-    after_atomic_ = before_retiming_ = 0;
+    accesses_from_ = before_retiming_ = 0;
     expect_stall_after(cycle);
     state_ = State{};
     state_.seq = state_.restart = seq;

@@ -47,6 +47,7 @@ public:
 
     void hold_fetch_until(uint64_t cycle);
     void resume_after_handler(uint64_t cycle) { hold_fetch_until(cycle + 1 + noise_.stall_at(cycle)); }
+    void start_cold();
     void retire(uint64_t seq) { memory_.retire(seq); }
     void flush(uint64_t seq, uint64_t cycle);
     void set_address_space(uint16_t space);
@@ -60,15 +61,18 @@ private:
         uint64_t complete = 0;
     };
 
+    // The room in a fetch block that has ended before the fetch width.
+    static constexpr int32_t block_ended = -1;
+
     struct State : Clocks {
         uint64_t seq = 0;
         uint64_t fetch_line = NEVER; // its address in the current address space
         uint64_t fetched = 0;        // when the current fetch block is at hand
         uint64_t issue = 0;          // of the youngest instruction
         uint64_t restart = 0;        // the first instruction since fetch was last held
-        uint64_t waits_until = 0;    // for more ops to complete with the last ones
         uint32_t group = 0;
-        int32_t fetch_room = 0, blocks_left = 0;
+        int32_t fetch_room = block_ended, blocks_left = 0;
+        bool has_paused = false; // for a long block, since the last taken branch
         int32_t dispatch_room = 0, branch_room = 0, non_branch_room = 0, complete_room = 0;
     };
 
@@ -142,6 +146,7 @@ private:
 
     // completion.cpp
     bool shares_entry(uint64_t seq, uint64_t oldest);
+    uint64_t latest_completion(uint64_t first, bool stores);
     void complete_irregularly(slot &slot, uint64_t earliest);
 
     // retiming.cpp
@@ -162,7 +167,7 @@ private:
     uint64_t next_stall_ = NEVER;
     bool shared_ = false;          // with another thread, until then
     bool lazy_ = false;            // and whether completion waits for more ops
-    uint64_t after_atomic_ = 0;    // no access issues before this
+    uint64_t accesses_from_ = 0;   // no access issues before this
     uint64_t store_writable_ = 0;  // when the youngest store has its line
     uint64_t before_retiming_ = 0; // the latest that any instruction was ever to complete, if later than now
     std::array<uint64_t, 256> register_ready_{};

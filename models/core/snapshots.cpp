@@ -38,7 +38,7 @@ void Pipeline::take_snapshot()
         snapshot_.put(static_cast<uint64_t>(room));
     snapshot_.put(horizon - now);
     snapshot_.put_cycle(state_.issue, now);
-    snapshot_.put_cycle(after_atomic_, now);
+    snapshot_.put_cycle(accesses_from_, now);
     save_registers(snapshot_, register_ready_, now - bypass);
     if (bypass != 0)
         save_registers(snapshot_, product_ready_, now - bypass);
@@ -80,13 +80,13 @@ void Pipeline::catch_up()
         return;
     Snapshot::Reader snapshot(std::exchange(last_replayed_, nullptr)->snapshot.data());
     const uint64_t now = state_.dispatch, bypass = config_.latency.float_bypass;
-    state_.fetch_room = 0;
+    state_.fetch_room = block_ended;
     for (int32_t *room : {&state_.blocks_left, &state_.dispatch_room, &state_.branch_room,
                           &state_.non_branch_room, &state_.complete_room})
         *room = static_cast<int32_t>(snapshot.get());
     const uint64_t horizon = before_retiming_ = now + snapshot.get();
     state_.issue = snapshot.get_cycle(now);
-    after_atomic_ = snapshot.get_cycle(now);
+    accesses_from_ = snapshot.get_cycle(now);
     restore_registers(snapshot, register_ready_, now - bypass);
     if (bypass != 0)
         restore_registers(snapshot, product_ready_, now - bypass);

@@ -18,7 +18,8 @@ void Pipeline::stall()
     state_.next_fetch = std::max(state_.next_fetch, state_.fetched + 1) + length;
     state_.dispatch += length;
     state_.complete += length;
-    state_.fetch_room = state_.dispatch_room = state_.complete_room = 0;
+    state_.fetch_room = block_ended;
+    state_.dispatch_room = state_.complete_room = 0;
     state_.restart = state_.seq;
     expect_stall_after(state_.complete);
 }
@@ -47,9 +48,9 @@ uint64_t Pipeline::access_specially(slot &slot, const record &record)
     const MemorySystem::Stored stored = memory_.store(seq, slot);
     store_writable_ = stored.writable;
     slot.signals |= SIGNAL_BIT(SIGNAL_STORE);
-    after_atomic_ = std::max({stored.translated + config_.latency.atomic, stored.writable});
+    accesses_from_ = std::max({stored.translated + config_.latency.atomic, stored.writable});
     return std::max(
-        {done, stored.translated + 1, after_atomic_ - std::min(after_atomic_, config_.latency.fixed)});
+        {done, stored.translated + 1, accesses_from_ - std::min(accesses_from_, config_.latency.fixed)});
 }
 
 Pipeline::Execution Pipeline::execute_specially(const decoded &decoded, const OperationTiming &timing,

@@ -106,7 +106,10 @@ private:
         if (LIKELY(room >= 0 && !new_line)) {
             state_.fetch_room = room;
         } else {
-            at_hand = cycle = later(cycle, state_.fetched + static_cast<uint64_t>(state_.blocks_left == 0));
+            const bool is_long = state_.fetch_room == 0 && !new_line;
+            const uint64_t gap = is_long && !state_.has_paused ? core_.long_block_cycles : 0;
+            at_hand = cycle =
+                later(cycle, state_.fetched + later(gap, static_cast<uint64_t>(state_.blocks_left == 0)));
             signals_ |= SIGNAL_BIT(SIGNAL_FETCH);
             if (new_line && any) {
                 slot_.fetch = cycle;
@@ -120,6 +123,7 @@ private:
             }
             const auto blocks = static_cast<int32_t>(core_.fetch_blocks);
             state_.blocks_left = (cycle == state_.fetched ? state_.blocks_left : blocks) - 1;
+            state_.has_paused = is_long || (state_.has_paused && state_.fetch_room != block_ended);
             state_.fetch_room = static_cast<int32_t>(core_.fetch_width) - 1;
             state_.fetch_line = line;
         }
@@ -227,7 +231,7 @@ private:
         }
         slot_.issue = issue_ =
             pipeline_.ports_.reserve(Ports::of(port_load_store, has(IS_STORE) ? port_store : port_load),
-                                     clocks_.dispatch, later(start, pipeline_.after_atomic_));
+                                     clocks_.dispatch, later(start, pipeline_.accesses_from_));
         if (any || !has(IS_LOAD))
             slot_.data_delay = 0;
         if (has(IS_ATOMIC | IS_PREFETCH))
@@ -345,12 +349,12 @@ private:
         signals_ |= (traits & IS_CONDITIONAL) != 0 ? SIGNAL_BIT(SIGNAL_CONDITIONAL_BRANCH) : 0;
         if (record_.taken != 0) {
             signals_ |= SIGNAL_BIT(SIGNAL_TAKEN_BRANCH);
-            state_.fetch_room = 0;
+            state_.fetch_room = block_ended;
             clocks_.next_fetch += pipeline_.taken_cycles_[branch_type(traits)];
         }
         if (const uint64_t wrong = pipeline_.predictor_.mispredicts(record_); UNLIKELY(wrong)) {
             signals_ |= wrong;
-            state_.fetch_room = 0;
+            state_.fetch_room = block_ended;
             // The right path then issues mispredict_penalty cycles after the branch did.
             clocks_.next_fetch = slot_.finish - 1 + core_.mispredict_penalty - core_.fetch_to_dispatch - 1;
         }
@@ -362,7 +366,7 @@ private:
     {
         clocks_.dispatch = clocks_.complete;
         if (record_.decoded.instruction_class == CLASS_SYSTEM) {
-            state_.fetch_room = 0;
+            state_.fetch_room = block_ended;
             clocks_.next_fetch = clocks_.complete + 1;
         }
     }

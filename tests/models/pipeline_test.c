@@ -71,8 +71,11 @@ static const struct {
     // As timed on a Zen3.
     {CLASS_FLOAT, OPERATION_FLOAT_TO_FLAGS,
      "latency.float_compare=1 latency.to_vector=3 latency.from_vector=3", 5},
-    {CLASS_FLOAT, OPERATION_FLOAT_CROSSING,
+    {CLASS_FLOAT, OPERATION_FLOAT_TO_FIXED,
      "latency.float_convert=3 latency.to_vector=3 latency.from_vector=3", 7},
+    {CLASS_FLOAT, OPERATION_FIXED_TO_FLOAT, "latency.float_convert=3 latency.crossing=9", 12},
+    {CLASS_MULTIPLY, OPERATION_WIDE_MULTIPLY, "latency.multiply=5", 5},
+    {CLASS_MULTIPLY, OPERATION_WIDE_MULTIPLY, "latency.multiply=5 latency.wide_multiply=6", 6},
     {CLASS_FLOAT_DIVIDE, OPERATION_SQUARE_ROOT, "latency.square_root=31", 31},
     {CLASS_FLOAT_DIVIDE, OPERATION_SQUARE_ROOT_SINGLE, "latency.float_divide=40", 40},
     {CLASS_DIVIDE, OPERATION_DIVIDE_WORD, "latency.divide=50", 50},
@@ -293,24 +296,102 @@ TEST(the_completion_width_does_not_split_an_entry)
     ck_assert_uint_eq(timed[4].complete, timed[0].complete + 1);
 }
 
+// A chain of one-cycle ops. On a Zen5, interrupts show it completing five at a time, or eight with its
+// fillers.
 static const struct {
     const char *settings;
-    enum instruction_class late;
-    uint64_t gap;
-} waits[] = {
-    {DELAYS "core.lazy_completion=100 core.lazy_cycles=4 latency.multiply=14", CLASS_MULTIPLY, 0},
-    {DELAYS "core.lazy_completion=100 core.lazy_cycles=4 latency.multiply=15", CLASS_MULTIPLY, 5},
-    {DELAYS "core.lazy_completion=0 core.lazy_cycles=4 latency.multiply=14", CLASS_MULTIPLY, 4},
-    {DELAYS "core.lazy_completion=100 core.vector_to_complete=1 latency.vector=12", CLASS_VECTOR, 2},
+    uint32_t nops;
+    bool stores;
+    uint64_t cycles; // between two completions
+} rests[] = {
+    {"core.lazy_completion=100", 0, false, 5},
+    {"core.lazy_completion=100 core.lazy_cycles=2", 0, false, 3},
+    {"core.lazy_completion=100", 1, false, 4},
+    {"core.lazy_completion=100", 0, true, 1},
+    {"core.lazy_completion=100 core.lazy_window=30", 0, false, 1},
+    {"core.lazy_completion=0", 0, false, 1},
 };
 
-TEST_EACH(lazy_completion_waits_briefly_for_an_integer_op, COUNT_OF(waits))
+TEST_EACH(completion_rests_unless_it_is_full_or_the_window_is_or_a_store_comes, COUNT_OF(rests))
 {
-    start_timing("zen3", waits[_i].settings, 1);
-    add_op(CLASS_FIXED, OPERATION_OF_CLASS, 1, NO_SOURCE);
-    add_nops(1);
-    add_op(waits[_i].late, OPERATION_OF_CLASS, 2, NO_SOURCE);
+    start_timing("zen3", rests[_i].settings, 1);
+    for (uint32_t index = 0; index < 400; index++) {
+        add_op(CLASS_FIXED, OPERATION_OF_CLASS, 1, 1);
+        add_nops(rests[_i].nops);
+        if (rests[_i].stores)
+            add_store(1, NO_SOURCE, TIMED_DATA);
+    }
+    uint32_t count = run_added();
+    for (uint32_t index = count - 50; index < count - 20; index++)
+        if (timed[index].complete != timed[index - 1].complete)
+            ck_assert_uint_eq(timed[index].complete - timed[index - 1].complete, rests[_i].cycles);
+    ck_assert_uint_gt(timed[count - 20].complete, timed[count - 50].complete);
+}
+
+// With its fillers, a Zen5 lands just after each load of a chain when it is alone, and anywhere when it is
+// not.
+TEST_EACH(a_chain_of_loads_is_waited_for_on_a_shared_core, 2)
+{
+    start_timing(
+        "zen5",
+        _i ? "noise.interval=1M core.lazy_completion=100 noise.sibling_turns=0 noise.sibling_busy=100"
+           : "noise.interval=1M core.lazy_completion=100 noise.sibling_busy=0",
+        1);
+    for (uint32_t index = 0; index < 900; index++) {
+        add_load(1, 1, TIMED_DATA);
+        add_nops(8);
+    }
+    uint32_t count = run_added(), loads_first = 0;
+    for (uint32_t index = count - 9 * 90; index < count - 9 * 10; index += 9)
+        loads_first += timed[index].complete != timed[index - 1].complete;
+    ck_assert_uint_eq(loads_first, _i ? 80 / 8 : 80);
+}
+
+TEST(only_the_first_long_block_after_a_taken_branch_pauses_fetch)
+{
+    start_timing("zen3", "core.fetch_width=4 core.long_block_cycles=3", 1);
+    for (uint32_t lap = 0; lap < 2; lap++) {
+        add_nops(15);
+        add_branch(0, TIMED_CODE + 60, TIMED_CODE);
+    }
     run_added();
-    ck_assert_uint_eq(timed[1].complete, timed[0].complete);
-    ck_assert_uint_eq(timed[2].complete - timed[0].complete, waits[_i].gap);
+    static const uint64_t cycles[] = {0, 3, 4, 5, 6, 9, 10, 11};
+    for (size_t block = 0; block < COUNT_OF(cycles); block++)
+        ck_assert_uint_eq(timed[4 * block].fetch - timed[0].fetch, cycles[block]);
+}
+
+TEST(accesses_wait_when_the_kernel_has_run)
+{
+    start_timing("zen3", "noise.interval=1M noise.cold_cycles=70", 1);
+    for (uint32_t entered = 0; entered < 2; entered++) {
+        chip_wait(timed_chip, 100);
+        if (entered)
+            chip_set_privilege(timed_chip, PRIVILEGE_KERNEL);
+        chip_set_privilege(timed_chip, PRIVILEGE_USER);
+        add_load(1, NO_SOURCE, TIMED_DATA);
+        run_added();
+        ck_assert_uint_eq(timed[0].issue, entered ? timed[0].fetch + 70 : timed[0].dispatch + 1);
+    }
+}
+
+// A Zen5 converts two numbers a cycle into general registers, and only one out of them.
+TEST_EACH(a_conversion_from_a_general_register_takes_a_transfer_unit, 2)
+{
+    start_timing("zen5", "", 1);
+    for (uint32_t index = 0; index < 21; index++)
+        add_op(CLASS_FLOAT, _i ? OPERATION_FIXED_TO_FLOAT : OPERATION_FLOAT_TO_FIXED, 1, NO_SOURCE);
+    run_added();
+    ck_assert_uint_eq(timed[20].issue - timed[0].issue, _i ? 20 : 10);
+}
+
+// As timed on a Zen5.
+TEST_EACH(only_an_lea_of_three_terms_is_slow_on_zen5, 2)
+{
+    start_timing("zen5", "", 1);
+    for (uint32_t index = 0; index < 11; index++)
+        add_op(CLASS_FIXED, _i ? OPERATION_ADDRESS : OPERATION_SCALED, 1, NO_SOURCE)
+            ->decoded.address_sources[0] = 1;
+    run_added();
+    ck_assert_uint_eq(timed[10].finish - timed[0].finish, _i ? 20 : 10);
+    ck_assert_uint_eq(timed[10].ops, _i ? 2 : 1);
 }

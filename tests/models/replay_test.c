@@ -26,6 +26,7 @@ static const struct {
     {"zen2", {"core.load_caution=5", "core.complete_width=2"}},
     {"zen3", {"latency.float_bypass=2", "units.fixed=1"}},
     {"zen4", {NULL}},
+    {"zen4", {"core.fetch_width=3", "core.long_block_cycles=3"}},
     {"zen4", {"core.fetch_blocks=2", "noise.sibling_busy=20", "l1d.size=2K", "l1d.ways=32"}},
 };
 

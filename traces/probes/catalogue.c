@@ -105,8 +105,8 @@ static void add_code_sizes(void)
 
 void make_catalogue(void)
 {
-    static const char *const steady[] = {"width",  "latency", "throughput", "forward", "fence",
-                                         "branch", "returns", "overlap",    "loop"};
+    static const char *const steady[] = {"width", "block",  "latency", "throughput", "forward",
+                                         "fence", "branch", "returns", "overlap",    "loop"};
     uint64_t features = machine_features();
     for (const struct kernel *kernel = __start_probe_kernels; kernel < __stop_probe_kernels; kernel++)
         for (size_t i = 0; i < COUNT_OF(steady); i++)

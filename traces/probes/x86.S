@@ -88,15 +88,20 @@ near_one_single: .float 1.0000001
     REPEAT width/nop, 119, 1, "nop"
     REPEAT width/mixed, 12, 8, "add %rcx, %r8; mov (%r14), %r9; paddd %xmm15, %xmm0; nop; xor %rcx, %r10; pxor %xmm15, %xmm1; mov %rcx, %r11; nop"
     REPEAT width/short, 1, 4, "nop; nop"
+    .irp n, 10,14,18
+    REPEAT block/\n, 1, \n, ".fill \n - 2, 1, 0x90"
+    .endr
 
     INTEGER fixed, "add %rcx, \d"
     INTEGER shift, "rol $3, \d"
     INTEGER double_shift, "shld $3, %rcx, \d"
     INTEGER address, "lea 8(\d, %rcx), \d"
+    REPEAT latency/scaled_address, 48, 1, "lea (%r8, %r8, 2), %r8"
     INTEGER select, "cmovb %rcx, \d"
     INTEGER bit_count, "popcnt \d, \d", NEEDS_POPCNT
     INTEGER bit_scan, "bsr \d, \d; or %rcx, \d"
     INTEGER multiply, "imul %rcx, \d"
+    REPEAT latency/wide_multiply, 24, 2, "mov %rdx, %rax; mul %rcx"
     INTEGER bit_gather, "crc32 %rcx, \d", NEEDS_CRC32
     REPEAT latency/move, 24, 3, "mov %r8, %r9; imul %rcx, %r9; mov %r9, %r8"
     REPEAT latency/vector_move, 24, 3, "movaps %xmm0, %xmm1; mulsd %xmm15, %xmm1; movaps %xmm1, %xmm0"
@@ -136,6 +141,7 @@ near_one_single: .float 1.0000001
 9:  vzeroupper
     ret
     REPEAT latency/vector_round_trip, 24, 2, "movq %r8, %xmm0; movq %xmm0, %r8"
+    REPEAT latency/crossing, 24, 2, "cvtsi2sd %r8, %xmm0; cvttsd2si %xmm0, %r8"
     VECTOR_THROUGHPUT to_vector, "movq %rcx, %xmm\d"
     REPEAT throughput/from_vector, 30, 2, "movq %xmm15, %r8; movq %xmm15, %r9"
 

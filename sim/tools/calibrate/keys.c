@@ -11,10 +11,12 @@
 // clang-format off
 static const struct key operations[] = {
     LATENCY(fixed),
+    {"core.long_block_cycles", "block/*", .most = 8},
     {"core.dispatch_width", "width/nop width/mixed", .raises = {"core.fetch_width", "core.complete_width"}},
     {"core.group_non_branches", "width/nop width/mixed", .cautious = true},
     {"predictor.taken_cycles", "branch/taken width/short", .most = 16},
     LATENCY(multiply), LATENCY(move), LATENCY(shift), LATENCY(double_shift), LATENCY(address), LATENCY(select),
+    LATENCY(scaled_address), LATENCY(wide_multiply),
     LATENCY(bit_count), LATENCY(bit_scan), LATENCY(bit_gather), LATENCY(condition), LATENCY(special),
     LATENCY(floating), LATENCY(float_multiply), LATENCY(float_multiply_add), LATENCY(float_compare),
     LATENCY(float_convert), LATENCY(vector_move), LATENCY(vector), LATENCY(permute), LATENCY(cross_lane),
@@ -53,6 +55,7 @@ static const struct key operations[] = {
     {"latency.vector_load", "forward/vector", .most = 40, .loose = true},
     {"latency.from_vector", "latency/vector_load", .most = 40, .loose = true},
     {"latency.to_vector", "latency/vector_round_trip", .most = 40, .loose = true},
+    {"latency.crossing", "latency/crossing", .most = 40, .loose = true},
     {"latency.barrier", "fence/full", .most = 2000},
     {"latency.load_fence", "fence/load", .most = 2000},
     {"latency.store_fence", "fence/store", .most = 2000},
@@ -119,6 +122,7 @@ static const struct key landings[] = {
     {"core.interrupt_splits_fused", "landing/*", .loose = true},
     {"core.complete_width", LOOPS " width/*", .loose = true},
     {"core.lazy_completion", "landing/*", LADDER_TENS, .loose = true},
+    {"core.lazy_window", "landing/*", LADDER_SIZES, .most = 512, .loose = true},
     {"core.shared_entries", "landing/*", LADDER_TENS, .loose = true},
     {"core.multiply_to_complete", "landing/*", .most = 16, .loose = true},
     {"core.store_to_complete", "landing/*", .most = 16, .loose = true},

@@ -111,6 +111,8 @@ double replay_landings(const struct target *target, const struct chip_config *co
             if (chip_run(chip, &laps[next % length], LANDING_BATCH, false).interrupted)
                 break;
         shares[chip_completed(chip) % length] += interrupt < 0 ? 0 : 1.0 / effort.interrupts;
+        chip_set_privilege(chip, PRIVILEGE_KERNEL);
+        chip_set_privilege(chip, PRIVILEGE_USER);
     }
     chip_destroy(chip);
     double distance = 0;
