@@ -5,7 +5,7 @@
 # The chip's measurements are kept in FOLDER and used again, so only the first run needs an idle machine.
 # SEED chooses the loops (default 2), and BUILD names the build folder. STOP=measured ends before simulating.
 set -euo pipefail
-shopt -s inherit_errexit
+shopt -s inherit_errexit extglob
 export LC_ALL=C
 
 if (($# < 1 || $# > 2)); then
@@ -30,9 +30,8 @@ keep() {
 }
 
 build_programs() {
-    local parts=("$source"/traces/probes/{catalogue,landing,machine,main,measure,memory,prediction,programs,quiet,report,skid}.c)
     "$build/probes/make-loops" x86 "${SEED:-2}" >loops-x86.inc
-    gcc -static -O2 -D_GNU_SOURCE -I "$source" -I . "${parts[@]}" "$source/traces/probes/x86.S" -lm -o fresh-probe
+    gcc -static -O2 -D_GNU_SOURCE -I "$source" -I . "$source"/traces/probes/{!(make_loops).c,x86.S} -lm -o fresh-probe
     gcc -static -O2 "$source/tests/bench/silicon/unseen.c" -lm -o programs
 }
 

@@ -1,249 +1,284 @@
-// Whole programs that no config and no probe has been fitted to. Keep it so: they are calibrate.sh's test.
-// Usage: unseen ROUNDS. Prints the cycles of each one's fastest round.
-#include <math.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <x86intrin.h>
+// Whole programs that no config and no probe has been fitted to. Keep it so. Usage: unseen ROUNDS
+#include "self_timed.h"
 
-#define PROGRAM __attribute__((noipa)) static uint64_t
-
-enum {
-    BYTES = 1 << 14,
-    ADDITIONS = 200000,
-};
-
-static uint8_t bytes[BYTES];
-
-static uint32_t below(uint32_t limit)
+PROGRAM shell_sort(void)
 {
-    static uint64_t counter;
-    uint64_t bits = counter += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 31) * 0xd6e8feb86659fd93;
-    return (uint32_t)((bits >> 32) * limit >> 32);
-}
-
-PROGRAM additions(void)
-{
-    uint64_t sum = 1;
-    for (uint32_t done = 0; done < ADDITIONS; done += 100)
-        __asm__ volatile(".rept 100\nadd %0, %0\n.endr" : "+r"(sum));
-    return sum;
-}
-
-PROGRAM merge_sort(void)
-{
-    static uint32_t halves[2][2048];
-    uint32_t *from = halves[0], *to = halves[1];
-    for (uint32_t i = 0; i < 2048; i++)
-        from[i] = below(1000000);
-    for (uint32_t run = 1; run < 2048; run *= 2) {
-        for (uint32_t start = 0; start < 2048; start += 2 * run) {
-            uint32_t left = start, right = start + run, end = start + 2 * run;
-            for (uint32_t out = start; out < end; out++)
-                to[out] = right == end || (left < start + run && from[left] <= from[right]) ? from[left++]
-                                                                                            : from[right++];
+    static int32_t keys[1200];
+    for (uint32_t i = 0; i < 1200; i++)
+        keys[i] = (int32_t)below(1 << 20);
+    for (uint32_t gap = 364; gap; gap /= 3)
+        for (uint32_t i = gap; i < 1200; i++) {
+            int32_t key = keys[i];
+            uint32_t at = i;
+            for (; at >= gap && keys[at - gap] > key; at -= gap)
+                keys[at] = keys[at - gap];
+            keys[at] = key;
         }
-        uint32_t *merged = to;
-        to = from;
-        from = merged;
+    return (uint64_t)keys[600];
+}
+
+PROGRAM fenwick_tree(void)
+{
+    static uint32_t sums[4097];
+    uint64_t inversions = 0;
+    memset(sums, 0, sizeof sums);
+    for (uint32_t i = 0; i < 3000; i++) {
+        uint32_t key = 1 + below(4096);
+        for (uint32_t at = key; at; at &= at - 1)
+            inversions += sums[at];
+        for (uint32_t at = key; at <= 4096; at += at & -at)
+            sums[at]++;
     }
-    return from[1000];
+    return inversions;
 }
 
-PROGRAM collatz(void)
+PROGRAM adler(void)
 {
-    uint64_t steps = 0;
-    for (uint32_t i = 0; i < 400; i++)
-        for (uint64_t n = 1 + below(1000000); n != 1; steps++)
-            n = n % 2 ? 3 * n + 1 : n / 2;
-    return steps;
-}
-
-PROGRAM life(void)
-{
-    static uint8_t cells[2][66][66];
-    for (uint32_t i = 0; i < 64 * 64; i++)
-        cells[0][1 + i / 64][1 + i % 64] = below(3) == 0;
-    for (uint32_t turn = 0; turn < 4; turn++)
-        for (uint32_t y = 1; y <= 64; y++)
-            for (uint32_t x = 1; x <= 64; x++) {
-                uint8_t(*old)[66] = cells[turn % 2];
-                int32_t near = old[y - 1][x - 1] + old[y - 1][x] + old[y - 1][x + 1] + old[y][x - 1] +
-                               old[y][x + 1] + old[y + 1][x - 1] + old[y + 1][x] + old[y + 1][x + 1];
-                cells[1 - turn % 2][y][x] = near == 3 || (near == 2 && old[y][x]);
-            }
-    return cells[0][9][9];
-}
-
-PROGRAM union_find(void)
-{
-    static uint32_t parents[16384];
-    uint64_t joined = 0;
-    for (uint32_t i = 0; i < 16384; i++)
-        parents[i] = i;
-    for (uint32_t edge = 0; edge < 12000; edge++) {
-        uint32_t ends[] = {below(16384), below(16384)};
-        for (uint32_t *end = ends; end < ends + 2; end++)
-            while (parents[*end] != *end)
-                *end = parents[*end] = parents[parents[*end]];
-        joined += ends[0] != ends[1];
-        parents[ends[0]] = ends[1];
+    uint32_t low = 1 + below(100), high = 0;
+    for (uint32_t i = 0; i < BYTES; i++) {
+        low = (low + bytes[i]) % 65521;
+        high = (high + low) % 65521;
     }
-    return joined;
+    return high << 16 | low;
 }
 
-PROGRAM knapsack(void)
+PROGRAM stream_cipher(void)
 {
-    static uint32_t best[1500];
-    memset(best, 0, sizeof best);
-    for (uint32_t item = 0; item < 40; item++) {
-        uint32_t weight = 1 + below(100), value = below(500);
-        for (uint32_t room = 1499; room >= weight; room--)
-            if (best[room - weight] + value > best[room])
-                best[room] = best[room - weight] + value;
+    static uint8_t state[256], out[BYTES];
+    for (uint32_t i = 0; i < 256; i++)
+        state[i] = (uint8_t)i;
+    uint8_t left = 0, right = (uint8_t)below(256);
+    for (uint32_t i = 0; i < BYTES; i++) {
+        uint8_t held = state[++left];
+        right += held;
+        state[left] = state[right];
+        state[right] = held;
+        out[i] = bytes[i] ^ state[(uint8_t)(held + state[left])];
     }
-    return best[1499];
+    return out[below(BYTES)];
 }
 
-PROGRAM fourier(void)
+PROGRAM horspool(void)
 {
-    static double real[2048], imaginary[2048];
-    for (uint32_t i = 0; i < 2048; i++)
-        real[i] = imaginary[2047 - i] = bytes[i];
-    for (uint32_t half = 1024; half; half /= 2) {
-        double turn_x = cos(M_PI / half), turn_y = -sin(M_PI / half);
-        for (uint32_t start = 0; start < 2048; start += 2 * half) {
-            double x = 1, y = 0;
-            for (uint32_t i = start, j = start + half; i < start + half; i++, j++) {
-                double dx = real[i] - real[j], dy = imaginary[i] - imaginary[j],
-                       next = x * turn_x - y * turn_y;
-                real[i] += real[j];
-                imaginary[i] += imaginary[j];
-                real[j] = dx * x - dy * y;
-                imaginary[j] = dx * y + dy * x;
-                y = x * turn_y + y * turn_x;
-                x = next;
-            }
+    uint64_t found = 0;
+    for (uint32_t search = 0; search < 6; search++) {
+        const uint8_t *text = (const uint8_t *)prose, *pattern = text + below(BYTES - 6);
+        uint8_t skips[256];
+        memset(skips, 6, sizeof skips);
+        for (uint32_t i = 0; i < 5; i++)
+            skips[pattern[i]] = (uint8_t)(5 - i);
+        for (uint32_t at = 0; at + 6 < BYTES; at += skips[text[at + 5]]) {
+            uint32_t left = 6;
+            while (left && text[at + left - 1] == pattern[left - 1])
+                left--;
+            found += !left;
         }
     }
-    return (uint64_t)real[0];
+    return found;
 }
 
-PROGRAM big_factorial(void)
+PROGRAM common_subsequence(void)
 {
-    static uint32_t limbs[200];
-    uint32_t count = limbs[0] = 1;
-    for (uint32_t factor = 2; factor <= 600; factor++) {
-        uint64_t carry = 0;
-        for (uint32_t i = 0; i < count; i++, carry /= 1000000000)
-            limbs[i] = (uint32_t)((carry += (uint64_t)limbs[i] * factor) % 1000000000);
-        if (carry)
-            limbs[count++] = (uint32_t)carry;
+    static uint16_t lengths[2][201];
+    const char *one = prose + below(BYTES - 200), *other = prose + below(BYTES - 200);
+    memset(lengths, 0, sizeof lengths);
+    for (uint32_t i = 0; i < 200; i++) {
+        uint16_t *above = lengths[i % 2], *row = lengths[1 - i % 2];
+        for (uint32_t j = 0; j < 200; j++)
+            row[j + 1] = one[i] == other[j] ? above[j] + 1 : row[j] > above[j + 1] ? row[j] : above[j + 1];
     }
-    return count;
+    return lengths[0][200];
 }
 
-PROGRAM base64(void)
+PROGRAM chained_table(void)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    static char text[BYTES / 3 * 4];
-    char *out = text;
-    for (const uint8_t *in = bytes; in + 3 <= bytes + BYTES; in += 3) {
-        uint32_t group = (uint32_t)(in[0] << 16 | in[1] << 8 | in[2]);
-        for (int32_t shift = 18; shift >= 0; shift -= 6)
-            *out++ = digits[group >> shift & 63];
+    static struct link {
+        struct link *next;
+        uint32_t key;
+    } links[4000], *buckets[1021];
+    uint32_t used = 0;
+    memset(buckets, 0, sizeof buckets);
+    for (uint32_t i = 0; i < 4000; i++) {
+        uint32_t key = below(6000);
+        struct link **bucket = &buckets[key % 1021], *link = *bucket;
+        while (link && link->key != key)
+            link = link->next;
+        if (!link) {
+            links[used] = (struct link){*bucket, key};
+            *bucket = &links[used++];
+        }
     }
-    return (uint8_t)text[below(sizeof text)];
+    return used;
 }
 
-PROGRAM darts(void)
+PROGRAM weekdays(void)
 {
-    double total = 0;
-    for (uint32_t i = 0; i < 10000; i++) {
-        double x = below(65536) / 65536.0, y = below(65536) / 65536.0;
-        if (x * x + y * y < 1)
-            total += sqrt(1 - x * x - y * y);
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < 5000; i++) {
+        uint32_t year = 1600 + below(800), month = 1 + below(12), day = 1 + i % 28;
+        if (month < 3) {
+            month += 12;
+            year--;
+        }
+        total += (day + 13 * (month + 1) / 5 + year + year / 4 - year / 100 + year / 400) % 7;
     }
-    return (uint64_t)total;
+    return total;
 }
 
-PROGRAM hanoi(uint32_t discs, uint32_t from, uint32_t to)
+PROGRAM pendulum(void)
 {
-    if (discs == 0)
-        return 0;
-    uint64_t before = hanoi(discs - 1, from, 3 - from - to);
-    return before + (to ^ from) + hanoi(discs - 1, 3 - from - to, to);
-}
-
-PROGRAM towers(void)
-{
-    return hanoi(13, 0, 2);
-}
-
-static int compare_suffixes(const void *left, const void *right)
-{
-    return memcmp(bytes + *(const uint16_t *)left, bytes + *(const uint16_t *)right, 24);
-}
-
-PROGRAM suffixes(void)
-{
-    static uint16_t starts[500];
-    for (uint32_t i = 0; i < 500; i++)
-        starts[i] = (uint16_t)below(BYTES - 24);
-    qsort(starts, 500, sizeof *starts, compare_suffixes);
-    return starts[0];
-}
-
-PROGRAM shortest_paths(void)
-{
-    uint32_t distances[200], done[200] = {0};
-    const uint8_t *weights = bytes + below(BYTES / 2);
-    for (uint32_t node = 0; node < 200; node++)
-        distances[node] = node ? 1U << 30 : 0;
-    for (uint32_t step = 0; step < 200; step++) {
-        uint32_t nearest = 0, least = UINT32_MAX;
-        for (uint32_t node = 0; node < 200; node++)
-            if (!done[node] && distances[node] < least)
-                least = distances[nearest = node];
-        done[nearest] = 1;
-        for (uint32_t node = 0; node < 200; node++)
-            if (least + weights[nearest * 37 + node] < distances[node])
-                distances[node] = least + weights[nearest * 37 + node];
+    double angle = 1 + below(100) / 100.0, speed = 0;
+    for (uint32_t step = 0; step < 2000; step++) {
+        double pull = -sin(angle), middle = -sin(angle + speed * 0.005);
+        angle += (speed + pull * 0.005) * 0.01;
+        speed += middle * 0.01;
     }
-    return distances[199];
+    return (uint64_t)(1000 * fabs(angle));
 }
 
-static double fewest_ticks(uint64_t (*program)(void), uint64_t rounds)
+PROGRAM rays(void)
 {
-    double fewest = INFINITY;
-    for (uint32_t cpu = 0; rounds; rounds--) {
-        uint64_t start = __rdtscp(&cpu);
-        _mm_lfence();
-        program();
-        fewest = fmin(fewest, (double)(__rdtscp(&cpu) - start));
+    uint64_t hits = 0;
+    for (uint32_t ray = 0; ray < 1000; ray++) {
+        float x = (float)below(200) / 100 - 1, y = (float)below(200) / 100 - 1;
+        float length = sqrtf(x * x + y * y + 1), nearest = INFINITY;
+        for (const uint8_t *sphere = bytes; sphere < bytes + 36; sphere += 3) {
+            float across = (float)sphere[0] - 128, up = (float)sphere[1] - 128, away = (float)sphere[2] + 100;
+            float along = (across * x + up * y + away) / length;
+            float inside = 2500 + along * along - across * across - up * up - away * away;
+            if (inside > 0 && along - sqrtf(inside) < nearest)
+                nearest = along - sqrtf(inside);
+        }
+        hits += nearest < INFINITY;
     }
-    return fewest;
+    return hits;
+}
+
+PROGRAM relaxation(void)
+{
+    static double heat[48][48];
+    for (uint32_t i = 0; i < 48; i++)
+        heat[0][i] = below(100);
+    for (uint32_t sweep = 0; sweep < 8; sweep++)
+        for (uint32_t y = 1; y < 47; y++)
+            for (uint32_t x = 1; x < 47; x++)
+                heat[y][x] = (heat[y - 1][x] + heat[y + 1][x] + heat[y][x - 1] + heat[y][x + 1] + 1) / 4;
+    return (uint64_t)heat[5][5];
+}
+
+PROGRAM dither(void)
+{
+    static int16_t errors[130][130];
+    uint64_t lit = 0;
+    int32_t bias = (int32_t)below(30);
+    memset(errors, 0, sizeof errors);
+    for (uint32_t y = 0; y < 100; y++)
+        for (uint32_t x = 1; x <= 128; x++) {
+            int32_t level = bytes[y * 128 + x] + bias + errors[y][x] / 16,
+                    error = level > 127 ? level - 255 : level;
+            lit += level > 127;
+            errors[y][x + 1] += (int16_t)(7 * error);
+            errors[y + 1][x - 1] += (int16_t)(3 * error);
+            errors[y + 1][x] += (int16_t)(5 * error);
+            errors[y + 1][x + 1] += (int16_t)error;
+        }
+    return lit;
+}
+
+PROGRAM lines(void)
+{
+    static uint8_t canvas[128][128];
+    for (uint32_t line = 0; line < 400; line++) {
+        int32_t x = (int32_t)below(128), y = (int32_t)below(128);
+        int32_t last_x = (int32_t)below(128), last_y = (int32_t)below(128);
+        int32_t wide = abs(last_x - x), high = -abs(last_y - y), error = wide + high;
+        while (x != last_x || y != last_y) {
+            int32_t twice = 2 * error;
+            canvas[y][x]++;
+            if (twice >= high) {
+                error += high;
+                x += x < last_x ? 1 : -1;
+            }
+            if (twice <= wide) {
+                error += wide;
+                y += y < last_y ? 1 : -1;
+            }
+        }
+    }
+    return canvas[64][64];
+}
+
+PROGRAM varints(void)
+{
+    static uint8_t packed[5 * 4000];
+    uint8_t *end = packed;
+    for (uint32_t i = 0; i < 4000; i++) {
+        uint32_t value = below(1U << below(28));
+        for (; value > 127; value >>= 7)
+            *end++ = (uint8_t)(value | 128);
+        *end++ = (uint8_t)value;
+    }
+    uint64_t total = 0;
+    for (const uint8_t *at = packed; at < end;) {
+        uint32_t shift = 0;
+        for (; *at > 127; shift += 7)
+            total += (uint64_t)(*at++ & 127) << shift;
+        total += (uint64_t)*at++ << shift;
+    }
+    return total;
+}
+
+PROGRAM best_move(uint32_t depth, uint32_t position, uint64_t least, uint64_t most)
+{
+    if (depth == 0)
+        return bytes[position % BYTES];
+    for (uint32_t move = 1; move <= 5 && least < most; move++) {
+        uint64_t score = 255 - best_move(depth - 1, position * 7 + move, 255 - most, 255 - least);
+        least = score > least ? score : least;
+    }
+    return least;
+}
+
+PROGRAM game_trees(void)
+{
+    uint64_t total = 0;
+    for (uint32_t game = 0; game < 20; game++)
+        total += best_move(4, below(BYTES), 0, 255);
+    return total;
+}
+
+PROGRAM scanning(void)
+{
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < 300; i++) {
+        char line[] = "0000 name 00";
+        uint32_t number = 0, other = 0;
+        char name[8];
+        for (uint32_t digit = 0; digit < 4; digit++)
+            line[digit] = (char)('0' + below(10));
+        total += (uint64_t)sscanf(line, "%u %7s %x", &number, name, &other) + number;
+    }
+    return total;
 }
 
 int main(int argc, char **argv)
 {
-#define ROW(name) {#name, name}
-    static const struct {
-        const char *name;
-        uint64_t (*run)(void);
-    } programs[] = {ROW(merge_sort), ROW(collatz), ROW(life),          ROW(union_find),
-                    ROW(knapsack),   ROW(fourier), ROW(big_factorial), ROW(base64),
-                    ROW(darts),      ROW(towers),  ROW(suffixes),      ROW(shortest_paths)};
-    uint64_t rounds = argc == 2 ? strtoull(argv[1], NULL, 10) : 0;
-    if (rounds == 0)
-        return 2;
-    for (uint32_t i = 0; i < BYTES; i++)
-        bytes[i] = (uint8_t)below(256);
-    for (size_t i = 0; i < sizeof programs / sizeof *programs; i++) {
-        double ticks = fewest_ticks(programs[i].run, rounds);
-        printf("%s %.0f\n", programs[i].name, ticks * ADDITIONS / fewest_ticks(additions, rounds));
-    }
-    return 0;
+    static const struct program programs[] = {ROW(shell_sort),
+                                              ROW(fenwick_tree),
+                                              ROW(adler),
+                                              ROW(stream_cipher),
+                                              ROW(horspool),
+                                              ROW(common_subsequence),
+                                              ROW(chained_table),
+                                              ROW(weekdays),
+                                              ROW(pendulum),
+                                              ROW(rays),
+                                              ROW(relaxation),
+                                              ROW(dither),
+                                              ROW(lines),
+                                              ROW(varints),
+                                              ROW(game_trees),
+                                              ROW(scanning),
+                                              {0}};
+    return time_programs(programs, argc, argv);
 }
