@@ -9,6 +9,7 @@
 enum {
     MAX_PROBES = 1024,
     PAGE_WORDS = 512,
+    MIDDLE_WORD = PAGE_WORDS / 2,
     // Instructions in a timed run: enough for the timer, and too few to meet many interrupts.
     STEADY_RUN = 60000,
     QUICK_STEADY_RUN = 6000,
@@ -18,7 +19,11 @@ enum {
 struct probe probes[MAX_PROBES];
 size_t probe_count;
 
-static _Alignas(4096) uint64_t page[PAGE_WORDS] = {[0 ... PAGE_WORDS - 1] = 12345};
+// The middle word points at itself from the start. If a kernel stored that, an Ice Lake would rename all its
+// loads of the word, and they would take one cycle.
+static _Alignas(4096) uint64_t page[PAGE_WORDS] = {[0 ... MIDDLE_WORD - 1] = 12345,
+                                                   (uint64_t)&page[MIDDLE_WORD],
+                                                   [MIDDLE_WORD + 1 ... PAGE_WORDS - 1] = 12345};
 
 void run_kernel(const struct kernel *kernel, uint64_t iterations, uint64_t first, uint64_t second)
 {

@@ -53,7 +53,6 @@ enter_kernel:
     .endr
     li r4, 7
     addi r5, r3, 2048
-    std r5, 0(r5)
     .irp r, r6, r7, r8, r9
     li \r, 12345
     .endr
@@ -139,6 +138,8 @@ enter_kernel:
     REPEAT throughput/from_vector, 60, 1, "mfvsrd r6, 13", NEEDS_POWER8
 
     REPEAT latency/load, 48, 1, "ld r5, 0(r5)"
+    REPEAT latency/indexed_load, 48, 1, "ldx r5, r5, r10"
+    REPEAT latency/line_crossing, 16, 3, "and r6, r6, r10; add r6, r6, r3; ld r6, 124(r6)"
     REPEAT latency/vector_load, 24, 2, "lfd f0, 0(r5); mfvsrd r5, 0", NEEDS_POWER8
 
 .macro ACCESSES name, start, body

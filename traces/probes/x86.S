@@ -28,8 +28,7 @@ enter_kernel:
     mov %rcx, %r12
     mov %r8, %r13
     lea 2048(%r14), %rsi
-    mov %rsi, (%rsi)
-    mov $7, %ecx
+    mov seven(%rip), %ecx // a renamer might fold a small constant into the additions that are our clock
     .irp r, eax, edx, ebx, edi, r8d, r9d, r10d, r11d
     mov $12345, %\r
     .endr
@@ -48,6 +47,7 @@ enter_kernel:
     .balign 8
 near_one: .double 1.0000000001
 near_one_single: .float 1.0000001
+seven: .long 7
     .popsection
 
 // One chain through \d, and then many side by side.
@@ -146,6 +146,8 @@ near_one_single: .float 1.0000001
     REPEAT throughput/from_vector, 30, 2, "movq %xmm15, %r8; movq %xmm15, %r9"
 
     REPEAT latency/load, 48, 1, "mov (%rsi), %rsi"
+    REPEAT latency/indexed_load, 48, 1, "mov (%rsi, %r12), %rsi"
+    REPEAT latency/line_crossing, 16, 3, "and %r12, %r8; add %r14, %r8; mov 60(%r8), %r8"
     REPEAT latency/vector_load, 24, 2, "movq (%rsi), %xmm0; movq %xmm0, %rsi"
     BEGIN throughput/load, 64, 64
     .set at, 0

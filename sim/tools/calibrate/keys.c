@@ -22,6 +22,7 @@ static const struct key operations[] = {
     LATENCY(float_convert), LATENCY(vector_move), LATENCY(vector), LATENCY(permute), LATENCY(cross_lane),
     LATENCY(vector_complex), LATENCY(crypto),
     {"l1d.latency", "latency/load", .most = 400, .raises = {"l2.latency"}},
+    LATENCY(indexed_load), LATENCY(line_crossing),
 
     UNITS(fixed, "throughput/fixed"),
     UNITS(multiply, "throughput/multiply"),
@@ -104,11 +105,10 @@ static const struct key streams[] = {
 };
 
 static const struct key prediction[] = {
-    {"predictor.call_cycles", "branch/calls", .most = 16},
+    {"predictor.call_cycles", "branch/calls returns/6 returns/12", .most = 16},
     {"predictor.indirect_cycles", "indirect/1", .most = 16},
     {"core.mispredict_penalty", "branch/random", .most = 100},
     {"predictor.link_stack", "returns/*", LADDER_POWERS, .cautious = true},
-    {"latency.update", "branch/calls", .most = 3, .loose = true},
     {"predictor.entries", "direction/*", LADDER_POWERS, .loose = true, .patterns = true},
     {"predictor.history_bits", "direction/*", LADDER_SIZES, .loose = true, .patterns = true},
     {"predictor.target_history", "indirect/16", .loose = true},

@@ -212,6 +212,18 @@ static void hold_back(struct probe_report *report)
             target->held_back = (target->size + 1) % HELD_BACK_ONE_IN == 0;
 }
 
+// Most probes load words that never change. A core that renames or predicts those loads shows no cache in
+// them.
+static int32_t check_loads(const struct probe_report *report)
+{
+    const struct target *word = probe_report_find(report, "latency/load");
+    const struct target *ring = probe_report_find(report, "chase/4096");
+    if (word && ring && word->figure < ring->figure / 2)
+        return fail("its loads took %.1f cycles from one word but %.1f from a ring, so they bypassed the L1",
+                    word->figure, ring->figure);
+    return 0;
+}
+
 static int32_t read_body(struct probe_report *report, json_t *root)
 {
     json_t *probes = json_object_get(root, "probes"), *entry = NULL;
@@ -250,6 +262,8 @@ int32_t probe_report_read(struct probe_report *report, int32_t file, const char 
                       label, version, PROBE_VERSION);
     else if ((version < 1 && fail("it has no version")) || read_body(report, root))
         status = fail("%s is damaged: %s; run the probe again", label, failure());
+    else if (check_loads(report))
+        status = fail("%s cannot be fitted: %s; make it again with this pmusim's probe", label, failure());
     json_decref(root);
     if (status)
         probe_report_free(report);

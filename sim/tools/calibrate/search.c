@@ -44,13 +44,13 @@ static uint64_t value_of(const struct config *config, const char *name)
 // ---- Moving a key
 
 // Chips have a power of two of sets. Any other number would spare the model their conflicts, or add its own.
-static uint64_t ways_for(uint64_t blocks, uint64_t wanted)
+static uint64_t ways_for(uint64_t blocks, double wanted)
 {
     uint64_t best = 1;
     double least = INFINITY;
     for (uint64_t ways = 1; ways <= MAX_WAYS; ways++) {
         double distance =
-            fabs(log((double)ways / (double)wanted)) + (__builtin_popcountll(blocks / ways) > 1 ? 1 : 0);
+            fabs(log((double)ways / wanted)) + (__builtin_popcountll(blocks / ways) > 1 ? 1 : 0);
         if (blocks % ways == 0 && distance < least) {
             best = ways;
             least = distance;
@@ -59,15 +59,19 @@ static uint64_t ways_for(uint64_t blocks, uint64_t wanted)
     return best;
 }
 
+// Caches grow by ways about as often as by sets.
 static void choose_cache_ways(const struct cache_config *from, struct cache_config *cache, uint64_t line_size)
 {
-    cache->ways = cache->size == from->size ? from->ways : ways_for(cache->size / line_size, from->ways);
+    cache->ways = from->ways;
+    if (cache->size != from->size)
+        cache->ways = ways_for(cache->size / line_size,
+                               (double)from->ways * sqrt((double)cache->size / (double)from->size));
 }
 
 static void choose_tlb_ways(const struct tlb_config *from, struct tlb_config *tlb)
 {
     uint64_t wanted = from->ways == from->entries ? tlb->entries : from->ways;
-    tlb->ways = tlb->entries == from->entries ? from->ways : ways_for(tlb->entries, wanted);
+    tlb->ways = tlb->entries == from->entries ? from->ways : ways_for(tlb->entries, (double)wanted);
 }
 
 void choose_ways(const struct config *base, struct config *config)
@@ -434,6 +438,26 @@ static double unsteadiness(const struct selection *selection)
     return total;
 }
 
+// Whether a doubtful value suits the probes so much better than the base's that it should stay.
+static int32_t weigh_against_base(struct search *search, uint64_t inherited, double least_gain, bool *earned)
+{
+    const struct key *key = search->key;
+    double value = (double)search->rungs[search->start];
+    // A shared cache's knee moves about, but every size up to the base's speaks against that one.
+    if (key->at_knee) {
+        free(search->selection.targets);
+        search->selection = select_targets(&search->calibration->report, key->probes, false);
+        keep_sizes(&search->selection, fmin(value, (double)inherited), fmax(value, (double)inherited));
+    }
+    double costs[2] = {0};
+    int32_t status = compare_with(search, inherited, costs);
+    // The search has asked a loose key for its gain, but that may have gone with a key that was taken back.
+    *earned = costs[0] + costs[1] == 0 ||
+              (key->loose ? costs[0] < costs[1]
+                          : costs[0] + unsteadiness(&search->selection) <= (1 - least_gain) * costs[1]);
+    return status;
+}
+
 int32_t judge_key(struct calibration *calibration, const struct key *key, double least_gain)
 {
     struct search *search = open_search(calibration, key);
@@ -445,11 +469,9 @@ int32_t judge_key(struct calibration *calibration, const struct key *key, double
     if (status == 0 && !doubt)
         doubt = find_doubt(search, rungs);
     uint64_t inherited = value_of(&calibration->base, key->name);
-    double costs[2] = {0};
-    if (status == 0 && doubt && !key->loose && search->rungs[search->start] != inherited)
-        status = compare_with(search, inherited, costs);
-    bool compared = costs[0] + costs[1] > 0;
-    bool earned = !compared || costs[0] + unsteadiness(&search->selection) <= (1 - least_gain) * costs[1];
+    bool earned = true;
+    if (status == 0 && doubt && search->rungs[search->start] != inherited)
+        status = weigh_against_base(search, inherited, least_gain, &earned);
     close_search(search);
     if (doubt && (key->cautious || !earned))
         move_parameter(calibration, &calibration->fitted, key, inherited);

@@ -92,6 +92,46 @@ TEST(the_ways_into_and_out_of_the_vector_unit_are_told_apart)
     ck_assert_double_eq(value_of("chip.ini", "latency.to_vector"), 7);
 }
 
+// The first figure is too unsteady to move latency.store_forward, and the second is zen3's own.
+TEST(a_key_that_made_up_for_a_doubtful_one_goes_back_with_it)
+{
+    write_file("report.json", report);
+    shell_ok("jq '.probes = [.probes[2] + {name: \"forward/part\", cycles: 10}, "
+             ".probes[3] + {name: \"forward/vector\", cycles: 12}]' report.json | "
+             "pmusim calibrate --from - --base zen3 -o chip.ini");
+    ck_assert_double_eq(value_of("chip.ini", "latency.store_forward"), 6);
+    ck_assert_double_eq(value_of("chip.ini", "latency.vector_load"), 3);
+}
+
+// An Ice Lake's figures. A Zen adds a cycle for an index, and takes two over a call or a return.
+TEST(an_intel_core_keeps_none_of_a_zens_own_costs)
+{
+    fit_to("{\"latency/load\": 5, \"latency/indexed_load\": 5, \"latency/line_crossing\": 13, "
+           "\"branch/calls\": 14, \"returns/6\": 2.33, \"returns/12\": 2.17}");
+    ck_assert_str_eq(parameter("chip.ini", "latency.indexed_load"), "0 measured");
+    ck_assert_str_eq(parameter("chip.ini", "latency.line_crossing"), "6 measured"); // 13, less 5 and two ops
+    ck_assert_double_eq(value_of("chip.ini", "predictor.call_cycles"), 1);
+    ck_assert_double_eq(value_of("chip.ini", "latency.update"), 0);
+}
+
+// Likewise. Its L1 has 48 KiB in 12 ways, and other tenants left it about 6 MiB of the L3, now more and now
+// less.
+TEST(a_shared_cache_whose_knee_moves_is_not_taken_for_the_bases)
+{
+    write_file("report.json", report);
+    shell_ok("jq '.probes = ([[16, 5], [32, 5], [48, 5.04], [52, 13.6], [56, 14], [64, 14], [128, 14], "
+             "[256, 14], [1024, 19.3], [2048, 72], [3072, 81], [4096, 90], [4608, 96, 0.16], "
+             "[5120, 110, 0.43], [5632, 127, 0.6], [6144, 144, 1.04], [6656, 232, 0.33], [7168, 285], "
+             "[8192, 293], [12288, 316], [16384, 324], [24576, 326]] | map({name: \"chase/\\(.[0] * 1024)\", "
+             "cycles: .[1], spread: (.[2] // 0), samples: 9, enough: true})) + [.probes[3]]' report.json | "
+             "pmusim calibrate --from - --base zen3 -o chip.ini");
+    ck_assert_str_eq(parameter("chip.ini", "l1d.size"), "48K measured");
+    ck_assert_double_eq(value_of("chip.ini", "l1d.ways"), 12);
+    char *size =
+        shell_ok("sed -n '/^.l3/,/^$/s/^size = \\([0-9KM]*\\).*/\\1/p' chip.ini | numfmt --from=iec");
+    assert_near(strtod(size, NULL), 6 << 20, 1 << 20);
+}
+
 TEST(a_machine_whose_speed_drifted_gets_a_warning)
 {
     write_file("report.json", report);
@@ -148,6 +188,7 @@ static const struct {
     {"jq '.probes += .probes'", "is there twice"},
     {"jq '.probes[1].name = \"--help\"'", "probe 2 has no proper name"},
     {"jq '.probes[0] += {name: \"loop/0\", loop: [], landing: [1, 2]}'", "landings of loop/0"},
+    {"jq '.probes += [.probes[3] + {name: \"chase/4096\"}] | .probes[3].cycles = 1.1'", "bypassed the L1"},
     {"jq '.probes = []'", "no figure that can be used"},
     {"jq '.abi = \"ppc64le\" | .machine.pvr = 65536'", "no bundled CPU has the PMU of PVR 0x00010000"},
 };
