@@ -24,6 +24,28 @@
         jnz \miss
         .endm
 
+// As log_new_line(). It sets ZF and does nothing if that would fill the log.
+        .macro log_new_line kind
+        mov r10, [EXECUTOR + AT_LINE_LOG]
+        cmp dword ptr [r10 + IN_LOG_COUNT], THUNK_LOG_ENTRIES - 1
+        je 1f
+        push rax
+        push r11
+        and r11, -64
+        mov eax, r11d
+        shr eax, 3
+        and eax, (THUNK_FILTER_ENTRIES - 1) * 8
+        mov [r10 + rax + \kind * THUNK_FILTER_ENTRIES * 8], r11
+        or r11, \kind
+        mov eax, [r10 + IN_LOG_COUNT]
+        mov [r10 + 8 * rax + IN_LOG_LINES], r11
+        inc eax
+        mov [r10 + IN_LOG_COUNT], eax
+        pop r11
+        pop rax
+1:      ret
+        .endm
+
 // Turns r11 into the host's address. At `miss`, restore_address undoes what was done.
         .macro find_page cache, size, miss
         mov r10d, r11d
@@ -119,6 +141,10 @@ load_slowly:
         call_slowly AT_LOAD_SLOWLY
 store_slowly:
         call_slowly AT_STORE_SLOWLY
+log_loaded_line:
+        log_new_line 0
+log_stored_line:
+        log_new_line 1
 
         .irp size, 1, 2, 4, 8, 16, 32
         .balign 64
@@ -127,9 +153,12 @@ load_\size:
         jne 1f
         find_page AT_READABLE, \size, 2f
         ret
-1:      check_filter 0, load_slowly_\size
-        find_page AT_READABLE, \size, 2f
+1:      check_filter 0, 3f
+4:      find_page AT_READABLE, \size, 2f
         ret
+3:      call log_loaded_line
+        jnz 4b
+        jmp load_slowly_\size
 2:      restore_address AT_READABLE
 load_slowly_\size:
         mov r10d, \size
@@ -140,8 +169,11 @@ store_\size:
         cmp qword ptr [EXECUTOR + AT_LINE_LOG], 0
         jne 1f
         store \size, 2f
-1:      check_filter 1, store_slowly_\size
-        store \size, 2f
+1:      check_filter 1, 3f
+4:      store \size, 2f
+3:      call log_stored_line
+        jnz 4b
+        jmp store_slowly_\size
 2:      restore_address AT_WRITABLE
 store_slowly_\size:
         .if \size <= 8
