@@ -79,7 +79,7 @@ bool Pipeline::preview(const record *records, MemorySystem::Preview &hits, Finge
     uint64_t code = 0;
     summary.add(records->address, state_.fetch_line);
     for (const record *record = records; record != records + MAX_LOOKAHEAD; record++) {
-        __builtin_prefetch(likely++, 0, 0);
+        __builtin_prefetch(likely++);
         std::array<uint64_t, 2> fields; // NOLINT(*-member-init)
         static_assert(sizeof(fields) == sizeof(decoded));
         std::memcpy(fields.data(), &record->decoded, sizeof(fields));
