@@ -11,7 +11,8 @@ _Static_assert(offsetof(struct executor, next_store) == AT_NEXT_STORE &&
                    offsetof(struct executor, memory.readable) == AT_READABLE &&
                    offsetof(struct executor, memory.writable) == AT_WRITABLE &&
                    PAGE_CACHE_ENTRIES == THUNK_PAGES && LINE_FILTER_ENTRIES == THUNK_FILTER_ENTRIES &&
-                   LINE_LOG_ENTRIES == THUNK_LOG_ENTRIES && offsetof(struct line_log, lines) == IN_LOG_LINES &&
+                   LINE_LOG_ENTRIES == THUNK_LOG_ENTRIES &&
+                   offsetof(struct line_log, lines) == IN_LOG_LINES &&
                    offsetof(struct line_log, count) == IN_LOG_COUNT &&
                    offsetof(struct line_log, filter) == 0 && sizeof(struct logged_store) == 32,
                "thunks.S is out of date");

@@ -301,6 +301,18 @@ static int32_t try_rungs(struct search *search, const int32_t *rungs, size_t cou
     return 0;
 }
 
+// A long stride from a plateau may have passed over a dip, so this halves the way to where the cost rises.
+static int32_t find_edge(struct search *search, int32_t flat, int32_t risen)
+{
+    while (abs(risen - flat) > 1) {
+        int32_t middle = (flat + risen) / 2;
+        if (try_rungs(search, &middle, 1))
+            return -1;
+        *(search->costs[middle] <= search->costs[flat] + search->margin ? &flat : &risen) = middle;
+    }
+    return 0;
+}
+
 // Steps out each way by doubling strides until the cost rises, which also crosses a plateau.
 static int32_t look_around(struct search *search, int32_t centre)
 {
@@ -316,8 +328,12 @@ static int32_t look_around(struct search *search, int32_t centre)
             int32_t rung = rungs[side];
             if (!open[side])
                 continue;
-            open[side] = rung > 0 && rung < search->count - 1 && isfinite(search->costs[rung]) &&
-                         search->costs[rung] <= search->costs[last[side]] + search->margin;
+            bool rises = !isfinite(search->costs[rung]) ||
+                         search->costs[rung] > search->costs[last[side]] + search->margin;
+            bool was_flat = fabs(search->costs[last[side]] - search->costs[centre]) <= search->margin;
+            if (rises && was_flat && find_edge(search, last[side], rung))
+                return -1;
+            open[side] = rung > 0 && rung < search->count - 1 && !rises;
             last[side] = rung;
         }
     }

@@ -149,6 +149,16 @@ TEST(the_issue_queues_come_back_from_a_simulated_machine)
     ck_assert_str_eq(parameter("chip.ini", "core.vector_queue"), "36 measured");
 }
 
+// zen5 has 124 entries, and no probe can tell those from 60.
+TEST(a_value_far_beyond_a_plateau_is_found)
+{
+    shell_ok("pmusim run --cpu zen5 --set memory.miss_queue=9 --set l3.size=2M -- "
+             "$BUILD/probes/pmusim-probe-x86_64 --quick --largest 16 --only misses >report.json && "
+             "printf '[cpu]\\nbase = zen5\\n[l3]\\nsize = 2M\\n' >small.ini && "
+             "pmusim calibrate --from report.json --base small.ini -o chip.ini");
+    ck_assert_double_eq(value_of("chip.ini", "memory.miss_queue"), 9);
+}
+
 // One driver serves both.
 TEST_EACH(power10_and_power11_each_start_from_their_own_config, 2)
 {
