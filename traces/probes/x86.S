@@ -146,7 +146,7 @@ seven: .long 7
     REPEAT throughput/from_vector, 30, 2, "movq %xmm15, %r8; movq %xmm15, %r9"
 
     REPEAT latency/load, 48, 1, "mov (%rsi), %rsi"
-    REPEAT latency/indexed_load, 48, 1, "mov (%rsi, %r12), %rsi"
+    REPEAT latency/indexed_load, 48, 1, "mov (%rsi, %r12, 8), %rsi" // scaled, as in most code
     REPEAT latency/line_crossing, 16, 3, "and %r12, %r8; add %r14, %r8; mov 60(%r8), %r8"
     REPEAT latency/vector_load, 24, 2, "movq (%rsi), %xmm0; movq %xmm0, %rsi"
     BEGIN throughput/load, 64, 64
