@@ -43,12 +43,13 @@ TEST(only_what_the_report_determines_is_measured)
     assert_contains(read_file("chip.ini"), "The PMU stays that of zen2");
 }
 
-// Fits zen3 to these probes, which are jq's object of their cycles.
+// Fits zen3 to these probes, which are jq's object of their cycles, or of their cycles and spreads.
 static void fit_to(const char *cycles)
 {
     write_file("report.json", report);
-    shell_ok("jq '.probes = (%s | to_entries | map({name: .key, cycles: .value, spread: 0, samples: 9, "
-             "enough: true}))' report.json | pmusim calibrate --from - --base zen3 -o chip.ini",
+    shell_ok("jq '.probes = (%s | to_entries | map({name: .key} + ([.value] | flatten | {cycles: .[0], "
+             "spread: (.[1] // 0), samples: 9, enough: true})))' report.json | "
+             "pmusim calibrate --from - --base zen3 -o chip.ini",
              cycles);
 }
 
@@ -95,10 +96,7 @@ TEST(the_ways_into_and_out_of_the_vector_unit_are_told_apart)
 // The first figure is too unsteady to move latency.store_forward, and the second is zen3's own.
 TEST(a_key_that_made_up_for_a_doubtful_one_goes_back_with_it)
 {
-    write_file("report.json", report);
-    shell_ok("jq '.probes = [.probes[2] + {name: \"forward/part\", cycles: 10}, "
-             ".probes[3] + {name: \"forward/vector\", cycles: 12}]' report.json | "
-             "pmusim calibrate --from - --base zen3 -o chip.ini");
+    fit_to("{\"forward/part\": [10, 0.4], \"forward/vector\": 12}");
     ck_assert_double_eq(value_of("chip.ini", "latency.store_forward"), 6);
     ck_assert_double_eq(value_of("chip.ini", "latency.vector_load"), 3);
 }
@@ -118,17 +116,14 @@ TEST(an_intel_core_keeps_none_of_a_zens_own_costs)
 // less.
 TEST(a_shared_cache_whose_knee_moves_is_not_taken_for_the_bases)
 {
-    write_file("report.json", report);
-    shell_ok("jq '.probes = ([[16, 5], [32, 5], [48, 5.04], [52, 13.6], [56, 14], [64, 14], [128, 14], "
-             "[256, 14], [1024, 19.3], [2048, 72], [3072, 81], [4096, 90], [4608, 96, 0.16], "
-             "[5120, 110, 0.43], [5632, 127, 0.6], [6144, 144, 1.04], [6656, 232, 0.33], [7168, 285], "
-             "[8192, 293], [12288, 316], [16384, 324], [24576, 326]] | map({name: \"chase/\\(.[0] * 1024)\", "
-             "cycles: .[1], spread: (.[2] // 0), samples: 9, enough: true})) + [.probes[3]]' report.json | "
-             "pmusim calibrate --from - --base zen3 -o chip.ini");
+    fit_to("[[16, 5], [32, 5], [48, 5.04], [52, 13.6], [56, 14], [64, 14], [128, 14], [256, 14], "
+           "[1024, 19.3], [2048, 72], [3072, 81], [4096, 90], [4608, 96, 0.16], [5120, 110, 0.43], "
+           "[5632, 127, 0.6], [6144, 144, 1.04], [6656, 232, 0.33], [7168, 285], [8192, 293], [12288, 316], "
+           "[16384, 324], [24576, 326]] | map({\"chase/\\(.[0] * 1024)\": .[1:]}) | "
+           "add + {\"latency/load\": 5.01}");
     ck_assert_str_eq(parameter("chip.ini", "l1d.size"), "48K measured");
     ck_assert_double_eq(value_of("chip.ini", "l1d.ways"), 12);
-    char *size =
-        shell_ok("sed -n '/^.l3/,/^$/s/^size = \\([0-9KM]*\\).*/\\1/p' chip.ini | numfmt --from=iec");
+    char *size = shell_ok("echo %s | numfmt --from=iec", parameter("chip.ini", "l3.size"));
     assert_near(strtod(size, NULL), 6 << 20, 1 << 20);
 }
 
