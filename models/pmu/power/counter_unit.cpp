@@ -163,12 +163,6 @@ void CounterUnit::write_mmcr0(uint64_t value)
     listener_.mmcr0_written();
 }
 
-void CounterUnit::set_mmcra(uint64_t mmcra)
-{
-    selectors_.mmcra = mmcra;
-    select_events();
-}
-
 void CounterUnit::write_counter(Counter &counter, uint32_t value)
 {
     if (counter.limited)

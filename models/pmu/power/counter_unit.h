@@ -31,7 +31,6 @@ public:
     moment next_change(const span &span);
     void observe(const span &span);
 
-    void set_mmcra(uint64_t mmcra);
     uint64_t mmcr0() const { return selectors_.mmcr0; }
     bool is_armed() const { return (selectors_.mmcr0 & MMCR0_PMXE) != 0; }
 

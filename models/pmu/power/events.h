@@ -18,7 +18,7 @@ struct power_event {
 };
 
 struct power_selectors {
-    uint64_t mmcr0, mmcr1, mmcr2, mmcr3, mmcra;
+    uint64_t mmcr0, mmcr1, mmcr2, mmcr3;
 };
 
 // The modelled events of a generation.

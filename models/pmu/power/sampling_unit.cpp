@@ -295,7 +295,6 @@ void SamplingUnit::write_mmcra(uint64_t value)
         threshold = field_get(compare, {0, mantissa_bits}) << (2 * (compare >> mantissa_bits));
     }
     tagger.configure(is_marking() ? eligible : 0, threshold);
-    counters_.set_mmcra(value);
 }
 
 std::optional<uint64_t> SamplingUnit::peek(uint32_t number) const

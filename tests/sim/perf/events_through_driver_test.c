@@ -76,7 +76,7 @@ static struct signal_choice counted_by(struct driver_event *event)
 {
     const uint64_t *registers = bench->registers;
     struct power_selectors selectors = {registers[MMCR0], registers[MMCR1], registers[MMCR2],
-                                        registers[MMCR3], registers[MMCRA]};
+                                        registers[MMCR3]};
     uint64_t pmc = driver_event_get(bench->driver, event, DRIVER_FIELD_COUNTER);
     return power_decode_selectors(&config.chip, &selectors, (uint32_t)pmc);
 }
