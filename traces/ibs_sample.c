@@ -260,7 +260,6 @@ int32_t ibs_sample_decode(struct ibs_sample *sample, enum ibs_engine engine, uin
 {
     struct decoder in = {.sample = sample,
                          .has_errata = family == ZEN3_FAMILY && model <= LAST_MODEL_WITH_ERRATA};
-    sample->engine = engine;
     sample->field_count = 0;
     if (raw_size < sizeof in.capabilities)
         return -EBADMSG;

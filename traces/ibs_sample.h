@@ -25,7 +25,6 @@ struct ibs_field {
 
 // A field that is not valid, that the CPU lacks or that an erratum spoils is left out.
 struct ibs_sample {
-    enum ibs_engine engine;
     struct ibs_field fields[IBS_SAMPLE_MAX_FIELDS];
     size_t field_count;
 };

@@ -97,8 +97,7 @@ static void inherit(struct config *config, const struct parameter *parameter)
     parameter_store(config, parameter, parameter_value(config, general),
                     (struct config_origin){.place = format_text("%s", from->place),
                                            .layer = from->layer,
-                                           .source = format_text("as %s", general->name),
-                                           .inherited = true});
+                                           .source = format_text("as %s", general->name)});
 }
 
 // Leaves exactly the parameters of the chosen PMU with a value. cpu.pmu is the first row, so it is known to

@@ -36,7 +36,6 @@ struct config_origin {
     uint32_t layer; // an earlier layer wins
     enum provenance provenance;
     char *source;
-    bool inherited; // from the key that it refines
 };
 
 enum {

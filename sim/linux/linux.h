@@ -118,7 +118,6 @@ struct linux_ending {
     int32_t status; // the exit status, or 128 + signal
     int32_t signal; // or 0
     bool faulted;   // the signal came from linux_fault; then the rest is set
-    struct linux_task_id task;
     uint64_t pc;
     uint64_t fault_address;
 };

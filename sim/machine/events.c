@@ -65,9 +65,8 @@ static int32_t explain_refusal(struct session *session, const struct session_eve
                     "put it in a "
                     "group of its own",
                     event->parsed->group, cpu, event->name, reason);
-    struct refusal refusal = {
-        &session->config,       event->name, error, reason, REFUSED_BRANCHES, &request->attr,
-        session->machine.driver};
+    struct refusal refusal = {&session->config, event->name,    reason,
+                              REFUSED_BRANCHES, &request->attr, session->machine.driver};
     less.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
     less.attr.branch_sample_type = 0;
     if (!request->attr.branch_sample_type || !opens(session, less)) {

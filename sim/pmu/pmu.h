@@ -31,8 +31,7 @@ struct driver_choice {
 struct refusal {
     const struct config *config;
     const char *event;
-    int32_t error;
-    const char *reason; // the error, in words
+    const char *reason; // the errno, in words
     enum {
         REFUSED_BRANCHES,  // it opens without a branch stack
         REFUSED_PRIVILEGE, // it opens without its exclude_* bits too

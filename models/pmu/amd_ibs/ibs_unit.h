@@ -38,7 +38,6 @@ protected:
     void start(enum signal counted, uint64_t count, uint64_t limit);
     void stop();
 
-    Phase phase() const { return phase_; }
     uint64_t count() const { return count_; }
     uint64_t tags() const { return tags_; } // keys the random choices
     uint64_t physical(uint64_t address) const;

@@ -239,7 +239,6 @@ static void die(struct task *task, const struct signal_info *info)
     struct linux_system *system = task->system;
     if (task->process->pid == FIRST_PID && SIGNAL_BIT(info->number) & FAULT_SIGNALS && info->code > 0) {
         system->ending.faulted = true;
-        system->ending.task = task_id(task);
         system->ending.pc = executor_get(task->process->space->executor, REGISTER_PC);
         system->ending.fault_address = info->value;
     }
