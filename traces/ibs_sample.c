@@ -228,8 +228,10 @@ static bool decode_op_access(struct decoder *in)
 
 static bool is_set(const struct decoder *in, const char *name)
 {
-    const struct ibs_field *field = ibs_sample_field(in->sample, name);
-    return field && field->value;
+    for (size_t i = 0; i < in->sample->field_count; i++)
+        if (!strcmp(in->sample->fields[i].name, name))
+            return in->sample->fields[i].value;
+    return false;
 }
 
 static void decode_op(struct decoder *in)
@@ -273,14 +275,6 @@ int32_t ibs_sample_decode(struct ibs_sample *sample, enum ibs_engine engine, uin
     else
         decode_op(&in);
     return 0;
-}
-
-const struct ibs_field *ibs_sample_field(const struct ibs_sample *sample, const char *name)
-{
-    for (size_t i = 0; i < sample->field_count; i++)
-        if (!strcmp(sample->fields[i].name, name))
-            return &sample->fields[i];
-    return NULL;
 }
 
 void ibs_sample_print(const struct ibs_sample *sample, FILE *stream)

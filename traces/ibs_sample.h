@@ -34,8 +34,5 @@ struct ibs_sample {
 int32_t ibs_sample_decode(struct ibs_sample *sample, enum ibs_engine engine, uint32_t family, uint32_t model,
                           const void *raw, size_t raw_size);
 
-// NULL if the field was left out.
-const struct ibs_field *ibs_sample_field(const struct ibs_sample *sample, const char *name);
-
 // Prints one indented line for each register, as "  op_data: CompToRetCtr=2 TagToRetCtr=11 ...".
 void ibs_sample_print(const struct ibs_sample *sample, FILE *stream);

@@ -38,7 +38,9 @@ static void end_access(const struct driver_link *link)
         chip_set_privilege(cpu->chip, cpu->kernel.privilege);
 }
 
-void driver_link_note(const struct driver_link *link, const char *format, ...)
+// Adds a line to the trace.
+__attribute__((format(printf, 2, 3))) static void driver_link_note(const struct driver_link *link,
+                                                                   const char *format, ...)
 {
     if (!link->trace)
         return;
@@ -71,7 +73,7 @@ static void note_interrupt(const struct driver_link *link, uint64_t nip)
     free(line);
 }
 
-void driver_link_complain(struct driver_link *link, const char *complaint)
+static void driver_link_complain(struct driver_link *link, const char *complaint)
 {
     driver_link_note(link, "driver: %s", complaint);
     if (link->complaints++)

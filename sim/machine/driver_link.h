@@ -24,10 +24,5 @@ void driver_link_free(struct driver_link *link);
 // With its context and its functions set.
 struct cpu_host driver_link_cpu_host(struct driver_link *link);
 
-// Adds a line to the trace.
-__attribute__((format(printf, 2, 3))) void driver_link_note(const struct driver_link *link,
-                                                            const char *format, ...);
-void driver_link_complain(struct driver_link *link, const char *complaint);
-
 // For a branch stage; `context` is the link.
 bool driver_link_read_word(void *context, uint64_t address, uint32_t *word);

@@ -23,7 +23,7 @@ enum {
     POOL_SIZE = 4096
 };
 
-uint64_t random_word(void)
+static uint64_t random_word(void)
 {
     return (uint64_t)mrand48() << 32 ^ (uint32_t)mrand48();
 }

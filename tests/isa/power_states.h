@@ -20,7 +20,6 @@ struct power_state {
     uint8_t memory[WINDOW_SIZE];
 };
 
-uint64_t random_word(void);
 uint64_t with_field(uint64_t encoding, uint32_t first, uint32_t last, uint32_t value);
 
 // Any valid form. One in three has a source that is also its target.

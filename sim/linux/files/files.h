@@ -101,10 +101,6 @@ void locks_release(struct inode *inode, const void *owner);
 int64_t terminal_ioctl(struct open_file *file, struct task *task, uint32_t request, uint64_t argument);
 void terminal_restore(struct linux_system *system);
 
-// What a guest may know of a file: nothing in it comes from the host but type, permissions, size, links, and
-// the date of a file that no guest has written.
-int32_t file_status(const struct open_file *file, struct stat *status);
-int32_t host_path_status(struct linux_system *system, const char *host_path, struct stat *status);
 struct stat simulated_status(mode_t mode, uint64_t number);
 uint64_t path_number(const char *path); // an inode number for a file that the host does not have
 

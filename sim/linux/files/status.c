@@ -87,6 +87,8 @@ struct stat simulated_status(mode_t mode, uint64_t number)
     return status;
 }
 
+// What a guest may know of a file: nothing in it comes from the host but type, permissions, size, links, and
+// the date of a file that no guest has written.
 static void hide_host(struct linux_system *system, struct stat *status)
 {
     const struct stat host = *status;
@@ -106,7 +108,7 @@ static void hide_host(struct linux_system *system, struct stat *status)
         set_dates(status, host.st_mtim);
 }
 
-int32_t file_status(const struct open_file *file, struct stat *status)
+static int32_t file_status(const struct open_file *file, struct stat *status)
 {
     if (file->inode && file->host >= 0) {
         if (fstat(file->host, status) < 0)
@@ -118,7 +120,7 @@ int32_t file_status(const struct open_file *file, struct stat *status)
     return 0;
 }
 
-int32_t host_path_status(struct linux_system *system, const char *host_path, struct stat *status)
+static int32_t host_path_status(struct linux_system *system, const char *host_path, struct stat *status)
 {
     if (lstat(host_path, status) < 0)
         return -errno;

@@ -89,8 +89,6 @@ void window_attach(struct window *window, struct session *session, const struct 
 int32_t window_finish(struct window *window);
 void window_free(struct window *window); // accepts a zeroed one
 
-// "trigger"; "SIAR" or "tagged"; "NIP".
-const char *window_role_name(const struct window *window, enum role role);
 // The row's roles, and what befell it, with commas between. The caller frees the text.
 char *window_row_notes(const struct window *window, const struct window_row *row);
 

@@ -15,7 +15,7 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-const char *window_role_name(const struct window *window, enum role role)
+static const char *window_role_name(const struct window *window, enum role role)
 {
     return role == ROLE_TRIGGER ? "trigger" : role == ROLE_NIP ? "NIP" : window->view->name;
 }
