@@ -13,6 +13,13 @@ struct call_entry {
     static int64_t name(__attribute__((unused)) struct task *task,                                           \
                         __attribute__((unused)) const uint64_t *arguments)
 
+// Defines a call as a more general one with these arguments. Those left out are 0.
+#define CALL_AS(name, general, ...)                                                                          \
+    SYSTEM_CALL_HANDLER(name)                                                                                \
+    {                                                                                                        \
+        return general(task, (uint64_t[6]){__VA_ARGS__});                                                    \
+    }
+
 extern const struct call_entry descriptor_calls[], transfer_calls[], status_calls[], path_calls[],
     lock_calls[], folder_calls[], pipe_calls[], poll_calls[], epoll_calls[], event_calls[], memory_calls[],
     process_calls[], identity_calls[], futex_calls[], signal_calls[], clock_calls[], timer_calls[],

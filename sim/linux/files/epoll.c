@@ -80,10 +80,7 @@ SYSTEM_CALL_HANDLER(sys_epoll_create1)
     return descriptor_install(task, file, 0, arguments[0] & EPOLL_CLOEXEC);
 }
 
-SYSTEM_CALL_HANDLER(sys_epoll_create)
-{
-    return sys_epoll_create1(task, (uint64_t[]){0});
-}
+CALL_AS(sys_epoll_create, sys_epoll_create1, 0)
 
 SYSTEM_CALL_HANDLER(sys_epoll_ctl)
 {

@@ -112,10 +112,7 @@ SYSTEM_CALL_HANDLER(sys_timerfd_gettime)
     return timer_exchange(task, &((struct counter *)file->state)->timer, TIMESPEC, false, 0, arguments[1]);
 }
 
-SYSTEM_CALL_HANDLER(sys_eventfd)
-{
-    return sys_eventfd2(task, (uint64_t[]){arguments[0], 0});
-}
+CALL_AS(sys_eventfd, sys_eventfd2, arguments[0], 0)
 
 const struct call_entry event_calls[] = {
     {"eventfd", sys_eventfd},

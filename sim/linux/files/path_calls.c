@@ -9,13 +9,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-// Defines an older call as a newer one with these arguments.
-#define CALL_AS(name, newer, ...)                                                                            \
-    SYSTEM_CALL_HANDLER(name)                                                                                \
-    {                                                                                                        \
-        return newer(task, (uint64_t[6]){__VA_ARGS__});                                                      \
-    }
-
 SYSTEM_CALL_HANDLER(sys_openat)
 {
     int32_t flags = open_flags_from_guest(task, arguments[2]);
@@ -228,7 +221,6 @@ SYSTEM_CALL_HANDLER(sys_umask)
     return old;
 }
 
-// clang-format off
 CALL_AS(sys_open, sys_openat, CURRENT_FOLDER, arguments[0], arguments[1], arguments[2])
 CALL_AS(sys_creat, sys_openat, CURRENT_FOLDER, arguments[0], O_CREAT | O_WRONLY | O_TRUNC, arguments[1])
 CALL_AS(sys_readlink, sys_readlinkat, CURRENT_FOLDER, arguments[0], arguments[1], arguments[2])
@@ -243,9 +235,9 @@ CALL_AS(sys_link, sys_linkat, CURRENT_FOLDER, arguments[0], CURRENT_FOLDER, argu
 CALL_AS(sys_chmod, sys_fchmodat, CURRENT_FOLDER, arguments[0], arguments[1])
 CALL_AS(sys_fchmod, sys_fchmodat, arguments[0], 0, arguments[1])
 CALL_AS(sys_chown, sys_fchownat, CURRENT_FOLDER, arguments[0], arguments[1], arguments[2])
-CALL_AS(sys_lchown, sys_fchownat, CURRENT_FOLDER, arguments[0], arguments[1], arguments[2], AT_SYMLINK_NOFOLLOW)
+CALL_AS(sys_lchown, sys_fchownat, CURRENT_FOLDER, arguments[0], arguments[1], arguments[2],
+        AT_SYMLINK_NOFOLLOW)
 CALL_AS(sys_fchown, sys_fchownat, arguments[0], 0, arguments[1], arguments[2])
-// clang-format on
 
 const struct call_entry path_calls[] = {
     {"openat", sys_openat},

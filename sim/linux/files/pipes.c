@@ -154,9 +154,6 @@ SYSTEM_CALL_HANDLER(sys_pipe2)
     return descriptor_install_pair(task, ends, flags & O_CLOEXEC, arguments[0]);
 }
 
-SYSTEM_CALL_HANDLER(sys_pipe)
-{
-    return sys_pipe2(task, (uint64_t[]){arguments[0], 0});
-}
+CALL_AS(sys_pipe, sys_pipe2, arguments[0], 0)
 
 const struct call_entry pipe_calls[] = {{"pipe2", sys_pipe2}, {"pipe", sys_pipe}, {0}};

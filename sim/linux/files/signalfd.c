@@ -74,9 +74,6 @@ SYSTEM_CALL_HANDLER(sys_signalfd4)
     return creates ? descriptor_install(task, file, 0, flags & O_CLOEXEC) : (int32_t)arguments[0];
 }
 
-SYSTEM_CALL_HANDLER(sys_signalfd)
-{
-    return sys_signalfd4(task, (uint64_t[]){arguments[0], arguments[1], arguments[2], 0});
-}
+CALL_AS(sys_signalfd, sys_signalfd4, arguments[0], arguments[1], arguments[2], 0)
 
 const struct call_entry signalfd_calls[] = {{"signalfd4", sys_signalfd4}, {"signalfd", sys_signalfd}, {0}};

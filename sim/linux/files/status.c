@@ -158,16 +158,8 @@ SYSTEM_CALL_HANDLER(sys_statx)
     return result < 0 ? result : write_statx(task, arguments[4], &status);
 }
 
-SYSTEM_CALL_HANDLER(sys_stat)
-{
-    return sys_newfstatat(task, (uint64_t[]){CURRENT_FOLDER, arguments[0], arguments[1], 0});
-}
-
-SYSTEM_CALL_HANDLER(sys_lstat)
-{
-    return sys_newfstatat(task,
-                          (uint64_t[]){CURRENT_FOLDER, arguments[0], arguments[1], AT_SYMLINK_NOFOLLOW});
-}
+CALL_AS(sys_stat, sys_newfstatat, CURRENT_FOLDER, arguments[0], arguments[1], 0)
+CALL_AS(sys_lstat, sys_newfstatat, CURRENT_FOLDER, arguments[0], arguments[1], AT_SYMLINK_NOFOLLOW)
 
 SYSTEM_CALL_HANDLER(sys_fstat)
 {
@@ -189,15 +181,8 @@ SYSTEM_CALL_HANDLER(sys_faccessat2)
     return path_status(task, &path, &status);
 }
 
-SYSTEM_CALL_HANDLER(sys_faccessat)
-{
-    return sys_faccessat2(task, (uint64_t[]){arguments[0], arguments[1], arguments[2], 0});
-}
-
-SYSTEM_CALL_HANDLER(sys_access)
-{
-    return sys_faccessat2(task, (uint64_t[]){CURRENT_FOLDER, arguments[0], arguments[1], 0});
-}
+CALL_AS(sys_faccessat, sys_faccessat2, arguments[0], arguments[1], arguments[2], 0)
+CALL_AS(sys_access, sys_faccessat2, CURRENT_FOLDER, arguments[0], arguments[1], 0)
 
 static uint64_t file_system_type(const char *guest_path, mode_t type)
 {
@@ -246,15 +231,8 @@ SYSTEM_CALL_HANDLER(sys_fstatfs)
 }
 
 // POWER's C library uses these two, which pass the structure's size first.
-SYSTEM_CALL_HANDLER(sys_statfs64)
-{
-    return sys_statfs(task, (uint64_t[]){arguments[0], arguments[2]});
-}
-
-SYSTEM_CALL_HANDLER(sys_fstatfs64)
-{
-    return sys_fstatfs(task, (uint64_t[]){arguments[0], arguments[2]});
-}
+CALL_AS(sys_statfs64, sys_statfs, arguments[0], arguments[2])
+CALL_AS(sys_fstatfs64, sys_fstatfs, arguments[0], arguments[2])
 
 SYSTEM_CALL_HANDLER(no_attributes)
 {

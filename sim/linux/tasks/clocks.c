@@ -63,10 +63,7 @@ SYSTEM_CALL_HANDLER(sys_clock_nanosleep)
     return WAIT_INTERRUPTIBLE;
 }
 
-SYSTEM_CALL_HANDLER(sys_nanosleep)
-{
-    return sys_clock_nanosleep(task, (uint64_t[]){CLOCK_MONOTONIC, 0, arguments[0], arguments[1]});
-}
+CALL_AS(sys_nanosleep, sys_clock_nanosleep, CLOCK_MONOTONIC, 0, arguments[0], arguments[1])
 
 const struct call_entry clock_calls[] = {
     {"clock_gettime", sys_clock_gettime},

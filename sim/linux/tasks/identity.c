@@ -162,15 +162,8 @@ SYSTEM_CALL_HANDLER(sys_prlimit)
     return 0;
 }
 
-SYSTEM_CALL_HANDLER(sys_getrlimit)
-{
-    return sys_prlimit(task, (uint64_t[]){0, arguments[0], 0, arguments[1]});
-}
-
-SYSTEM_CALL_HANDLER(sys_setrlimit)
-{
-    return sys_prlimit(task, (uint64_t[]){0, arguments[0], arguments[1], 0});
-}
+CALL_AS(sys_getrlimit, sys_prlimit, 0, arguments[0], 0, arguments[1])
+CALL_AS(sys_setrlimit, sys_prlimit, 0, arguments[0], arguments[1], 0)
 
 void task_rename(struct task *task, const char *name, size_t size)
 {

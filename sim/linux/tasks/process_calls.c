@@ -172,10 +172,7 @@ SYSTEM_CALL_HANDLER(sys_execveat)
     return result;
 }
 
-SYSTEM_CALL_HANDLER(sys_execve)
-{
-    return sys_execveat(task, (uint64_t[]){(uint64_t)AT_FDCWD, arguments[0], arguments[1], arguments[2]});
-}
+CALL_AS(sys_execve, sys_execveat, (uint64_t)AT_FDCWD, arguments[0], arguments[1], arguments[2])
 
 SYSTEM_CALL_HANDLER(sys_exit)
 {
@@ -240,10 +237,7 @@ SYSTEM_CALL_HANDLER(sys_wait4)
                : pid;
 }
 
-SYSTEM_CALL_HANDLER(sys_waitpid)
-{
-    return sys_wait4(task, (uint64_t[]){arguments[0], arguments[1], arguments[2], 0});
-}
+CALL_AS(sys_waitpid, sys_wait4, arguments[0], arguments[1], arguments[2], 0)
 
 SYSTEM_CALL_HANDLER(sys_waitid)
 {

@@ -148,10 +148,7 @@ SYSTEM_CALL_HANDLER(sys_tgkill)
     return send_to_task(task, (int32_t)arguments[0], (int32_t)arguments[1], &info);
 }
 
-SYSTEM_CALL_HANDLER(sys_tkill)
-{
-    return sys_tgkill(task, (uint64_t[]){0, arguments[0], arguments[1]});
-}
+CALL_AS(sys_tkill, sys_tgkill, 0, arguments[0], arguments[1])
 
 static int32_t read_queued(struct task *task, uint64_t number, uint64_t address, struct signal_info *info)
 {

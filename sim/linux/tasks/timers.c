@@ -176,10 +176,7 @@ SYSTEM_CALL_HANDLER(sys_setitimer)
     return timer ? timer_exchange(task, timer, TIMEVAL, false, arguments[1], arguments[2]) : -EINVAL;
 }
 
-SYSTEM_CALL_HANDLER(sys_getitimer)
-{
-    return sys_setitimer(task, (uint64_t[]){arguments[0], 0, arguments[1]});
-}
+CALL_AS(sys_getitimer, sys_setitimer, arguments[0], 0, arguments[1])
 
 SYSTEM_CALL_HANDLER(sys_alarm)
 {
@@ -242,10 +239,7 @@ SYSTEM_CALL_HANDLER(sys_timer_settime)
                  : -EINVAL;
 }
 
-SYSTEM_CALL_HANDLER(sys_timer_gettime)
-{
-    return sys_timer_settime(task, (uint64_t[]){arguments[0], 0, 0, arguments[1]});
-}
+CALL_AS(sys_timer_gettime, sys_timer_settime, arguments[0], 0, 0, arguments[1])
 
 SYSTEM_CALL_HANDLER(sys_timer_getoverrun)
 {
