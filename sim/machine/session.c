@@ -58,11 +58,10 @@ static int32_t choose_measured_cpus(struct session *session)
 static int32_t load_filter(struct session *session)
 {
     struct recipe *recipe = &session->recipe;
-    if (!recipe->software_filter)
-        recipe->software_filter = recipe->kernel ? "none" : "builtin";
+    recipe->software_filter = branch_filter_name(recipe->software_filter, recipe->kernel);
     if (strcmp(recipe->software_filter, "builtin") == 0)
         session->filter.keeps = branch_filter_builtin;
-    else if (strcmp(recipe->software_filter, "none") != 0)
+    else if (branch_filter_is_file(recipe->software_filter))
         return branch_filter_load(&session->filter, recipe->software_filter);
     return 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -25,6 +26,12 @@ int32_t branch_filter_parse(const char *list, uint64_t *request);
 
 // The request as -j spells it. The caller frees the result.
 char *branch_filter_describe(uint64_t request);
+
+// What --sw-filter means when `chosen` may be NULL: a tree from --kernel gets "none", and ours "builtin".
+const char *branch_filter_name(const char *chosen, const char *kernel);
+
+// False for NULL, "builtin" and "none".
+bool branch_filter_is_file(const char *name);
 
 struct branch_filter {
     branch_filter_function *keeps;

@@ -82,6 +82,16 @@ static int32_t load(struct branch_filter *filter, const char *path, const char *
         "the filter file %s must define int " FUNCTION_NAME "(uint32_t instruction, uint64_t request)", path);
 }
 
+const char *branch_filter_name(const char *chosen, const char *kernel)
+{
+    return chosen ? chosen : kernel ? "none" : "builtin";
+}
+
+bool branch_filter_is_file(const char *name)
+{
+    return name && strcmp(name, "builtin") != 0 && strcmp(name, "none") != 0;
+}
+
 int32_t branch_filter_load(struct branch_filter *filter, const char *path)
 {
     *filter = (struct branch_filter){0};

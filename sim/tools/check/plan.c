@@ -45,7 +45,7 @@ static void add_option(struct words *words, const char *option, const char *valu
 
 static const char *software_filter(const struct check *check)
 {
-    return check->software_filter ? check->software_filter : check->kernel ? "none" : "builtin";
+    return branch_filter_name(check->software_filter, check->kernel);
 }
 
 static void add_own_run(struct words *words, const struct check *check)

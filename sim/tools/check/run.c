@@ -65,15 +65,9 @@ static int32_t build_driver(struct check *check, const struct check_job *job)
     return driver->hits ? 0 : -1;
 }
 
-static bool has_filter_file(const struct check *check)
-{
-    const char *name = check->software_filter;
-    return name && strcmp(name, "builtin") != 0 && strcmp(name, "none") != 0;
-}
-
 static int32_t build_all(struct check *check)
 {
-    if (has_filter_file(check)) {
+    if (branch_filter_is_file(check->software_filter)) {
         struct branch_filter filter;
         if (branch_filter_load(&filter, check->software_filter))
             return -1;
@@ -141,7 +135,8 @@ static int32_t work(void *context, size_t index, size_t slot)
     struct worker *worker = &run->workers[slot];
     const struct check_job *job = &check->jobs[index];
     const struct scenario *scenario = job->scenario;
-    if (has_filter_file(check) && (!job->cpu || (scenario->options && strstr(scenario->options, "-j "))))
+    if (branch_filter_is_file(check->software_filter) &&
+        (!job->cpu || (scenario->options && strstr(scenario->options, "-j "))))
         setrlimit(RLIMIT_CPU, &(struct rlimit){FILTER_CPU_SECONDS, FILTER_CPU_SECONDS + 1});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     alarm(check->program ? 0 : WALL_SECONDS);

@@ -135,7 +135,7 @@ static bool is_required(const struct trial *trial, uint64_t request)
 
 static bool has_software_stage(const struct recipe *recipe)
 {
-    return recipe->software_filter ? strcmp(recipe->software_filter, "none") != 0 : !recipe->kernel;
+    return strcmp(branch_filter_name(recipe->software_filter, recipe->kernel), "none") != 0;
 }
 
 static void judge_refusal(struct trial *trial, const struct recipe *recipe, uint32_t cpu)
