@@ -72,4 +72,6 @@ static inline enum cpu_architecture architecture_of_isa(enum isa isa)
     return isa == ISA_X86_64 ? ARCH_X86 : ARCH_POWER;
 }
 
+// Maps `room` bytes at `address`, with the code that the image has there. Returns 0 or a negative errno.
+int32_t kernel_image_load_text(const struct kernel_image *image, uint64_t address, uint64_t room);
 void kernel_image_free(struct kernel_image *image);

@@ -4,7 +4,6 @@
 #include "sim/base/error.h"
 #include "sim/base/resources.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,17 +13,6 @@ enum {
 };
 
 _Static_assert(CALL_ROUTINE_LINES >= MAX_SYSCALL_LINES, "a system call would run into the next one's lines");
-
-static int32_t load_text(const struct kernel_image *image, uint64_t address, uint64_t room)
-{
-    struct memory *memory = executor_memory(image->executor);
-    size_t size = 0;
-    const uint8_t *bytes = symbols_bytes_at(image->symbols, address, &size);
-    if (!bytes || size > room)
-        return -ENOEXEC;
-    int32_t error = memory_map(memory, address, room, MEMORY_READ | MEMORY_EXECUTE, NULL);
-    return error ? error : memory_load(memory, address, bytes, size);
-}
 
 uint64_t power_fault_size(const struct config *config)
 {
@@ -61,9 +49,9 @@ int32_t power_load_kernel(struct kernel_image *image, const struct config *confi
         return fail("the installation is incomplete: %s", failure());
     int32_t error = executor_open(ISA_POWER_LITTLE, 0, &image->executor);
     if (!error)
-        error = load_text(image, KERNEL_TEXT, KERNEL_TEXT_SIZE);
+        error = kernel_image_load_text(image, KERNEL_TEXT, KERNEL_TEXT_SIZE);
     if (!error)
-        error = load_text(image, HYPERVISOR_TEXT, HYPERVISOR_TEXT_SIZE);
+        error = kernel_image_load_text(image, HYPERVISOR_TEXT, HYPERVISOR_TEXT_SIZE);
     if (!error)
         error = load_data(image, config);
     return error ? fail("cannot load the guest kernel: %s", strerror(-error)) : 0;

@@ -4,7 +4,6 @@
 #include "sim/base/error.h"
 #include "sim/base/resources.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,18 +14,6 @@ enum {
 
 _Static_assert(X86_CALL_ROUTINE_LINES >= MAX_SYSCALL_LINES,
                "a system call would run into the next one's lines");
-
-static int32_t load_text(const struct kernel_image *image)
-{
-    struct memory *memory = executor_memory(image->executor);
-    size_t size = 0;
-    const uint8_t *bytes = symbols_bytes_at(image->symbols, X86_KERNEL_TEXT, &size);
-    if (!bytes || size > X86_KERNEL_TEXT_SIZE)
-        return -ENOEXEC;
-    int32_t error =
-        memory_map(memory, X86_KERNEL_TEXT, X86_KERNEL_TEXT_SIZE, MEMORY_READ | MEMORY_EXECUTE, NULL);
-    return error ? error : memory_load(memory, X86_KERNEL_TEXT, bytes, size);
-}
 
 static int32_t load_data(const struct kernel_image *image, const struct config *config)
 {
@@ -51,7 +38,7 @@ int32_t x86_load_kernel(struct kernel_image *image, const struct config *config)
         return fail("the installation is incomplete: %s", failure());
     int32_t error = executor_open(ISA_X86_64, &(struct x86_processor){0}, &image->executor);
     if (!error)
-        error = load_text(image);
+        error = kernel_image_load_text(image, X86_KERNEL_TEXT, X86_KERNEL_TEXT_SIZE);
     if (!error)
         error = load_data(image, config);
     return error ? fail("cannot load the guest kernel: %s", strerror(-error)) : 0;
