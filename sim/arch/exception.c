@@ -4,11 +4,7 @@
 #include "sim/truth/attribution.h"
 
 #include <signal.h>
-
-static uint64_t earlier(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
+#include <sys/param.h>
 
 static bool is_running(const struct cpu *cpu)
 {
@@ -38,8 +34,8 @@ uint64_t kernel_deadline(const struct cpu *cpu)
     // Timers fire on the way back to the program, so there is no need to stop for one before.
     uint64_t timer = kernel->privilege == PRIVILEGE_USER ? next_linux_timer(cpu) : NEVER;
     uint64_t slice = cpu->host->task_count > 1 && !kernel->preempt ? kernel->slice_end : NEVER;
-    uint64_t perf = earlier(cpu->perf.next_rotation, cpu->perf.next_clock_sample);
-    return earlier(earlier(kernel->next_tick, perf), earlier(timer, slice));
+    uint64_t perf = MIN(cpu->perf.next_rotation, cpu->perf.next_clock_sample);
+    return MIN(MIN(kernel->next_tick, perf), MIN(timer, slice));
 }
 
 static bool program_takes_alerts(const struct cpu *cpu)
@@ -152,7 +148,7 @@ static bool take_nmi_in_place(struct cpu *cpu, uint64_t until)
         return false;
     struct executor *task = linux_current_executor(cpu->host->system);
     bool in_program = task && (cpu->kernel.privilege == PRIVILEGE_USER || !runs_kernel_code(cpu));
-    chip_wait(cpu->chip, due - earlier(due, chip_cycle(cpu->chip)));
+    chip_wait(cpu->chip, due - MIN(due, chip_cycle(cpu->chip)));
     accept_pmu_interrupt(cpu, in_program ? task : cpu->kernel.image.executor,
                          in_program ? PRIVILEGE_USER : PRIVILEGE_KERNEL);
     run_pmu_handler(cpu);

@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 enum {
-    STATUS_REFUSED = 125
+    STATUS_REFUSED = 125,
+    STATUS_KILLED = 128, // plus the signal
 };
 
 // Records the message (what, where, and the way out) and returns -1. An argument may be failure().

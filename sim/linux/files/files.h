@@ -72,6 +72,7 @@ void file_notify(struct open_file *file, int32_t code);
 
 uint32_t file_poll(struct open_file *file, struct task *task);
 void file_free_state(struct open_file *file); // a close operation
+int64_t file_read_host(struct open_file *file, struct task *task, void *bytes, size_t size);
 
 // Takes over the caller's reference, even on failure. Returns the lowest free descriptor from `lowest` on.
 int32_t descriptor_install(struct task *task, struct open_file *file, uint32_t lowest, bool close_on_exec);

@@ -15,8 +15,8 @@
 #define RANDOM_DEVICE makedev(1, 8)
 #define URANDOM_DEVICE makedev(1, 9)
 
-static int64_t plain_read(struct open_file *file, __attribute__((unused)) struct task *task, void *bytes,
-                          size_t size)
+int64_t file_read_host(struct open_file *file, __attribute__((unused)) struct task *task, void *bytes,
+                       size_t size)
 {
     return host_result(read(file->host, bytes, size));
 }
@@ -50,7 +50,7 @@ static int32_t plain_map(struct open_file *file, __attribute__((unused)) struct 
 }
 
 static const struct file_operations plain_operations = {
-    .name = "file:[0]", .read = plain_read, .write = plain_write, .seek = plain_seek, .map = plain_map};
+    .name = "file:[0]", .read = file_read_host, .write = plain_write, .seek = plain_seek, .map = plain_map};
 
 static int64_t random_read(__attribute__((unused)) struct open_file *file, struct task *task, void *bytes,
                            size_t size)
@@ -113,7 +113,7 @@ static uint32_t terminal_poll(struct open_file *file, struct task *task)
 
 static int64_t terminal_read(struct open_file *file, struct task *task, void *bytes, size_t size)
 {
-    return terminal_poll(file, task) & POLLIN ? plain_read(file, task, bytes, size) : -EAGAIN;
+    return terminal_poll(file, task) & POLLIN ? file_read_host(file, task, bytes, size) : -EAGAIN;
 }
 
 static const struct file_operations terminal_operations = {.name = "/dev/tty",

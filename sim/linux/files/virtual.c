@@ -179,14 +179,8 @@ static int64_t name_write(struct open_file *file, struct task *task, const void 
     return (int64_t)size;
 }
 
-static int64_t name_read(struct open_file *file, __attribute__((unused)) struct task *task, void *bytes,
-                         size_t size)
-{
-    return host_result(read(file->host, bytes, size));
-}
-
 static const struct file_operations name_operations = {
-    .read = name_read, .write = name_write, .close = file_free_state};
+    .read = file_read_host, .write = name_write, .close = file_free_state};
 
 static int32_t open_name(struct task *task, const struct search *search, int32_t flags,
                          struct open_file **file)

@@ -180,14 +180,6 @@ void check_print_text(const struct check *check, FILE *stream)
 
 // ---- JSON
 
-static json_t *json_list(const char *const *texts)
-{
-    json_t *array = json_array();
-    for (; *texts; texts++)
-        json_array_append_new(array, json_text(*texts));
-    return array;
-}
-
 static json_t *json_drivers(const struct check *check)
 {
     json_t *drivers = json_object();
@@ -205,15 +197,15 @@ static json_t *json_recipe(const struct check *check)
 {
     char *required = branch_filter_describe(check->required);
     json_t *recipe = json_pack(
-        "{so so so so so ss sI so}", "cpus", json_list(check->cpus.count ? check->cpus.items : config_cpus),
-        "only", json_list(check->only.items), "kernel", json_text(check->kernel), "shim_include",
+        "{so so so so so ss sI so}", "cpus", json_texts(check->cpus.count ? check->cpus.items : config_cpus),
+        "only", json_texts(check->only.items), "kernel", json_text(check->kernel), "shim_include",
         json_text(check->shim_include), "sw_filter", json_text(check->software_filter), "require", required,
         "seed", (json_int_t)check->seed, "drivers", json_drivers(check));
     free(required);
     if (check->baseline)
         json_object_set_new(recipe, "baseline",
                             json_pack("{so so so}", "kernel", json_text(check->baseline->kernel), "patches",
-                                      json_list(check->patches), "drivers", json_drivers(check->baseline)));
+                                      json_texts(check->patches), "drivers", json_drivers(check->baseline)));
     return recipe;
 }
 

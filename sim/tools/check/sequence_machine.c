@@ -148,9 +148,7 @@ static struct chip *chip_of(const struct sequence *sequence)
 
 uint64_t sequence_register(const struct sequence *sequence, uint32_t number)
 {
-    uint64_t value = 0;
-    chip_peek_register(chip_of(sequence), number, &value);
-    return value;
+    return peek_register(chip_of(sequence), number);
 }
 
 static void refuse_register(struct sequence *sequence, uint32_t number)

@@ -40,9 +40,7 @@ void trial_fail(struct trial *trial, const char *subject, uint64_t address, cons
 
 uint64_t trial_register(const struct trial *trial, uint32_t number)
 {
-    uint64_t value = 0;
-    chip_peek_register(trial->session->machine.cpu->chip, number, &value);
-    return value;
+    return peek_register(trial->session->machine.cpu->chip, number);
 }
 
 static const char *mode_name(uint32_t mode)

@@ -21,7 +21,6 @@ enum {
     KEY_SAVE_REPORT,
     KEY_FIGURES,
     KEY_KERNEL,
-    STATUS_KILLED = 128,
 };
 
 enum {

@@ -5,10 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum {
-    STATUS_KILLED = 128
-};
-
 static void request_stop(int signal)
 {
     machine_stop_requested = signal;

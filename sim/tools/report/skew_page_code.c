@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 // These bound the page. A byte of text may take six when escaped, so a listed row with its source line
 // stays under 2 KB.
@@ -25,11 +26,6 @@ enum {
     SOURCE_TEXT_SIZE = 110,
     MAX_FILLED_GAP = 24, // bytes of instructions without events that are listed all the same
 };
-
-static size_t at_most(size_t count, size_t most)
-{
-    return count < most ? count : most;
-}
 
 void page_function_name(const struct skew_page *page, location where)
 {
@@ -108,7 +104,7 @@ static size_t count_notable(struct profile_table functions, size_t most)
 {
     const double least_share = 0.0005;
     size_t count = 0;
-    while (count < at_most(functions.count, most) &&
+    while (count < MIN(functions.count, most) &&
            (count < FEWEST_FUNCTIONS || functions.rows[count].rank >= least_share))
         count++;
     return count;
@@ -171,7 +167,7 @@ static void write_worst(const struct skew_page *page, struct profile_table instr
 {
     FILE *stream = page->stream;
     profile_sort(instructions, BY_ERROR);
-    struct profile_table worst = {instructions.rows, at_most(instructions.count, WORST_ROWS)};
+    struct profile_table worst = {instructions.rows, MIN(instructions.count, WORST_ROWS)};
     profile_sort(worst, BY_WEIGHT);
     double largest = worst.count ? worst.rows[0].rank : 0;
     profile_sort(worst, BY_ERROR);
@@ -357,7 +353,7 @@ static void write_edges(const struct skew_page *page, const struct tally *edges,
     page_source_headings(page);
     fputs("<th class=\"text\">seeming caller</th><th class=\"text\">function of the address</th></tr>\n",
           stream);
-    for (const struct tally_entry *edge = sorted; edge < sorted + at_most(edges->size, EDGE_ROWS); edge++) {
+    for (const struct tally_entry *edge = sorted; edge < sorted + MIN(edges->size, EDGE_ROWS); edge++) {
         fputs("<tr>", stream);
         for (size_t index = 0; index < page->count; index++)
             fprintf(stream, "<td>%" PRIu64 "</td>", tally_get(&by_source[index], edge->key, edge->subkey));
