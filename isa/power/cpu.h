@@ -17,6 +17,11 @@ static inline CPUPPCState *power_cpu(const struct executor *executor)
     return executor->cpu;
 }
 
+static inline uint64_t in_guest_order(const struct executor *executor, uint64_t value, uint32_t size)
+{
+    return executor->isa == ISA_POWER_BIG ? __builtin_bswap64(value) >> (64 - 8 * size) : value;
+}
+
 void power_set_vscr(CPUPPCState *cpu, uint32_t value);
 void power_set_fpscr(CPUPPCState *cpu, uint64_t fpscr);
 

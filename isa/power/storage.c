@@ -32,11 +32,6 @@ static uint32_t reservation_size(uint32_t word)
     return 1U << power;
 }
 
-static uint64_t in_guest_order(const struct executor *executor, uint64_t value, uint32_t size)
-{
-    return executor->isa == ISA_POWER_BIG ? __builtin_bswap64(value) >> (64 - 8 * size) : value;
-}
-
 // The register for the doubleword at `offset`. The even one of a pair is the more significant.
 static uint64_t *data_register(const struct executor *executor, uint32_t word, uint32_t size, uint32_t offset)
 {

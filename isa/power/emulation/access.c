@@ -8,11 +8,6 @@ static inline uint64_t effective_address(const CPUPPCState *cpu, const struct po
     return gpr_or_zero(cpu, operands->base) + gpr_or_zero(cpu, operands->index) + operands->displacement;
 }
 
-static inline uint64_t in_guest_order(const struct executor *executor, uint64_t value, uint32_t size)
-{
-    return executor->isa == ISA_POWER_BIG ? __builtin_bswap64(value) >> (64 - 8 * size) : value;
-}
-
 static inline uint64_t load_element(struct executor *executor, const struct power_operands *operands)
 {
     CPUPPCState *cpu = power_cpu(executor);
