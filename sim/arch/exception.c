@@ -323,8 +323,7 @@ void kernel_boot(struct cpu *cpu)
     kernel->returns[kernel->depth++] = (struct kernel_return){0, PRIVILEGE_USER, true};
     kernel->slice_end = cpu->config->kernel.time_slice;
     // The kernel was running before the program was.
-    if (cpu->arch->warm_caches)
-        cpu->arch->warm_caches(cpu);
+    cpu->arch->warm_caches(cpu);
     schedule_tick(cpu);
     kernel->idle = true;
 }

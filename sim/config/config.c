@@ -19,7 +19,7 @@ static int32_t read_bundled(struct config *config, const char *cpu, uint32_t lay
 {
     char *name = format_text("configs/%s.ini", cpu);
     char *path = resource_path(name);
-    int32_t status = path ? config_read_file(config, path, name, layer, base) : -1;
+    int32_t status = config_read_file(config, path, name, layer, base);
     free(path);
     free(name);
     return status;

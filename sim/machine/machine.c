@@ -42,7 +42,7 @@ static int32_t open_cpu(struct machine *machine, struct cpu *cpu)
     cpu->isa = machine->isa;
     cpu->arch = arch_of(config_architecture(cpu->config));
     cpu->host = &machine->host;
-    if (cpu->arch->load_kernel && cpu->arch->load_kernel(&cpu->kernel.image, cpu->config))
+    if (cpu->arch->load_kernel(&cpu->kernel.image, cpu->config))
         return -1;
     return open_chip(machine, cpu);
 }
@@ -105,8 +105,7 @@ int32_t machine_resume(struct machine *machine, uint64_t cycle)
     struct cpu *cpu = machine->cpu;
     if (chip_cycle(cpu->chip) != machine->at_start.cycle)
         return fail("the driver takes another time to start");
-    if (cpu->arch->warm_caches)
-        cpu->arch->warm_caches(cpu);
+    cpu->arch->warm_caches(cpu);
     linux_protect_files(machine->system, false);
     cpu->perf.dormant = true;
     perf_switch_task(&cpu->perf, cpu->task->id, cpu->task->address_space);

@@ -111,8 +111,7 @@ void session_close(struct session *session)
     machine_close(&session->machine);
     host_files_free(session->host_files);
     output_file_discard(&session->driver_trace);
-    if (session->filter.library)
-        branch_filter_unload(&session->filter);
+    branch_filter_unload(&session->filter);
     free(session->estimates.events);
     free(session->events);
     event_list_free(&session->parsed);

@@ -75,11 +75,10 @@ int32_t guest_redirect_output(struct guest_event *event, struct guest_event *tar
     return 0;
 }
 
-static int32_t refuse_mapping(struct task *task, const char *what, int32_t error)
+static int32_t refuse_mapping(struct task *task, const char *what)
 {
-    warn_once(task->system, "mmap of a perf event: %s is not modelled; the program gets %s", what,
-              strerrorname_np(error));
-    return -error;
+    warn_once(task->system, "mmap of a perf event: %s is not modelled; the program gets EINVAL", what);
+    return -EINVAL;
 }
 
 static int32_t map_event(struct open_file *file, struct task *task, struct mapping *mapping)
@@ -90,13 +89,13 @@ static int32_t map_event(struct open_file *file, struct task *task, struct mappi
     if ((event->cpu < 0 && event->perf->attr.inherit) || !mapping->shared || data_size & (data_size - 1))
         return -EINVAL;
     if (mapping->offset)
-        return refuse_mapping(task, "the AUX area", EINVAL);
+        return refuse_mapping(task, "the AUX area");
     if (data_size / PAGE_BYTES > MAX_RING_PAGES)
         return -EPERM;
     if (own_ring(event->output))
         return event->output == event
                    ? (event->ring->size == data_size ? 0 : -EINVAL)
-                   : refuse_mapping(task, "mapping a ring through an event that borrows it", EINVAL);
+                   : refuse_mapping(task, "mapping a ring through an event that borrows it");
     event->ring = ring_create(page_size, data_size, &event->perf->attr, mapping->protection & PROT_WRITE,
                               task->system->abi->big_endian, &file->host);
     event->perf->mapped_by = event->ring ? task->process->pid : 0;

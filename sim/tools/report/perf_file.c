@@ -220,8 +220,6 @@ struct perf_file *perf_file_attach(struct session *session, FILE *stream, bool p
 
 int32_t perf_file_finish(struct perf_file *file)
 {
-    if (!file)
-        return 0;
     int32_t error = file->writer ? perf_data_finish(file->writer) : -ENOMEM;
     free(file->events);
     free(file->command_line);

@@ -9,5 +9,5 @@ struct perf_file;
 // Starts the file, and takes every record of the run to come.
 struct perf_file *perf_file_attach(struct session *session, FILE *stream, bool pipe_layout);
 
-// Completes the file and frees `file`, which may be NULL. Returns 0 or a negative errno.
+// Completes the file and frees `file`. Returns 0 or a negative errno.
 int32_t perf_file_finish(struct perf_file *file);
