@@ -204,7 +204,6 @@ static void print_cpu_times(FILE *stream, struct usage usage, uint64_t elapsed_n
             usage.system_ns / TICK_NS, (elapsed_ns - smaller(usage.cpu_ns, elapsed_ns)) / TICK_NS);
 }
 
-// Every task runs on the first CPU.
 static void print_system_stat(const struct task *task, FILE *stream)
 {
     const struct linux_system *system = task->system;

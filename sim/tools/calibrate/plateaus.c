@@ -1,6 +1,5 @@
 // A first guess at the caches, from the plateaus of the pointer chase. The search moves one key at a time,
 // and from far away it could take one level for another.
-#include "sim/base/error.h"
 #include "sim/tools/calibrate/calibrate.h"
 
 #include <math.h>

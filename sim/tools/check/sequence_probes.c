@@ -1,5 +1,4 @@
 // The steps that look at the machine, or tamper with it.
-#include "sim/base/error.h"
 #include "sim/tools/check/sequence.h"
 
 #include <errno.h>

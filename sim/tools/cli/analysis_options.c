@@ -1,5 +1,4 @@
 // The options that skew and sweep share, and record has not.
-#include "sim/base/error.h"
 #include "sim/tools/cli/options.h"
 #include "sim/truth/samplers/bank.h"
 

@@ -8,7 +8,7 @@
 
 extern const struct argp machine_options;  // --cpu, --set, --kernel and --shim-include
 extern const struct argp program_options;  // the other common options, and the program
-extern const struct argp event_options;    // -e
+extern const struct argp event_options;    // -e, -a and -C
 extern const struct argp sampling_options; // the other sampling options
 extern const struct argp analysis_options; // --sampler and --attribution
 extern const struct argp file_options;     // those that only shape perf.data

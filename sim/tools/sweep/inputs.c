@@ -1,5 +1,4 @@
 // Describes what decides a point's result, so that results of different runs are never mixed.
-#include "sim/base/error.h"
 #include "sim/base/resources.h"
 #include "sim/driver/driver.h"
 #include "sim/linux/linux.h"
