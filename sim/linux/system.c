@@ -69,8 +69,8 @@ static void set_variable(struct strings *environment, const char *setting)
 static int32_t start_program(struct task *task, const struct linux_options *options)
 {
     struct command command = {.shown_name = options->arguments[0]};
-    char *path = paths_name_program(task->system, options->arguments[0]);
-    strings_insert(&command.arguments, 0, path);
+    char *path = paths_name_program(task, options->arguments[0]);
+    strings_insert(&command.arguments, 0, *options->arguments[0] == '/' ? path : options->arguments[0]);
     for (const char *const *argument = options->arguments + 1; *argument; argument++)
         strings_insert(&command.arguments, command.arguments.count, *argument);
     for (const char *const *setting = fixed_environment; *setting; setting++)

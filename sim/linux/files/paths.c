@@ -63,23 +63,32 @@ const char *paths_sysroot(const struct linux_system *system)
     return *system->roots->sysroot ? system->roots->sysroot : "/";
 }
 
-char *paths_name_program(struct linux_system *system, const char *host_path)
-{
-    if (*host_path != '/')
-        return copy_text(host_path);
-    const char *name = basename(host_path);
-    char *folder = format_text("%.*s", (int32_t)(name - host_path), host_path);
-    system->roots->aliases[1] = (struct alias){"/.program", real_folder(folder)};
-    free(folder);
-    return format_text("/.program" ALIAS_LEVELS "/%s", name);
-}
-
 // What follows `folder` in `path`, or NULL if the path is not in it.
 static const char *below(const char *path, const char *folder)
 {
     size_t length = strlen(folder);
     return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]) ? path + length
                                                                                         : NULL;
+}
+
+// An absolute link can lead out, and /proc/self/exe would then name the folder as the host does.
+static bool stays_under_alias(struct task *task, const char *folder)
+{
+    struct path path;
+    const struct path_roots *roots = task->system->roots;
+    return roots->jail || path_resolve(task, AT_FDCWD, folder, 0, &path) < 0 ||
+           below(path.guest, roots->aliases[0].name);
+}
+
+char *paths_name_program(struct task *task, const char *host_path)
+{
+    const char *name = basename(host_path);
+    char *folder = format_text("%.*s", (int32_t)(name - host_path), host_path);
+    bool as_typed = *host_path != '/' && stays_under_alias(task, folder);
+    if (!as_typed)
+        task->system->roots->aliases[1] = (struct alias){"/.program", real_folder(folder)};
+    free(folder);
+    return as_typed ? copy_text(host_path) : format_text("/.program" ALIAS_LEVELS "/%s", name);
 }
 
 static bool is_simulated(const char *path)

@@ -24,8 +24,9 @@ int32_t paths_start(struct linux_system *system, const char *sysroot);
 void paths_stop(struct linux_system *system);
 const char *paths_sysroot(const struct linux_system *system);
 
-// The first program's name for the guest: as typed if relative, or else under an alias. The caller frees it.
-char *paths_name_program(struct linux_system *system, const char *host_path);
+// The first program's name for the guest: as typed, or under an alias if it would show where its folder is on
+// the host. The caller frees it.
+char *paths_name_program(struct task *task, const char *host_path);
 
 // Follows a name from the folder that a descriptor or AT_FDCWD gives. The last part need not exist. `flags`
 // may hold AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH.

@@ -51,6 +51,18 @@ TEST(the_folder_changes_no_report)
         ">&2");
 }
 
+// A static glibc reads /proc/self/exe.
+TEST(where_a_link_to_the_programs_folder_leads_changes_no_report)
+{
+    shell_ok("for folder in a a-much-longer-name; do mkdir -p $folder/real && cp $WORKLOADS/sprintf-rand "
+             "$folder/real &&"
+             "(cd $folder && ln -s \"$PWD/real\" link && pmusim record --truth truth -c 997 -- "
+             "link/sprintf-rand 40) || exit; done;"
+             "cmp */truth >&2");
+    ck_assert_str_eq(shell_ok("ln -s /usr/bin tools; pmusim stat -- tools/cat /proc/self/cmdline"),
+                     "tools/cat");
+}
+
 TEST_EACH(a_sampled_program_computes_what_it_does_without_us, 2)
 {
     write_file("numbers.c", "#include <math.h>\n#include <stdio.h>\n#include <stdlib.h>\n"
