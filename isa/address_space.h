@@ -4,7 +4,8 @@
 #include "isa/memory.h"
 
 enum {
-    PAGE_CACHE_ENTRIES = 16384
+    PAGE_CACHE_ENTRIES = 16384,
+    LINE_CACHE_ENTRIES = 512,
 };
 
 struct cached_page {
@@ -22,11 +23,14 @@ struct code_page {
 struct memory {
     struct cached_page readable[PAGE_CACHE_ENTRIES];
     struct cached_page writable[PAGE_CACHE_ENTRIES]; // never holds a page of code
+    // The same two by line, for a skip that logs lines. They hold only lines that the log's filter has.
+    struct cached_page lines[2][LINE_CACHE_ENTRIES];
     struct cached_page executable[PAGE_CACHE_ENTRIES];
     struct mapping *mappings; // in order of address
     size_t mapping_count;
     struct code_page *code_pages; // in order of address
     size_t code_page_count;
+    bool caches_lines;    // or else `lines` is not in use
     bool has_copied_code; // in some page, now or earlier
     uint64_t fault_size;
     struct memory_usage usage;
@@ -77,6 +81,8 @@ static inline void uncache_page(struct cached_page *cache, uint64_t address)
 void memory_open(struct memory *memory, void (*code_changed)(struct memory *memory, struct code_page *page));
 void memory_release(struct memory *memory);
 
+void memory_uncache_lines(struct memory *memory);
+
 // Finds the host byte behind `address`. `protection` is one of MEMORY_*, or 0 to ignore the protection.
 enum reach memory_reach(const struct memory *memory, uint64_t address, uint32_t protection, uint8_t **host);
 
@@ -101,9 +107,6 @@ uint32_t memory_changeability(const struct memory *memory, uint64_t address);
 void *insert_element(void *array, size_t *count, size_t index, size_t size);
 
 // code_pages.c
-
-// Adds the page if it is new. The result is good until the next page is added or dropped.
-struct code_page *memory_code_page(struct memory *memory, uint64_t address);
 
 // From now on a change to these bytes, or to their mapping, calls code_changed.
 void memory_mark_code(struct memory *memory, uint64_t address, size_t size);

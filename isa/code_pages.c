@@ -25,7 +25,8 @@ static struct code_page *find_code_page(const struct memory *memory, uint64_t ad
     return &memory->code_pages[index];
 }
 
-struct code_page *memory_code_page(struct memory *memory, uint64_t address)
+// Adds the page if it is new. The result is good until the next page is added or dropped.
+static struct code_page *memory_code_page(struct memory *memory, uint64_t address)
 {
     struct code_page *page = find_code_page(memory, address);
     if (page)
@@ -46,6 +47,7 @@ struct code_page *memory_code_page(struct memory *memory, uint64_t address)
                            .copy = copied ? fetched + bitmap_size : NULL,
                            .reachable = copied && memory_reach_to_fetch(memory, address, &host) == REACHED};
     uncache_page(memory->writable, address);
+    memory_uncache_lines(memory);
     return &memory->code_pages[index];
 }
 

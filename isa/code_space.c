@@ -158,7 +158,7 @@ void *allocate_beside_code(struct code_space *space, struct arena *arena, size_t
 void code_space_open(struct code_space *space, uint8_t *start, const uint8_t *epilogue,
                      const uint8_t *epilogue_with_zero)
 {
-    space->start = memcpy(start, thunks, sizeof(thunks));
+    space->start = memcpy(start, plain_thunks, THUNKS_SPACE);
     space->epilogue = epilogue;
     space->epilogue_with_zero = epilogue_with_zero;
     space->limit = SEGMENT_COUNT;

@@ -50,6 +50,14 @@ enum {
     USES_FLAGS = 1 << 2,       // may read and write x86's flags, and all of the above
 };
 
+// All that the hook before a basic block has to do, in the common cases.
+enum hook_work {
+    HOOK_RECORDS, // with no privilege to stamp
+    HOOK_COUNTS,
+    HOOK_LOGS,
+    HOOK_DOES_MORE,
+};
+
 // An architecture may put this at the start of a larger structure.
 struct instruction {
     struct record record; // as it starts out each time
@@ -163,7 +171,7 @@ struct executor {
     const uint64_t *stack_pointer;
     uint8_t privilege;
     bool recording;      // if not, the records of basic blocks are only counted
-    bool only_recording; // with no privilege to stamp and no lines to log
+    uint8_t hook_work;   // enum hook_work
     bool may_stop_short; // rather than split a basic block
     bool abandoned;      // the newest record's instruction did not finish
     bool code_changed;
@@ -244,17 +252,19 @@ void history_restore(struct executor *executor, uint64_t executed);
 
 // line_log.c
 
-void log_new_line(struct line_log *log, uint64_t address, enum line_kind kind);
+// For the runs from now on. NULL is for none.
+void use_line_log(struct executor *executor, struct line_log *log);
+void log_new_line(struct executor *executor, uint64_t address, enum line_kind kind);
 
 static inline bool is_line_logged(const struct line_log *log, uint64_t address, enum line_kind kind)
 {
     return (log->filter[kind][address / LOGGED_LINE_SIZE % LINE_FILTER_ENTRIES] ^ address) < LOGGED_LINE_SIZE;
 }
 
-static inline void log_line(const struct executor *executor, uint64_t address, enum line_kind kind)
+static inline void log_line(struct executor *executor, uint64_t address, enum line_kind kind)
 {
     if (executor->line_log && !is_line_logged(executor->line_log, address, kind))
-        log_new_line(executor->line_log, address, kind);
+        log_new_line(executor, address, kind);
 }
 
 // hooks.c: called by translated code. A hook returns the records that this is to fill in.

@@ -5,6 +5,13 @@
 
 __thread struct executor *running_executor;
 
+static enum hook_work hook_work(const struct executor *executor)
+{
+    if (!executor->recording)
+        return executor->line_log ? HOOK_LOGS : HOOK_COUNTS;
+    return executor->privilege == PRIVILEGE_USER && !executor->line_log ? HOOK_RECORDS : HOOK_DOES_MORE;
+}
+
 // Runs until a stop, with records from `records` on. An abandoned instruction may have changed some state.
 static void enter_unicorn(struct executor *executor, struct record *records, uint32_t limit,
                           struct batch *batch)
@@ -16,8 +23,7 @@ static void enter_unicorn(struct executor *executor, struct record *records, uin
     executor->end = records + limit;
     executor->abandoned = false;
     executor->special = NULL;
-    executor->only_recording =
-        executor->recording && executor->privilege == PRIVILEGE_USER && !executor->line_log;
+    executor->hook_work = hook_work(executor);
     running_executor = executor;
     do {
         executor->horizon = records;
@@ -38,7 +44,7 @@ static void go_back_to(struct executor *executor, uint64_t executed)
     executor->replaying = true;
     executor->may_stop_short = false;
     executor->recording = false;
-    executor->line_log = NULL;
+    use_line_log(executor, NULL);
     enter_unicorn(executor, executor->scratch, executed - executor->executed, &batch);
     executor->replaying = false;
 }
@@ -67,6 +73,7 @@ void executor_run(struct executor *executor, uint32_t limit, enum privilege priv
     }
     executor->privilege = privilege;
     executor->recording = true;
+    use_line_log(executor, NULL);
     executor->may_stop_short = limit > MAX_BASIC_BLOCK;
     execute(executor, executor->ring + executor->ring_position, limit, batch);
     executor->ring_position += batch->count;
@@ -93,18 +100,17 @@ void executor_skip_observed(struct executor *executor, uint32_t limit, const str
 {
     uint32_t count = 0;
     executor->privilege = PRIVILEGE_USER;
+    use_line_log(executor, observer->lines);
     *batch = (struct batch){.stop = STOP_LIMIT};
     while (batch->stop == STOP_LIMIT && count < limit) {
         history_restart(executor);
         executor->recording = observer->executed;
-        executor->line_log = observer->lines;
         executor->may_stop_short = limit - count > SKIP_BATCH_SIZE;
         execute(executor, executor->ring, executor->may_stop_short ? SKIP_BATCH_SIZE : limit - count, batch);
         count += batch->count;
         if (observer->executed)
             observer->executed(observer->context, batch->records, batch->count);
     }
-    executor->line_log = NULL;
     batch->records = batch->stop == STOP_SYSTEM ? &batch->records[batch->count - 1] : NULL;
     batch->count = count;
     executor->committed = executor->executed;

@@ -87,7 +87,7 @@ static inline bool has_new_line(const struct line_log *log, uint64_t ends)
                       (filter[last / LOGGED_LINE_SIZE % LINE_FILTER_ENTRIES] ^ last)) >= LOGGED_LINE_SIZE;
 }
 
-static void log_code(const struct executor *executor, uint64_t address, size_t size)
+static void log_code(struct executor *executor, uint64_t address, size_t size)
 {
     for (size_t offset = 0; offset < address % LOGGED_LINE_SIZE + size; offset += LOGGED_LINE_SIZE)
         log_line(executor, address + offset, LINE_CODE);
@@ -174,12 +174,13 @@ before_basic_block(struct executor *executor, const struct basic_block *basic_bl
     if (__builtin_expect(executor->cursor + count > executor->horizon, 0))
         return before_basic_block_at_horizon(executor, basic_block);
     struct record *records = open_records(executor, basic_block->records, count);
-    if (!executor->only_recording) {
-        bool logs = executor->line_log && has_new_line(executor->line_log, ends);
-        if (!logs && !executor->recording)
+    if (executor->hook_work != HOOK_RECORDS) {
+        if (executor->hook_work == HOOK_COUNTS)
             return executor->unwanted;
-        if (logs || executor->privilege != PRIVILEGE_USER)
+        if (!executor->line_log || has_new_line(executor->line_log, ends))
             return start_any_basic_block(executor, basic_block);
+        if (executor->hook_work == HOOK_LOGS)
+            return executor->unwanted;
     }
     close_record(executor, records - 1, basic_block->address);
     copy_records(records, basic_block->records, count);

@@ -72,12 +72,21 @@ bool memory_is_untouched(const struct memory *memory, uint64_t address)
     return mapping && mapping->backing->usage && *page_state(mapping, address) == PAGE_ABSENT;
 }
 
+void memory_uncache_lines(struct memory *memory)
+{
+    if (!memory->caches_lines)
+        return;
+    memset(memory->lines, 0, sizeof(memory->lines));
+    memory->lines[0][0].address = memory->lines[1][0].address = MEMORY_GRAIN;
+}
+
 void memory_untouch(struct memory *memory, uint64_t address)
 {
     *page_state(find_mapping(memory, address), address) = PAGE_ABSENT;
     memory->usage.resident -= MEMORY_GRAIN;
     memory->usage.touched -= MEMORY_GRAIN;
     uncache_page(memory->writable, address);
+    memory_uncache_lines(memory);
 }
 
 void memory_set_fault_size(struct memory *memory, uint64_t size)
@@ -221,6 +230,7 @@ static void forget_pages(struct memory *memory, uint64_t address, uint64_t size)
         uncache_page(memory->writable, address + page * MEMORY_GRAIN);
         uncache_page(memory->executable, address + page * MEMORY_GRAIN);
     }
+    memory_uncache_lines(memory);
 }
 
 void memory_file_truncated(struct memory *memory)

@@ -10,8 +10,10 @@ _Static_assert(offsetof(struct executor, next_store) == AT_NEXT_STORE &&
                    offsetof(struct executor, buffer) == AT_BUFFER &&
                    offsetof(struct executor, memory.readable) == AT_READABLE &&
                    offsetof(struct executor, memory.writable) == AT_WRITABLE &&
-                   PAGE_CACHE_ENTRIES == THUNK_PAGES && LINE_FILTER_ENTRIES == THUNK_FILTER_ENTRIES &&
-                   LINE_LOG_ENTRIES == THUNK_LOG_ENTRIES &&
+                   offsetof(struct executor, memory.lines[LINE_LOADED]) == AT_READABLE_LINES &&
+                   offsetof(struct executor, memory.lines[LINE_STORED]) == AT_WRITABLE_LINES &&
+                   PAGE_CACHE_ENTRIES == THUNK_PAGES && LINE_FILTER_ENTRIES == THUNK_LINES &&
+                   LINE_CACHE_ENTRIES == THUNK_LINES && LINE_LOG_ENTRIES == THUNK_LOG_ENTRIES &&
                    offsetof(struct line_log, lines) == IN_LOG_LINES &&
                    offsetof(struct line_log, count) == IN_LOG_COUNT &&
                    offsetof(struct line_log, filter) == 0 && sizeof(struct logged_store) == 32,
@@ -30,15 +32,14 @@ static int32_t in_record(const struct host_op *op, size_t offset)
     return op->position * sizeof(struct record) + offset;
 }
 
-static void emit_thunk(struct code *code, const struct host_op *op, enum thunk quick, enum thunk slow)
+static void emit_thunk(struct code *code, const struct host_op *op, uint32_t quick, uint32_t slow)
 {
     bool by_rule = op->note == NOTE_BY_RULE;
     if (op->note == NOTE_ADDRESS)
         emit_with_memory(code, REX_W, HOST_STORE, ADDRESS_REGISTER, RECORDS_REGISTER,
                          in_record(op, offsetof(struct record, data_address)));
     emit_branch(code, HOST_CALL,
-                op->executor->code_space.start +
-                    thunk_offsets[__builtin_ctz(op->size)][by_rule ? slow : quick]);
+                op->executor->code_space.start + THUNK_AT(__builtin_ctz(op->size), by_rule ? slow : quick));
     EMIT(code, 0xa8,
          op->position + (by_rule ? (1 + op->access_rule) * MAX_BASIC_BLOCK : 0)); // test al, marker
 }

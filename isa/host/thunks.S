@@ -1,4 +1,5 @@
-// The loads and stores of translated code. Each executor has a copy within reach of a direct call.
+// The loads and stores of translated code. Each executor has a copy within reach of a direct call: of the plain
+// set, or of the one that logs lines.
 //
 // A thunk takes the guest's address in r11, and changes only r10, r11, r13, xmm15 and the flags. A load gives
 // back in r11 where the bytes are. A store takes them from r13, or from the executor's buffer if there are more
@@ -12,53 +13,54 @@
 #define NEXT_STORE r12
 #define EXECUTOR r14
 
-// Goes to `miss` unless the line log's filter for this kind of access has the line.
-        .macro check_filter kind, miss
+// Turns r11 into the host's address, by a cache of pages or of lines. At `miss`, restore_address undoes what was
+// done.
+        .macro find cache, entries, bits, size, miss
         mov r10d, r11d
-        shr r10d, 3
-        and r10d, (THUNK_FILTER_ENTRIES - 1) * 8
-        add r10, [EXECUTOR + AT_LINE_LOG]
-        mov r10, [r10 + \kind * THUNK_FILTER_ENTRIES * 8]
-        xor r10, r11
-        shr r10, 6
-        jnz \miss
-        .endm
-
-// As log_new_line(). It sets ZF and does nothing if that would fill the log.
-        .macro log_new_line kind
-        mov r10, [EXECUTOR + AT_LINE_LOG]
-        cmp dword ptr [r10 + IN_LOG_COUNT], THUNK_LOG_ENTRIES - 1
-        je 1f
-        push rax
-        push r11
-        and r11, -64
-        mov eax, r11d
-        shr eax, 3
-        and eax, (THUNK_FILTER_ENTRIES - 1) * 8
-        mov [r10 + rax + \kind * THUNK_FILTER_ENTRIES * 8], r11
-        or r11, \kind
-        mov eax, [r10 + IN_LOG_COUNT]
-        mov [r10 + 8 * rax + IN_LOG_LINES], r11
-        inc eax
-        mov [r10 + IN_LOG_COUNT], eax
-        pop r11
-        pop rax
-1:      ret
-        .endm
-
-// Turns r11 into the host's address. At `miss`, restore_address undoes what was done.
-        .macro find_page cache, size, miss
-        mov r10d, r11d
-        shr r10d, 8
-        and r10d, (THUNK_PAGES - 1) * 16
+        shr r10d, \bits - 4
+        and r10d, (\entries - 1) * 16
         sub r11, [EXECUTOR + r10 + \cache]
-        cmp r11, 4096 - \size
+        cmp r11, (1 << \bits) - \size
         ja \miss
         add r11, [EXECUTOR + r10 + \cache + 8]
         .endm
 
         .macro restore_address cache
         add r11, [EXECUTOR + r10 + \cache]
+        .endm
+
+// As log_line(), and then caches the line if its page is cached. It sets ZF and does nothing if that would fill
+// the log.
+        .macro log_line kind, pages, lines
+        push rax
+        push rcx
+        push r11
+        and r11, -64
+        mov eax, r11d
+        shr eax, 3
+        and eax, (THUNK_LINES - 1) * 8
+        mov r10, [EXECUTOR + AT_LINE_LOG]
+        cmp [r10 + rax + \kind * THUNK_LINES * 8], r11
+        je 1f
+        mov ecx, [r10 + IN_LOG_COUNT]
+        cmp ecx, THUNK_LOG_ENTRIES - 1
+        je 3f
+        mov [r10 + rax + \kind * THUNK_LINES * 8], r11
+        inc dword ptr [r10 + IN_LOG_COUNT]
+        mov [r10 + 8 * rcx + IN_LOG_LINES], r11
+        .if \kind
+        or byte ptr [r10 + 8 * rcx + IN_LOG_LINES], \kind
+        .endif
+1:      mov [EXECUTOR + 2 * rax + \lines], r11
+        find \pages, THUNK_PAGES, 12, 64, 4f
+        mov [EXECUTOR + 2 * rax + \lines + 8], r11
+2:      test rsp, rsp
+3:      pop r11
+        pop rcx
+        pop rax
+        ret
+4:      xor qword ptr [EXECUTOR + 2 * rax + \lines], 64 // belongs in another slot
+        jmp 2b
         .endm
 
 // Stores 16 bytes, and fills in the rest of their logged_store.
@@ -88,13 +90,13 @@
         mov [NEXT_STORE + 16], r10
         .endm
 
-        .macro store size, miss
+        .macro store cache, entries, bits, size, miss
         mov [NEXT_STORE], r11
         .if \size == 32
         lea r10, [r11 + 16]
         mov [NEXT_STORE + 32], r10
         .endif
-        find_page AT_WRITABLE, \size, \miss
+        find \cache, \entries, \bits, \size, \miss
         .if \size <= 8
         store_scalar \size
         .else
@@ -127,67 +129,68 @@
         ret
         .endm
 
-        .section .rodata
-        .globl thunks, thunk_offsets
-        .hidden thunks, thunk_offsets
-
+// Each thunk has the same place in both sets.
+        .macro thunk_set name, logs
         .balign 64
-thunks:
+\name:
         mov EXECUTOR, rdx
         mov NEXT_STORE, [EXECUTOR + AT_NEXT_STORE]
         jmp rcx
 
-load_slowly:
+\name\()_load_slowly:
         call_slowly AT_LOAD_SLOWLY
-store_slowly:
+\name\()_store_slowly:
         call_slowly AT_STORE_SLOWLY
+        .if \logs
 log_loaded_line:
-        log_new_line 0
+        log_line 0, AT_READABLE, AT_READABLE_LINES
 log_stored_line:
-        log_new_line 1
+        log_line 1, AT_WRITABLE, AT_WRITABLE_LINES
+        .endif
 
-        .irp size, 1, 2, 4, 8, 16, 32
-        .balign 64
-load_\size:
-        cmp qword ptr [EXECUTOR + AT_LINE_LOG], 0
-        jne 1f
-        find_page AT_READABLE, \size, 2f
+        .irp power, 0, 1, 2, 3, 4, 5
+        .org \name + THUNK_AT(\power, THUNK_LOAD), 0xcc
+        .if \logs
+        find AT_READABLE_LINES, THUNK_LINES, 6, (1<<\power), 1f
         ret
-1:      check_filter 0, 3f
-4:      find_page AT_READABLE, \size, 2f
+1:      restore_address AT_READABLE_LINES
+        call log_loaded_line
+        jz 3f
+        .endif
+        find AT_READABLE, THUNK_PAGES, 12, (1<<\power), 2f
         ret
-3:      call log_loaded_line
-        jnz 4b
-        jmp load_slowly_\size
 2:      restore_address AT_READABLE
-load_slowly_\size:
-        mov r10d, \size
-        jmp load_slowly
+        jmp 3f
+        .org \name + THUNK_AT(\power, THUNK_LOAD_SLOWLY), 0xcc
+3:      mov r10d, 1 << \power
+        jmp \name\()_load_slowly
 
-        .balign 64
-store_\size:
-        cmp qword ptr [EXECUTOR + AT_LINE_LOG], 0
-        jne 1f
-        store \size, 2f
-1:      check_filter 1, 3f
-4:      store \size, 2f
-3:      call log_stored_line
-        jnz 4b
-        jmp store_slowly_\size
+        .org \name + THUNK_AT(\power, THUNK_STORE), 0xcc
+        .if \logs
+        store AT_WRITABLE_LINES, THUNK_LINES, 6, (1<<\power), 1f
+1:      restore_address AT_WRITABLE_LINES
+        call log_stored_line
+        jz 3f
+        .endif
+        store AT_WRITABLE, THUNK_PAGES, 12, (1<<\power), 2f
 2:      restore_address AT_WRITABLE
-store_slowly_\size:
-        .if \size <= 8
+        jmp 3f
+        .org \name + THUNK_AT(\power, THUNK_STORE_SLOWLY), 0xcc
+3:
+        .if \power <= 3
         mov [EXECUTOR + AT_BUFFER], r13
         .endif
-        mov r10d, \size
-        jmp store_slowly
+        mov r10d, 1 << \power
+        jmp \name\()_store_slowly
         .endr
+        .org \name + THUNKS_SPACE, 0xcc
+        .endm
 
-        .org thunks + 4096
-thunk_offsets:
-        .irp size, 1, 2, 4, 8, 16, 32
-        .short load_\size - thunks, store_\size - thunks
-        .short load_slowly_\size - thunks, store_slowly_\size - thunks
-        .endr
+        .section .rodata
+        .globl plain_thunks, logging_thunks
+        .hidden plain_thunks, logging_thunks
+
+        thunk_set plain_thunks, 0
+        thunk_set logging_thunks, 1
 
         .section .note.GNU-stack, "", @progbits

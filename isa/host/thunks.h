@@ -8,32 +8,29 @@
 #define AT_BUFFER 64
 #define AT_READABLE 96
 #define AT_WRITABLE (AT_READABLE + THUNK_PAGES * 16)
+#define AT_READABLE_LINES (AT_WRITABLE + THUNK_PAGES * 16)
+#define AT_WRITABLE_LINES (AT_READABLE_LINES + THUNK_LINES * 16)
 
 #define THUNK_PAGES 16384
-#define THUNK_FILTER_ENTRIES 512
+#define THUNK_LINES 512
 #define THUNK_LOG_ENTRIES 4096
-#define IN_LOG_LINES (3 * THUNK_FILTER_ENTRIES * 8)
+#define IN_LOG_LINES (3 * THUNK_LINES * 8)
 #define IN_LOG_COUNT (IN_LOG_LINES + THUNK_LOG_ENTRIES * 8)
+
+// Where the thunks for 1 << power bytes are, up to 32.
+#define THUNK_AT(power, thunk) (640 + 576 * (power) + (thunk))
+#define THUNK_LOAD 0
+#define THUNK_LOAD_SLOWLY 160
+#define THUNK_STORE 192
+#define THUNK_STORE_SLOWLY 544
+#define THUNKS_SPACE 4096
 
 #ifndef __ASSEMBLER__
 
 #include <stdint.h>
 
-enum thunk {
-    THUNK_LOAD,
-    THUNK_STORE,
-    THUNK_LOAD_SLOWLY,
-    THUNK_STORE_SLOWLY,
-    THUNK_COUNT,
-};
-
-enum {
-    THUNK_SIZES = 6, // the powers of two from 1 to 32 bytes
-    THUNKS_SPACE = 4096,
-};
-
 // The first thunk is the way in: it takes the executor in rdx, and jumps to rcx.
-extern const uint8_t thunks[THUNKS_SPACE];
-extern const uint16_t thunk_offsets[THUNK_SIZES][THUNK_COUNT];
+extern const uint8_t plain_thunks[THUNKS_SPACE];
+extern const uint8_t logging_thunks[THUNKS_SPACE];
 
 #endif

@@ -64,3 +64,37 @@ TEST(a_full_log_is_handed_over_and_a_run_adds_nothing)
     ck_assert_uint_eq(drained + log.count, 1 + 10 * 1024);
     executor_close(executor);
 }
+
+// A load across two pages logs its line outside translated code, and so takes the place of the line at 0xfc0.
+TEST(a_line_is_logged_again_after_another_has_taken_its_place)
+{
+    static const uint64_t expected[] = {CODE + LINE_CODE, DATA + 0xfc0, DATA + 0x8fc0, DATA + 0xfc0};
+    struct line_log log = {0};
+    struct executor *executor =
+        open_assembly(ISA_X86_64, "mov ebx,0x20000fc0; mov eax,[rbx]; mov eax,[rbx]; fld tbyte ptr "
+                                  "[rbx+0x803c]; mov eax,[rbx]; syscall");
+    struct batch batch;
+    executor_skip_observed(executor, 100, &(struct skip_observer){.lines = &log}, &batch);
+    ck_assert_uint_eq(log.count, COUNT_OF(expected));
+    ck_assert_mem_eq(log.lines, expected, sizeof(expected));
+    executor_close(executor);
+}
+
+// Writes `mov al,1; jmp rcx` twice and runs it, and then changes the 1 to 2.
+TEST(a_logged_store_changes_code_that_has_run_since_the_last)
+{
+    struct line_log log = {0};
+    struct executor *executor =
+        open_assembly(ISA_X86_64, "mov ebx,0x20000000; mov edx,0xe1ff01b0; mov [rbx],edx; mov [rbx],edx\n"
+                                  "lea rcx,[rip+1f]; jmp rbx; 1: mov byte ptr [rbx+1],2\n"
+                                  "lea rcx,[rip+2f]; jmp rbx; 2: mov [rbx+256],al; syscall");
+    struct memory *memory = executor_memory(executor);
+    ck_assert_int_eq(memory_protect(memory, DATA, MEMORY_GRAIN, MEMORY_READ | MEMORY_WRITE | MEMORY_EXECUTE),
+                     0);
+    struct batch batch;
+    executor_skip_observed(executor, 100, &(struct skip_observer){.lines = &log}, &batch);
+    uint8_t result = 0;
+    ck_assert_int_eq(memory_read(memory, DATA + 256, &result, 1), 0);
+    ck_assert_uint_eq(result, 2);
+    executor_close(executor);
+}
