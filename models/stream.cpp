@@ -37,6 +37,22 @@ void visit_cycles(const span &span, enum signal signal, Visit visit)
     }
 }
 
+template <typename Visit>
+__attribute__((always_inline)) inline void visit_completed(const span &span, Visit visit)
+{
+    for (uint64_t seq = span.first; seq < span.completed;) {
+        const uint64_t end = std::min(span.completed, (seq | span.ring_mask) + 1);
+#pragma GCC unroll 4
+        for (const slot *slot = span_slot(&span, seq); seq != end; seq++, slot++)
+            visit(seq, *slot);
+    }
+}
+
+bool happens_at_completion(signal_choice choice)
+{
+    return choice.signal < SIGNAL_CYCLE && !is_speculative(choice);
+}
+
 uint64_t wanted_bits(signal_choice choice)
 {
     return SIGNAL_BIT(choice.signal) | (choice.marked ? SIGNAL_BIT(DETAIL_TAGGED) : 0);
@@ -72,12 +88,11 @@ uint64_t span_count(const span *span, signal_choice choice)
     if (choice.signal == SIGNAL_CYCLE)
         return span->to.cycle - span->from.cycle;
     uint64_t count = 0;
-    if (choice.marked || (choice.signal >= SIGNAL_INSTRUCTION && choice.signal < SIGNAL_CYCLE)) {
+    if (happens_at_completion(choice) && !choice.marked) {
         // The common case, without a branch for the host to mispredict.
-        const uint64_t wanted = wanted_bits(choice);
-        for (uint64_t seq = span->first; seq < span->completed; seq++)
-            count += static_cast<uint64_t>((span_slot(span, seq)->signals & wanted) == wanted);
-        return count;
+        const uint64_t wanted = SIGNAL_BIT(choice.signal);
+        visit_completed(*span, [&](uint64_t, const slot &slot) { count += slot.signals & wanted; });
+        return count >> choice.signal;
     }
     visit_runs(*span, choice, [&](const Run &run) { count += run.events; });
     return count;
@@ -104,8 +119,32 @@ bool span_find(const span *span, signal_choice choice, uint64_t nth, occurrence 
     return false;
 }
 
-void span_visit(const span *span, signal_choice choice,
-                void (*visit)(void *context, uint64_t seq, uint64_t events), void *context)
+uint32_t span_shares(const span *span, signal_choice choice, event_share shares[MAX_SPAN + 1])
 {
-    visit_runs(*span, choice, [&](const Run &run) { visit(context, run.seq, run.events); });
+    event_share *next = shares;
+    const auto add = [&](const Run &run) { *next++ = {run.seq, run.events}; };
+    // The common cases have no branch for the host to mispredict.
+    if (choice.signal == SIGNAL_CYCLE) {
+        uint64_t done = span->from.cycle;
+        visit_completed(*span, [&](uint64_t seq, const slot &slot) {
+            const uint64_t cycles = slot.complete - done;
+            done = slot.complete;
+            *next = {seq, cycles};
+            next += cycles != 0 ? 1 : 0;
+        });
+        struct span rest = *span;
+        rest.first = span->completed;
+        rest.from.cycle = done;
+        visit_cycles(rest, SIGNAL_CYCLE, add);
+    } else if (happens_at_completion(choice)) {
+        const uint64_t wanted = wanted_bits(choice);
+        visit_completed(*span, [&](uint64_t seq, const slot &slot) {
+            const bool has = (~slot.signals & wanted) == 0;
+            *next = {seq, 1};
+            next += has ? 1 : 0;
+        });
+    } else {
+        visit_runs(*span, choice, add);
+    }
+    return static_cast<uint32_t>(next - shares);
 }

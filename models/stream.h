@@ -29,14 +29,15 @@ enum {
 
 // One instruction's way through the pipeline.
 struct slot {
-    const struct record *record; // gone soon after the instruction completes
     uint64_t signals;
-    uint64_t fetch, dispatch, issue, finish, complete; // a memory access happens at `issue`
-    uint16_t data_delay;                               // from issue to a load's data
+    uint64_t fetch;
     uint16_t fetch_delay; // cycles lost to an instruction cache or translation miss
+    uint16_t data_delay;  // from issue to a load's data
     uint8_t ops;
     uint8_t open_misses;
-    uint16_t group; // its number, on a core that forms groups
+    uint16_t group;                             // its number, on a core that forms groups
+    const struct record *record;                // gone soon after the instruction completes
+    uint64_t dispatch, issue, finish, complete; // a memory access happens at `issue`
 };
 
 // Events are ordered by cycle, then by rank: 0 for the cycle itself, seq + 1 for those of an instruction.
@@ -55,6 +56,10 @@ static inline struct moment end_of_cycle(uint64_t cycle)
     struct moment moment = {cycle, NEVER};
     return moment;
 }
+
+enum {
+    MAX_SPAN = 4096 // instructions
+};
 
 // An interval of time after `from` and up to `to`, in one privilege state, with the instructions then in
 // flight. Those from `first` to before `completed` complete within it.
@@ -100,8 +105,13 @@ uint64_t span_count(const struct span *span, struct signal_choice choice);
 // The nth event in time order, from 1. False if the span has fewer.
 bool span_find(const struct span *span, struct signal_choice choice, uint64_t nth, struct occurrence *found);
 
-void span_visit(const struct span *span, struct signal_choice choice,
-                void (*visit)(void *context, uint64_t seq, uint64_t events), void *context);
+struct event_share {
+    uint64_t seq, events;
+};
+
+// Lists the instructions that have events, oldest first, and returns how many do.
+uint32_t span_shares(const struct span *span, struct signal_choice choice,
+                     struct event_share shares[MAX_SPAN + 1]);
 
 #ifdef __cplusplus
 }

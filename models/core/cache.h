@@ -41,8 +41,8 @@ public:
     }
 
     bool exists() const { return sets_ != 0; }
-    uint64_t block_size() const { return block_size_; }
     uint64_t key_of(uint64_t block) const { return ~(block * block_size_); }
+    bool same_set(uint64_t block, uint64_t other) { return set_of(block) == set_of(other); }
     Entry *any_entry() { return entries_.get(); }
     void touch(Entry &entry) { entry.used = ++clock_; }
 

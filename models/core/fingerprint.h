@@ -5,6 +5,7 @@
 #include "models/random.h"
 
 #include <array>
+#include <cstddef>
 
 namespace pmusim
 {

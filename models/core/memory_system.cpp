@@ -55,7 +55,7 @@ MemorySystem::MemorySystem(const chip_config &config)
       ierat_(config.ierat.entries, config.ierat.ways, config.memory.page_size),
       derat_(config.derat.entries, config.derat.ways, config.memory.page_size),
       tlb_(config.tlb.entries, config.tlb.ways, config.memory.page_size), recent_fetches_(l1i_, ierat_),
-      recent_accesses_(l1d_, derat_), streams_(config), strides_(config),
+      recent_accesses_(l1d_, derat_), prefetchers_(config), trial_prefetchers_(config),
       miss_queue_(config.memory.miss_queue),
       shared_(std::make_shared<SharedMemory>(make_cache(config, config.l3)))
 {
@@ -77,6 +77,7 @@ Cache::Entry &MemorySystem::fill(const Request &request, Cache &cache, uint64_t 
 {
     Cache::Entry &entry = cache.victim(block);
     youngest_ = std::max(youngest_, request.seq);
+    fetch_epoch_ += request.asker == Asker::fetch ? 1 : 0;
     fills_.push_back({youngest_, request, &entry, entry, cache.key_of(block)});
     cache.fill(entry, block, request.cycle, ready, source);
     entry.read_only = is_coherent();
@@ -157,21 +158,13 @@ void MemorySystem::train_prefetchers(const Request &request, const slot &slot, u
 {
     if (request.seq == repeated_ || (slot.record->decoded.traits & IS_PREFETCH) != 0)
         return;
-    const bool allocates =
-        config_.memory.store_allocates != 0 || (slot.record->decoded.traits & IS_STORE) == 0;
-    auto fetch = [&](uint64_t address, bool into_l1) {
+    prefetchers_.train(*slot.record, request.address, missed, [&](uint64_t address, bool into_l1) {
         const Request ahead = {request.seq, request.cycle, address, Asker::prefetcher};
         if (!into_l1)
             bring_to_l2(ahead, start);
-        else if (allocates && l1d_.find(line_of(address)) == nullptr)
+        else if (l1d_.find(line_of(address)) == nullptr)
             bring_to_l1(ahead, start);
-    };
-    const bool streaming =
-        streams_.train(request.address >> line_shift_, missed && allocates,
-                       [&](uint64_t line, bool into_l1) { fetch(line << line_shift_, into_l1); });
-    if (!streaming)
-        strides_.train(slot.record->address, request.address, missed,
-                       [&](uint64_t address) { fetch(address, true); });
+    });
 }
 
 // ---- Translation
@@ -227,75 +220,6 @@ uint64_t MemorySystem::fetch(uint64_t seq, slot &slot, uint64_t address)
     fill(request, l1i_, line_of(address), arrival.cycle, arrival.source);
     slot.signals |= SIGNAL_BIT(SIGNAL_L1I_MISS) | fetch_signals.at(arrival.level);
     return arrival.cycle;
-}
-
-void MemorySystem::look_up(RecentHits &recent, Cache &lines, Cache &pages, uint64_t address)
-{
-    const Hit hit = {lines.peek(line_of(address)), pages.peek(page_of(address))};
-    if (hit.line != nullptr && hit.page != nullptr)
-        recent[address] = hit;
-}
-
-bool MemorySystem::preview_fetches(const std::vector<uint64_t> &lines, uint64_t cycle, Preview &preview)
-{
-    Hit *hit = preview.fetches.data();
-    for (const uint64_t address : lines) {
-        if (__builtin_expect(!fetch_will_hit(address, cycle, *hit), 0)) {
-            look_up(recent_fetches_, l1i_, ierat_, address);
-            if (!fetch_will_hit(address, cycle, *hit))
-                return false;
-        }
-        hit++;
-    }
-    preview.fetches_end = hit;
-    return true;
-}
-
-MemorySystem::Outlook MemorySystem::preview_slowly(const record &access, uint64_t cycle, Preview &preview,
-                                                   Hit *hits)
-{
-    const uint32_t traits = access.decoded.traits, lines = crosses_line(access) ? 2 : 1;
-    const bool writes = (traits & (IS_STORE | STORES_ELSEWHERE)) == IS_STORE;
-    const auto must_take = [&](uint64_t address) {
-        const Cache::Entry *line = is_coherent() && writes ? l2_.peek(line_of(address)) : nullptr;
-        return line != nullptr && line->read_only;
-    };
-    const bool plain = (traits & (IS_PREFETCH | IS_ATOMIC)) == 0 && !must_take(access.data_address) &&
-                       !must_take(access.data_address + access.data_size - 1);
-    if (plain && lines == 1 && (traits & (IS_LOAD | IS_STORE)) == IS_STORE &&
-        config_.memory.store_allocates == 0 && l1d_.peek(line_of(access.data_address)) == nullptr) {
-        const Cache::Entry *line = l2_.peek(line_of(access.data_address));
-        *hits = {&preview.no_line, derat_.peek(page_of(access.data_address))};
-        const bool there =
-            line != nullptr && line->ready <= cycle && hits->page != nullptr && hits->page->ready <= cycle;
-        return there && std::exchange(preview.written_through, &access) == nullptr ? writes_through
-                                                                                   : may_miss;
-    }
-    if (lines != 1 && !plain)
-        return may_miss;
-    record byte = access;
-    byte.data_size = 1;
-    for (uint32_t line = 0; line < lines; line++, byte.data_address += access.data_size - 1) {
-        look_up(recent_accesses_, l1d_, derat_, byte.data_address);
-        if (!access_will_hit(byte, writes, cycle, hits[line]))
-            return may_miss;
-    }
-    return lines == 1 ? hits_a_line : hits_two_lines;
-}
-
-void MemorySystem::take(const Preview &preview)
-{
-    const auto touch = [](const Hit *hit, const Hit *end, Cache &lines, Cache &pages) {
-        const auto count = static_cast<uint32_t>(end - hit);
-        uint32_t line_stamp = lines.take_stamps(count), page_stamp = pages.take_stamps(count);
-#pragma GCC unroll 2
-        for (; hit != end; hit++) {
-            hit->line->used = line_stamp++;
-            hit->page->used = page_stamp++;
-        }
-    };
-    touch(preview.fetches.data(), preview.fetches_end, l1i_, ierat_);
-    touch(preview.accesses.data(), preview.accesses_end, l1d_, derat_);
 }
 
 // Whether the page and the line are both at hand, and there is nothing more to do.
@@ -456,6 +380,7 @@ void MemorySystem::flush(uint64_t seq, uint64_t cycle)
     for (uint64_t *after : {&after_last_load_miss_, &after_last_store_miss_, &after_last_page_miss_})
         *after = std::min(*after, seq);
     youngest_ = std::min(youngest_, seq);
+    fetch_epoch_++;
     repeated_ = NEVER;
 }
 

@@ -36,6 +36,7 @@ public:
     {
         space_ = uint64_t{space} << space_shift;
         key_space_ = ~space_;
+        fetch_epoch_++;
     }
 
     uint64_t line_of(uint64_t address) const { return (address ^ space_) >> line_shift_; }
@@ -55,9 +56,7 @@ public:
     __attribute__((always_inline)) bool access_will_hit(const record &record, bool writes, uint64_t cycle,
                                                         Hit &hit)
     {
-        hit = recent_accesses_[record.data_address];
-        return holds(hit, record.data_address, record.data_size) && hit.line->ready <= cycle &&
-               hit.page->ready <= cycle && !hit.line->prefetched && !(writes && hit.line->read_only);
+        return is_at_hand(record, writes, cycle, hit) && !hit.line->prefetched;
     }
 
     __attribute__((always_inline)) void take_fetch(Hit hit)
@@ -74,16 +73,31 @@ public:
 
     // The hits of instructions that have been looked at, but not yet timed.
     struct Preview {
-        std::array<Hit, MAX_LOOKAHEAD> fetches;
         std::array<Hit, size_t{2} * MAX_LOOKAHEAD> accesses;
-        const Hit *fetches_end, *accesses_end;
-        // Call store() for it before take(). There is at most one, since its prefetches could evict another's
-        // line.
-        const record *written_through = nullptr;
+        const Hit *accesses_end;
+
+        // An access that trains the prefetchers, and so has to be made in earnest.
+        struct Trainer {
+            const record *access;
+            const Hit *hit;
+        };
+
+        std::array<Trainer, 16> trainers;
+        uint32_t trainer_count = 0;
         Cache::Entry no_line;
     };
 
-    bool preview_fetches(const std::vector<uint64_t> &lines, uint64_t cycle, Preview &preview);
+    // The lines that a segment fetches, in the order of their last use, and where they were last found.
+    struct Fetches {
+        std::vector<uint64_t> lines;
+        std::vector<Hit> hits;
+        uint64_t epoch = NEVER;
+    };
+
+    bool preview_fetches(Fetches &fetches, uint64_t cycle)
+    {
+        return fetches.epoch == fetch_epoch_ || find_fetches(fetches, cycle);
+    }
 
     enum Outlook : uint32_t {
         hits_a_line,
@@ -105,7 +119,23 @@ public:
         return outlook;
     }
 
-    void take(const Preview &preview);
+    // After the last access. False if the prefetches that they start may evict a line that they use.
+    bool end_preview(Preview &preview, const Hit *cursor)
+    {
+        preview.accesses_end = cursor;
+        return preview.trainer_count == 0 || preview.trainers[0].hit->line == &preview.no_line ||
+               prefetches_spare(preview);
+    }
+
+    // Where the slots of the previewed records are.
+    struct Timed {
+        const record *records;
+        uint64_t first;
+        slot *ring;
+        uint64_t ring_mask;
+    };
+
+    void take(const Fetches &fetches, const Preview &preview, const Timed &timed);
 
     // Instructions before `end` have these signals, though they came from no call here.
     void note_signals(uint64_t signals, uint64_t end)
@@ -199,8 +229,23 @@ private:
                (key ^ hit.page->key) < config_.memory.page_size;
     }
 
+    __attribute__((always_inline)) bool is_at_hand(const record &record, bool writes, uint64_t cycle,
+                                                   Hit &hit)
+    {
+        hit.line = recent_accesses_[record.data_address].line;
+        hit.page = recent_accesses_[record.data_address].page;
+        return holds(hit, record.data_address, record.data_size) && hit.line->ready <= cycle &&
+               hit.page->ready <= cycle && !(writes && hit.line->read_only);
+    }
+
+    // memory_preview.cpp
     void look_up(RecentHits &recent, Cache &lines, Cache &pages, uint64_t address);
+    bool find_fetches(Fetches &fetches, uint64_t cycle);
     Outlook preview_slowly(const record &access, uint64_t cycle, Preview &preview, Hit *hits);
+    Outlook preview_write_through(const record &store, uint64_t cycle, Preview &preview, Hit *hit);
+    Outlook preview_prefetched(const record &access, Preview &preview, const Hit *hit);
+    bool prefetches_spare(const Preview &preview);
+
     bool hits(const slot &slot, bool writes);
     static Request request_of(uint64_t seq, const slot &slot);
     uint64_t load_slowly(uint64_t seq, slot &slot);
@@ -231,12 +276,13 @@ private:
     uint64_t space_ = 0, key_space_ = ~UINT64_C(0);
     uint64_t after_last_load_miss_ = 0, after_last_store_miss_ = 0, after_last_page_miss_ = 0;
     uint64_t youngest_ = 0;
+    uint64_t fetch_epoch_ = 0;  // ends when a fetch that hit may no longer
     uint64_t repeated_ = NEVER; // the instruction whose access is being made again
     Cache l1i_, l1d_, l2_, ierat_, derat_, tlb_;
     RecentHits recent_fetches_, recent_accesses_;
     std::array<SharedUnit, 3> buses_;
-    StreamPrefetcher streams_;
-    StridePrefetcher strides_;
+    Prefetchers prefetchers_, trial_prefetchers_;
+    std::vector<uint64_t> trial_lines_; // that those want in the L1
     MissQueue miss_queue_;
     std::deque<Fill> fills_; // of instructions in flight
     std::vector<uint64_t> overtaken_;

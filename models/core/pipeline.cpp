@@ -9,6 +9,8 @@ namespace
 // Keeps the instructions in flight within what the executor can take back.
 constexpr uint64_t max_front_capacity = 768;
 
+static_assert(MAX_WINDOW + max_front_capacity + Budget::max_step + 2 < MAX_SPAN);
+
 uint64_t front_capacity(const chip_config &config)
 {
     const auto &core = config.core;
@@ -119,10 +121,9 @@ void Pipeline::start_cold()
 void Pipeline::flush(uint64_t seq, uint64_t cycle)
 {
     catch_up();
-    uint64_t branches = 0;
-    for (uint64_t dropped = seq; dropped < state_.seq; dropped++)
-        branches += static_cast<uint64_t>(slot_has(&slot_of(dropped), SIGNAL_BRANCH));
-    predictor_.take_back(branches);
+    for (uint64_t dropped = state_.seq; dropped-- > seq;)
+        if (slot_has(&slot_of(dropped), SIGNAL_BRANCH))
+            predictor_.take_back(*slot_of(dropped).record);
     memory_.flush(seq, cycle);
     stores_.flush();
     queues_.flush(cycle);

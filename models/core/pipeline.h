@@ -131,9 +131,10 @@ private:
     // replay.cpp
     bool may_repeat(const Budget &budget) const;
     bool schedule_segment(const record *records, Budget &budget);
-    bool try_replay(const record *records, Budget &budget, std::optional<Fingerprint::Value> &unknown);
-    bool preview(const record *records, MemorySystem::Preview &hits, Fingerprint &summary,
-                 const slot *likely);
+    bool try_replay(const Path &path, Segment *&likely, const record *records, Budget &budget,
+                    std::optional<Fingerprint::Value> &unknown);
+    bool preview_accesses(const Path &path, const record *records, MemorySystem::Preview &hits,
+                          Fingerprint &summary, const Segment *likely);
     bool fits(const Segment &segment, const Budget &budget) const;
     void replay(const Segment &segment, const record *records, Budget &budget);
     void remember(Fingerprint::Value key, const State &start, uint64_t decided);
@@ -179,7 +180,7 @@ private:
     LoadOrder load_order_;
     StoreQueue stores_;
     Predictor predictor_;
-    alignas(64) std::array<slot, size_t{4} * MAX_WINDOW> slots_{}; // as many as the mask reaches
+    alignas(64) std::array<slot, MAX_SPAN> slots_{}; // as many as the mask reaches
     std::vector<uint64_t> group_complete_;
 
     Segments segments_;

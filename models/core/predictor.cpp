@@ -1,95 +1,129 @@
 #include "models/core/predictor.h"
 
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
 namespace pmusim
 {
 
-void TrainingLog::undo_from(uint32_t position)
+Predictor::Predictor(const chip_config &config)
+    : last_link_(static_cast<uint32_t>(config.predictor.link_stack - 1)),
+      words_(config.predictor.link_stack + OutcomeTables::words_needed(config, config.predictor.entries) +
+             OutcomeTables::words_needed(config, config.predictor.target_entries)),
+      links_(words_.data()), directions_(config, config.predictor.entries, true, links_ + last_link_ + 1),
+      targets_(config, config.predictor.target_entries, config.predictor.target_history != 0,
+               links_ + last_link_ + 1 + OutcomeTables::words_needed(config, config.predictor.entries)),
+      courses_(static_cast<Course *>(std::calloc(size_t{1} << course_bits, sizeof(Course))), std::free)
 {
-    while (end_ != position) {
-        const Change &change = changes_[--end_ % capacity];
-        *change.entry = change.before;
+    if (!courses_)
+        throw std::bad_alloc();
+}
+
+void Predictor::take_back(const record &branch)
+{
+    words_.take_back_branch();
+    if (branch.taken == 0)
+        return;
+    if (pushes_link(branch))
+        lower_link_top();
+    if ((branch.decoded.traits & IS_RETURN) != 0)
+        raise_link_top();
+    history_ = (history_ ^ hops_[--taken_ % hops_.size()]) >> 1;
+    // The bit that was shifted out came from the oldest hops.
+    for (uint32_t age = hop_shift; age < 64; age++)
+        history_ ^= uint64_t{hops_[(taken_ - 1 - age) % hops_.size()]} >> (63 - age) << 63;
+}
+
+// A watcher outlives its course. It then only puts a branch of the next one in doubt.
+void Predictor::start_watching(Course &course, const record *records)
+{
+    const Path &path = *course.path;
+    course = {&path, history_, UINT64_MAX, words_.watchers(), true};
+    uint64_t history = history_;
+    for (uint32_t number = 0, hop = 0; number < path.branch_count; number++) {
+        words_.add_watcher(course.in_doubt, number);
+        histories_.push_back(history);
+        if (records[path.branches[number]].taken != 0)
+            history = history << 1 ^ path.hops[hop++];
     }
 }
 
-OutcomeTables::OutcomeTables(const chip_config &config, uint64_t entries, bool uses_history)
-    : mask_(entries - 1), tables_(uses_history && config.predictor.history_bits != 0
-                                      ? static_cast<uint32_t>(config.predictor.tables)
-                                      : 0),
-      entries_(entries * (tables_ + 1))
+uint64_t Predictor::ask_tables(Course &course, uint32_t number, const record &branch)
 {
-    uint64_t bits = config.predictor.history_bits;
-    for (uint32_t table = 0; table < tables_ && bits != 0; table++, bits = (bits * 9 + 15) / 16)
-        history_masks_.at(table) = UINT64_MAX >> (64 - bits);
-}
-
-// An entry changes its mind only when it has no confidence left.
-uint32_t OutcomeTables::trained(uint32_t entry, uint32_t outcome, uint32_t most_confidence)
-{
-    const uint32_t confidence = entry & confidence_mask;
-    if ((entry & outcome_mask) == outcome)
-        return confidence < most_confidence * confidence_step ? entry + confidence_step : entry;
-    return confidence != 0 ? entry - confidence_step : (entry & ~outcome_mask) | outcome;
-}
-
-bool OutcomeTables::mispredicts_by_history(uint32_t &base, uint64_t address, uint64_t history,
-                                           uint32_t outcome, TrainingLog &log)
-{
-    constexpr uint32_t most_trust = 15;
-    if ((base & varies) == 0) {
-        log.write(base, base == 0 ? outcome : base | varies | confidence_step);
-        return true;
+    const uint32_t watcher = course.watchers + number, changes = words_.changes();
+    const uint64_t history = histories_[watcher];
+    const bool conditional = (branch.decoded.traits & IS_CONDITIONAL) != 0;
+    uint64_t wrong = wrong_direction(branch, history);
+    if (branch.taken != 0)
+        wrong |= wrong_target(branch, history);
+    if (wrong == 0 && words_.changes() == changes && !(conditional && has_target(branch))) {
+        (conditional ? directions_ : targets_).watch(branch.address, history, watcher, words_);
+        course.in_doubt &= ~(UINT64_C(1) << number);
     }
-    std::array<uint32_t *, MAX_HISTORY_TABLES> places;
-    std::array<uint32_t, MAX_HISTORY_TABLES> tags;
-    uint32_t provider = tables_;
-    uint32_t *next_best = &base;
-    for (uint32_t table = 0; table < tables_; table++) {
-        const uint64_t path = (history & history_masks_[table]) * 0x94d049bb133111eb + address;
-        const uint64_t hash = (path ^ path >> 29) * address_scatter;
-        places[table] = &entries_[(table + 1) * (mask_ + 1) + (hash >> 48 & mask_)];
-        tags[table] = (static_cast<uint32_t>(hash >> 16) | 1U << 31) & tag_mask;
-        if ((*places[table] & tag_mask) != tags[table])
-            continue;
-        if (provider != tables_) {
-            next_best = places[table];
+    return wrong;
+}
+
+void Predictor::follow_course(Course &course, const record *records, Fingerprint &summary)
+{
+    const Path &path = *course.path;
+    uint32_t passed = 0;
+    // Training one branch may put a later one in doubt.
+    for (uint64_t ahead = UINT64_MAX;;) {
+        const uint64_t in_doubt = course.in_doubt & path.predicted, due = ahead & (in_doubt | path.linking);
+        if (due == 0)
             break;
-        }
-        provider = table;
+        const auto number = static_cast<uint32_t>(__builtin_ctzll(due));
+        const record &branch = records[path.branches[number]];
+        words_.pass_branches(number + 1 - std::exchange(passed, number + 1));
+        uint64_t wrong = (in_doubt >> number & 1) != 0 ? ask_tables(course, number, branch) : 0;
+        if ((path.linking >> number & 1) != 0)
+            wrong |= wrong_link(branch);
+        if (wrong != 0)
+            summary.add(number, wrong);
+        ahead = ~UINT64_C(1) << number;
     }
+    words_.pass_branches(path.branch_count - passed);
+    add_hops(path);
+}
 
-    const bool next_best_right = (*next_best & outcome_mask) == outcome;
-    bool right = next_best_right;
-    bool provider_right = next_best_right;
-    bool untried = true;
-    if (provider != tables_) {
-        uint32_t entry = *places[provider];
-        provider_right = (entry & outcome_mask) == outcome;
-        untried = (entry & (confidence_mask | useful)) == 0;
-        right = !untried || trust_in_new_ > most_trust / 2 ? provider_right : next_best_right;
-        if (provider_right != next_best_right) {
-            entry = provider_right ? entry | useful : entry & ~useful;
-            if (untried && trust_in_new_ != (provider_right ? most_trust : 0))
-                log.write(trust_in_new_, provider_right ? trust_in_new_ + 1 : trust_in_new_ - 1);
-        }
-        log.write(*places[provider], trained(entry, outcome, 3));
-    }
-    if (untried)
-        log.write(*next_best, trained(*next_best, outcome, next_best == &base ? 1 : 3));
-    if (provider_right || right)
-        return !right;
+void Predictor::add_hops(const Path &path)
+{
+    const size_t first = taken_ % hops_.size();
+    // Copying the whole array is quicker than a loop, and overwrites only what is too old to matter.
+    if (first + path.hops.size() <= hops_.size())
+        std::copy(path.hops.begin(), path.hops.end(), &hops_[first]);
+    else
+        for (uint32_t hop = 0; hop < path.hop_count; hop++)
+            hops_[(first + hop) % hops_.size()] = path.hops[hop];
+    taken_ += path.hop_count;
+    history_ = (path.hop_count < 64 ? history_ << path.hop_count : 0) ^ path.history;
+}
 
-    // Try with more history, from a table picked by chance, or two paths could evict each other for ever.
-    const uint64_t chance = log.end() * address_scatter >> 63;
-    for (uint32_t table = provider - (provider > 1 && chance != 0 ? 1 : 0); table-- > 0;) {
-        if ((*places[table] & useful) == 0) {
-            log.write(*places[table], tags[table] | outcome);
-            return true;
-        }
+// Where branches go by chance, most courses come only once.
+void Predictor::follow(const Path &path, const record *records, Fingerprint &summary)
+{
+    constexpr uint32_t most_watchers = 1 << 17;
+    if (words_.watchers() > most_watchers)
+        forget_paths();
+    Course &course = course_for(path);
+    if (course.path == &path && course.history == history_) {
+        if (!course.is_watched)
+            start_watching(course, records);
+        follow_course(course, records, summary);
+        return;
     }
-    // An entry that has been useful is spared once.
-    for (uint32_t table = 0; table < provider; table++)
-        log.write(*places[table], *places[table] & ~useful);
-    return true;
+    course = {&path, history_, 0, 0, false};
+    for (uint32_t number = 0; number < path.branch_count; number++)
+        if (const uint64_t wrong = mispredicts(records[path.branches[number]]))
+            summary.add(number, wrong);
+}
+
+void Predictor::forget_paths()
+{
+    words_.drop_watchers();
+    histories_.clear();
+    std::fill_n(courses_.get(), size_t{1} << course_bits, Course{});
 }
 
 void Predictor::warm(const record *records, uint32_t count)

@@ -1,6 +1,7 @@
 // The hardware prefetchers. They see only the accesses that miss the L1, or that would have without them.
 #pragma once
 
+#include "isa/record.h"
 #include "models/chip_config.h"
 
 #include <algorithm>
@@ -70,7 +71,7 @@ private:
         return nullptr;
     }
 
-    const int64_t depth_, l1_depth_;
+    int64_t depth_, l1_depth_;
     std::vector<Stream> streams_;
     uint64_t clock_ = 0;
 };
@@ -106,9 +107,39 @@ private:
         uint64_t ahead;
     };
 
-    const uint64_t depth_;
-    const int64_t longest_;
+    uint64_t depth_;
+    int64_t longest_;
     std::array<Entry, 64> entries_{};
+};
+
+class Prefetchers
+{
+public:
+    explicit Prefetchers(const chip_config &config)
+        : line_shift_(__builtin_ctzll(config.memory.line_size)),
+          stores_allocate_(config.memory.store_allocates != 0), streams_(config), strides_(config)
+    {
+    }
+
+    // Calls `fetch(address, into_l1)` for each address that is now wanted.
+    template <typename Fetch>
+    void train(const record &access, uint64_t address, bool missed, Fetch fetch)
+    {
+        const bool allocates = stores_allocate_ || (access.decoded.traits & IS_STORE) == 0;
+        const auto want = [&](uint64_t wanted, bool into_l1) {
+            if (allocates || !into_l1)
+                fetch(wanted, into_l1);
+        };
+        if (!streams_.train(address >> line_shift_, missed && allocates,
+                            [&](uint64_t line, bool into_l1) { want(line << line_shift_, into_l1); }))
+            strides_.train(access.address, address, missed, [&](uint64_t wanted) { want(wanted, true); });
+    }
+
+private:
+    uint32_t line_shift_;
+    bool stores_allocate_;
+    StreamPrefetcher streams_;
+    StridePrefetcher strides_;
 };
 
 } // namespace pmusim

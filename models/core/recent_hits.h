@@ -21,7 +21,7 @@ public:
 private:
     static constexpr uint64_t granule = 64;
 
-    std::array<Hit, 1024> hits_{};
+    std::array<Hit, 2048> hits_{};
 };
 
 } // namespace pmusim

@@ -3,9 +3,10 @@
 // the same course.
 #pragma once
 
-#include "models/core/fingerprint.h"
 #include "models/core/load_order.h"
-#include "models/stream.h"
+#include "models/core/memory_system.h"
+#include "models/core/packed_slot.h"
+#include "models/core/path.h"
 
 #include <unordered_map>
 
@@ -21,13 +22,13 @@ struct Boundary {
 // Its cycles count from the fetch before it, and its groups from the one that was open then.
 struct Segment {
     Fingerprint::Value key = 0;
-    mutable const Segment *successor = nullptr; // the last time that it was replayed
-    std::vector<slot> slots;
-    std::vector<uint64_t> lines; // that it fetches, in the order of their last use
+    std::vector<PackedSlot> slots; // and a spare
     std::vector<LoadOrder::Decision> decisions;
+    MemorySystem::Fetches fetches;
     uint64_t signals = 0; // of all its instructions
-    uint64_t events = 0;  // the most that they can take from a budget
-    uint64_t next_fetch = 0, fetched = 0, dispatch = 0, complete = 0;
+    uint32_t events = 0;  // the most that they can take from a budget
+    uint32_t groups = 0;
+    uint32_t next_fetch = 0, fetched = 0, dispatch = 0, complete = 0;
     Boundary end{};
     std::vector<uint64_t> snapshot; // at its end
 };
@@ -35,22 +36,60 @@ struct Segment {
 class Segments
 {
 public:
-    const Segment *find(Fingerprint::Value key) const
+    // What was found the last time that the records ahead looked like these. A guess spares a search, and
+    // tells the host what to fetch.
+    struct Guess {
+        const Path *&path;
+        Segment *&segment;
+    };
+
+    Guess guess(const record *records, const Boundary &boundary)
     {
-        const auto found = segments_.find(key);
-        return found != segments_.end() ? &found->second : nullptr;
+        const uint64_t look = ((records[0].address * 3 + records[48].address) * 5 + records[80].address) * 7 +
+                              records[112].address;
+        return {likely_paths_[index_of(look)],
+                likely_segments_[index_of(look + static_cast<uint64_t>(boundary.state >> 64))]};
     }
 
-    // When there are too many, all the others are forgotten.
+    // Null if it has no end.
+    const Path *find_path(const record *records, const Path *&likely)
+    {
+        if (likely != nullptr && likely->is_taken_by(records))
+            return likely;
+        const uint32_t length = Path::length_of(records);
+        if (length == 0)
+            return nullptr;
+        const Fingerprint::Value code = Path::code_of(records, length);
+        const auto [found, is_new] = paths_.try_emplace(code, records, length, code);
+        bytes_ += is_new ? sizeof(Path) : 0;
+        return likely = &found->second;
+    }
+
+    Segment *find(Fingerprint::Value key, Segment *&likely)
+    {
+        if (likely != nullptr && likely->key == key)
+            return likely;
+        const auto found = segments_.find(key);
+        return found != segments_.end() ? likely = &found->second : nullptr;
+    }
+
     void add(Segment segment)
     {
-        if (bytes_ > most_bytes) {
-            segments_.clear();
-            bytes_ = 0;
-        }
-        bytes_ += segment.slots.size() * sizeof(slot) + segment.snapshot.size() * sizeof(uint64_t);
+        bytes_ += sizeof(segment) + segment.slots.size() * sizeof(PackedSlot) +
+                  segment.snapshot.size() * sizeof(uint64_t);
         const Fingerprint::Value key = segment.key;
         segments_.emplace(key, std::move(segment));
+    }
+
+    bool is_full() const { return bytes_ > most_bytes; }
+
+    void clear()
+    {
+        segments_.clear();
+        paths_.clear();
+        likely_paths_.fill(nullptr);
+        likely_segments_.fill(nullptr);
+        bytes_ = 0;
     }
 
     // Looking costs time, which only finding repays. Code that seldom repeats is left alone for ever longer.
@@ -64,7 +103,8 @@ public:
 
     void count_miss(uint64_t seq)
     {
-        if (--credit_ != 0)
+        credit_ -= std::min(credit_, hits_per_miss);
+        if (credit_ != 0)
             return;
         credit_ = first_credit;
         rests_until_ = seq + rest_;
@@ -77,10 +117,17 @@ private:
     };
 
     static constexpr size_t most_bytes = 16 << 20;
+    static constexpr uint32_t hits_per_miss = 2; // that it takes to make up for one
     static constexpr uint32_t first_credit = 200, most_credit = 1000;
     static constexpr uint64_t shortest_rest = 1 << 15, longest_rest = 1 << 20; // instructions
+    static constexpr uint32_t guess_bits = 12;
+
+    static size_t index_of(uint64_t value) { return value * 0x9e3779b97f4a7c15 >> (64 - guess_bits); }
 
     std::unordered_map<Fingerprint::Value, Segment, Hash> segments_;
+    std::unordered_map<Fingerprint::Value, Path, Hash> paths_;
+    std::array<const Path *, 1 << guess_bits> likely_paths_{};
+    std::array<Segment *, 1 << guess_bits> likely_segments_{};
     size_t bytes_ = 0;
     uint32_t credit_ = first_credit;
     uint64_t rests_until_ = 0, rest_ = shortest_rest;

@@ -4,10 +4,12 @@
 
 #include "isa/record.h"
 #include "models/chip_config.h"
+#include "models/core/fingerprint.h"
 #include "models/core/snapshot.h"
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 namespace pmusim
 {
@@ -100,6 +102,21 @@ public:
         const bool overlaps = load.data_address - store.address + load.data_size - 1 <
                               uint64_t{store.size} + load.data_size - 1;
         return overlaps ? age : 0;
+    }
+
+    // If the load reads from a store from `oldest` on, adds all that forward() will ask. `place` has 16 bits.
+    __attribute__((always_inline)) void sum_up_source(const record &load, uint64_t oldest, uint64_t place,
+                                                      Fingerprint &summary) const
+    {
+        const uint64_t age = age_of_source(load, addresses_.next - oldest);
+        if (age == 0)
+            return;
+        const Store &store = stores_[latest_to(load) % stores_.size()];
+        uint32_t name = 0;
+        static_assert(sizeof(name) == sizeof(Name));
+        std::memcpy(&name, &store.name, sizeof(name));
+        summary.add(((load.data_address - store.address) << 16 | age) << 16 | place,
+                    uint64_t{name} << 32 | store.size);
     }
 
     const Store &of_age(uint64_t age) const { return stores_[(addresses_.next - age) % stores_.size()]; }

@@ -20,11 +20,6 @@ struct code_file {
     struct symbols *symbols;
 };
 
-struct code_range {
-    uint64_t address, size;
-    uint64_t bias; // address + bias = location
-};
-
 struct code_process {
     int32_t pid;
     struct code_range *ranges; // a later one hides an earlier
@@ -32,6 +27,7 @@ struct code_process {
 };
 
 struct code_map {
+    struct code_range last_hit; // first, for code_map_locate()
     enum isa isa;
     struct symbols *kernel;
     struct debug_roots debug_roots;
@@ -40,7 +36,6 @@ struct code_map {
     struct code_process *processes;
     size_t process_count;
     int32_t selected;
-    struct code_range last_hit;
 };
 
 struct code_map *code_map_create(enum isa isa, struct symbols *kernel)
@@ -200,10 +195,8 @@ static struct code_range visible_part(const struct code_process *process, size_t
     return (struct code_range){start, end - start, process->ranges[index].bias};
 }
 
-location code_map_locate(struct code_map *map, uint64_t address)
+location code_map_search(struct code_map *map, uint64_t address)
 {
-    if (address - map->last_hit.address < map->last_hit.size)
-        return address + map->last_hit.bias;
     const struct code_process *process = find_process(map, map->selected);
     for (size_t index = process ? process->range_count : 0; index-- > 0;) {
         if (address - process->ranges[index].address < process->ranges[index].size) {

@@ -15,6 +15,11 @@ static inline bool location_is_in_kernel(location where)
 
 struct code_map;
 
+struct code_range {
+    uint64_t address, size;
+    uint64_t bias; // address + bias = location
+};
+
 // `kernel` stays the caller's, and may be NULL.
 struct code_map *code_map_create(enum isa isa, struct symbols *kernel);
 void code_map_destroy(struct code_map *map);
@@ -31,10 +36,17 @@ void code_map_add(struct code_map *map, int32_t pid, uint64_t address, uint64_t 
 
 // The four after this speak of that process.
 void code_map_select(struct code_map *map, int32_t pid);
-location code_map_locate(struct code_map *map, uint64_t address);
+location code_map_search(struct code_map *map, uint64_t address);
 bool code_map_find_name(const struct code_map *map, const char *name, uint64_t *address);
 // Fails with the reason why that found nothing, as a sentence about "that name".
 int32_t code_map_refuse_name(const struct code_map *map, const char *name);
+
+// As code_map_search(), but quick in the range that was found last.
+static inline location code_map_locate(struct code_map *map, uint64_t address)
+{
+    const struct code_range *last = (const struct code_range *)map;
+    return address - last->address < last->size ? address + last->bias : code_map_search(map, address);
+}
 
 struct code_place {
     const char *file;                // without its folder; "[kernel]" or "[unknown]"

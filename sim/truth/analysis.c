@@ -31,8 +31,7 @@ struct analysis *analysis_for_cpu(const struct analysis *first, uint32_t cpu)
 void analysis_add_and_free(struct analysis *first, struct analysis *other)
 {
     topdown_add(&first->topdown, &other->topdown);
-    TALLY_FOR_EACH (entry, &other->executions)
-        tally_add(&first->executions, entry->key, entry->subkey, entry->count);
+    tally_add_tally(&first->executions, &other->executions);
     analysis_free(other);
     free(other);
 }

@@ -54,26 +54,36 @@ void control_flow_lose_track(struct control_flow *flow)
     flow->user.stack_pointer = 0;
 }
 
-void control_flow_branch(struct control_flow *flow, uint64_t seq, const struct record *branch, bool measured)
+void control_flow_follow(struct control_flow *flow, const struct span *span, const struct event_share *taken,
+                         uint32_t count, bool measured)
 {
-    struct call_stack *stack = stack_for(flow, branch->privilege);
-    location top_before = call_stack_top(stack);
-    flow->last_branch = seq + 1;
-    flow->depth_before_last_branch = stack->depth;
-    flow->last_was_non_local = false;
-    if (branch->decoded.traits & HOLDS_STACK_POINTER) {
-        struct stack_tracker tracker = tracker_for(flow, branch->privilege);
-        flow->last_was_non_local = stack_tracker_follow(&tracker, branch);
+    struct tally_batch ran_under;
+    struct tally_batch edges;
+    tally_batch_open(&ran_under, &common(flow)->ran_under);
+    tally_batch_open(&edges, &common(flow)->edges);
+    for (const struct event_share *share = taken; share < taken + count; share++) {
+        const struct record *branch = span_slot(span, share->seq)->record;
+        struct call_stack *stack = stack_for(flow, branch->privilege);
+        location top_before = call_stack_top(stack);
+        flow->last_branch = share->seq + 1;
+        flow->depth_before_last_branch = stack->depth;
+        flow->last_was_non_local = false;
+        if (branch->decoded.traits & HOLDS_STACK_POINTER) {
+            struct stack_tracker tracker = tracker_for(flow, branch->privilege);
+            flow->last_was_non_local = stack_tracker_follow(&tracker, branch);
+        }
+        if (!flow->tallies)
+            continue;
+        // Every stay in a function begins or ends with a taken branch, so these see them all.
+        location from = code_map_locate(flow->code, branch->address);
+        location to = code_map_locate(flow->code, branch->next);
+        tally_batch_add(&ran_under, from, top_before, 1);
+        tally_batch_add(&ran_under, to, call_stack_top(stack), 1);
+        if (measured)
+            tally_batch_add(&edges, from, to, 1);
     }
-    if (!flow->tallies)
-        return;
-    // Every stay in a function begins or ends with a taken branch, so these see them all.
-    location from = code_map_locate(flow->code, branch->address);
-    location to = code_map_locate(flow->code, branch->next);
-    tally_add(&common(flow)->ran_under, from, top_before, 1);
-    tally_add(&common(flow)->ran_under, to, call_stack_top(stack), 1);
-    if (measured)
-        tally_add(&common(flow)->edges, from, to, 1);
+    tally_batch_close(&ran_under);
+    tally_batch_close(&edges);
 }
 
 void control_flow_transfer(struct control_flow *flow, const struct transfer *transfer)

@@ -46,7 +46,8 @@ struct control_flow {
 
 void control_flow_free(struct control_flow *flow);
 
-void control_flow_branch(struct control_flow *flow, uint64_t seq, const struct record *branch, bool measured);
+void control_flow_follow(struct control_flow *flow, const struct span *span, const struct event_share *taken,
+                         uint32_t count, bool measured);
 // The program will go on from here when the kernel returns to it.
 void control_flow_set_resume(struct control_flow *flow, uint64_t address);
 void control_flow_transfer(struct control_flow *flow, const struct transfer *transfer);
@@ -69,6 +70,6 @@ size_t control_flow_stack_now(const struct control_flow *flow, enum privilege pr
                               uint64_t addresses[MAX_TRUE_STACK]);
 
 // The return addresses as instruction `seq` starts, innermost first; returns how many. Branches before
-// `followed` have been given to control_flow_branch(), and `seq` is at least followed - 1.
+// `followed` have been given to control_flow_follow(), and `seq` is at least followed - 1.
 size_t control_flow_stack_at(struct control_flow *flow, const struct span *span, uint64_t followed,
                              uint64_t seq, uint64_t addresses[MAX_TRUE_STACK]);

@@ -1,11 +1,9 @@
 #include "sim/truth/skew.h"
 
-#include "sim/base/error.h"
-
+#include <fnmatch.h>
 #include <linux/perf_event.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 const char *skew_source_name(enum skew_source_kind kind)
 {
@@ -88,14 +86,8 @@ static void free_batch(struct skew_batch *batch)
 {
     for (size_t kind = 0; kind < SOURCE_COUNT; kind++)
         free_source(&batch->sources[kind]);
-    free(batch->exact);
+    free(batch->exact.entries);
     *batch = (struct skew_batch){0};
-}
-
-static void add_tally(struct tally *sum, const struct tally *part)
-{
-    TALLY_FOR_EACH (entry, part)
-        tally_add(sum, entry->key, entry->subkey, entry->count);
 }
 
 static void add_source(struct skew_source *sum, const struct skew_source *part)
@@ -106,37 +98,24 @@ static void add_source(struct skew_source *sum, const struct skew_source *part)
     sum->squared_periods += part->squared_periods;
     sum->with_data += part->with_data;
     sum->own_data += part->own_data;
-    add_tally(&sum->instructions, &part->instructions);
-    add_tally(&sum->cycles, &part->cycles);
-    add_tally(&sum->profile, &part->profile);
-    add_tally(&sum->chains, &part->chains);
+    tally_add_tally(&sum->instructions, &part->instructions);
+    tally_add_tally(&sum->cycles, &part->cycles);
+    tally_add_tally(&sum->profile, &part->profile);
+    tally_add_tally(&sum->chains, &part->chains);
 }
 
-static void add_exact(struct tally *sum, const struct skew_batch *batch)
+static void add_list(struct tally *sum, struct tally_list list)
 {
-    for (size_t index = 0; index < batch->exact_size; index++)
-        tally_add(sum, batch->exact[index].key, 0, batch->exact[index].count);
+    struct tally_batch batch;
+    tally_batch_open(&batch, sum);
+    for (size_t index = 0; index < list.size; index++)
+        tally_batch_add(&batch, list.entries[index].key, 0, list.entries[index].count);
+    tally_batch_close(&batch);
 }
 
-// As a list, which takes a fraction of the memory. Frees the tally.
-static void set_exact(struct skew_batch *batch, struct tally *exact)
+struct tally_list skew_open_batch_exact(const struct skew *skew)
 {
-    free(batch->exact);
-    batch->exact = tally_sorted(exact);
-    batch->exact_size = exact->size;
-    tally_free(exact);
-}
-
-struct tally skew_batch_exact(const struct skew *skew, size_t batch)
-{
-    struct tally exact = {0};
-    if (batch < skew->closed_batches) {
-        add_exact(&exact, &skew->batches[batch]);
-        return exact;
-    }
-    TALLY_FOR_EACH (entry, &skew->event->profile)
-        tally_add(&exact, entry->key, 0, entry->count - tally_get(&skew->batched, entry->key, 0));
-    return exact;
+    return tally_list_gains(&skew->event->profile, &skew->batched);
 }
 
 static void merge_batches(struct skew *skew)
@@ -145,9 +124,11 @@ static void merge_batches(struct skew *skew)
         struct skew_batch merged = skew->batches[index];
         struct skew_batch *second = &skew->batches[index + 1];
         struct tally exact = {0};
-        add_exact(&exact, &merged);
-        add_exact(&exact, second);
-        set_exact(&merged, &exact);
+        add_list(&exact, merged.exact);
+        add_list(&exact, second->exact);
+        free(merged.exact.entries);
+        merged.exact = tally_list_gains(&exact, &(struct tally){0});
+        tally_free(&exact);
         merged.samples += second->samples;
         for (size_t kind = 0; kind < SOURCE_COUNT; kind++)
             add_source(&merged.sources[kind], &second->sources[kind]);
@@ -170,9 +151,8 @@ static struct skew_batch *open_batch(struct skew *skew, uint64_t window)
     skew->last_window = window;
     if (batch->samples < skew->batch_size || in_same_window)
         return batch;
-    struct tally exact = skew_batch_exact(skew, skew->closed_batches);
-    add_tally(&skew->batched, &exact);
-    set_exact(batch, &exact);
+    batch->exact = skew_open_batch_exact(skew);
+    add_list(&skew->batched, batch->exact);
     if (++skew->closed_batches == MAX_BATCHES)
         merge_batches(skew);
     return &skew->batches[skew->closed_batches];
@@ -261,11 +241,10 @@ struct tally profile_by_function(const struct code_map *code, const struct tally
 // These save or restore LR, or set it at will.
 static bool is_exempt(const struct function *function)
 {
-    static const char *const prefixes[] = {"_save", "_rest", "_Unwind_"};
-    static const char *const parts[] = {"longjmp", "setcontext", "swapcontext"};
-    for (size_t index = 0; index < sizeof parts / sizeof parts[0]; index++)
-        if (strncmp(function->symbol, prefixes[index], strlen(prefixes[index])) == 0 ||
-            strstr(function->symbol, parts[index]))
+    static const char *const patterns[] = {"_save*",    "_rest*",       "_Unwind_*",
+                                           "*longjmp*", "*setcontext*", "*swapcontext*"};
+    for (size_t index = 0; index < sizeof patterns / sizeof patterns[0]; index++)
+        if (fnmatch(patterns[index], function->symbol, 0) == 0)
             return true;
     return false;
 }

@@ -30,8 +30,7 @@ enum {
 struct skew_batch {
     uint64_t samples;
     struct skew_source sources[SOURCE_COUNT];
-    struct tally_entry *exact; // what the exact profile gained meanwhile
-    size_t exact_size;
+    struct tally_list exact; // what the exact profile gained meanwhile, once it is closed
 };
 
 // Zero it, and set the first three.
@@ -72,8 +71,8 @@ static inline size_t skew_batch_count(const struct skew *skew)
     return skew->closed_batches + (skew->samples > skew->unexplained);
 }
 
-// A batch's part of the exact profile. The caller frees it.
-struct tally skew_batch_exact(const struct skew *skew, size_t batch);
+// The open batch's part of the exact profile. The caller frees the entries.
+struct tally_list skew_open_batch_exact(const struct skew *skew);
 
 struct skew_figures {
     double mean, mean_absolute;

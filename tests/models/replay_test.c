@@ -145,12 +145,14 @@ static uint64_t run(const struct config *config, uint64_t quantum, struct slot *
     struct chip *chip = chip_create(&config->chip, &(struct chip_options){1, quantum, observer});
     chip_look_ahead(chip);
     chip_set_privilege(chip, PRIVILEGE_USER);
+    bool interrupted = true;
     for (uint32_t next = 0, offered = 0; chip_completed(chip) < LENGTH;) {
-        if (chip_completed(chip) == offered)
+        if (interrupted)
             chip_set_interrupts(chip, false, chip_cycle(chip) + 20011);
         offered = offered + 700 < LENGTH ? offered + 700 : LENGTH;
         struct chip_outcome outcome = chip_run(chip, records + next, offered - next, offered == LENGTH);
-        offered -= outcome.interrupted ? outcome.unfinished : 0;
+        interrupted = outcome.interrupted;
+        offered -= interrupted ? outcome.unfinished : 0;
         next = offered - outcome.left;
     }
     uint64_t replayed = chip_replayed(chip);
@@ -167,17 +169,19 @@ static bool is_same(const struct slot *one, const struct slot *other)
            (!loads || one->data_delay == other->data_delay);
 }
 
-TEST_EACH(a_replay_changes_no_cycle, COUNT_OF(machines))
+// Returns the share of instructions that were replayed.
+static double compare_runs(const char *cpu, const char *const *settings, void (*make)(uint64_t seed),
+                           uint64_t first_seed)
 {
     const uint64_t programs = 4;
     size_t count = 0;
-    while (machines[_i].settings[count])
+    while (settings[count])
         count++;
     struct config config;
-    ck_assert_int_eq(config_load(&config, machines[_i].cpu, machines[_i].settings, count), 0);
+    ck_assert_int_eq(config_load(&config, cpu, settings, count), 0);
     uint64_t replayed = 0;
-    for (uint64_t seed = _i * programs; seed < (_i + 1) * programs; seed++) {
-        make_program(seed);
+    for (uint64_t seed = first_seed * programs; seed < (first_seed + 1) * programs; seed++) {
+        make(seed);
         ck_assert_uint_eq(run(&config, SHORT_QUANTUM, slots[0]), 0);
         replayed += run(&config, MAX_CYCLES, slots[1]);
         uint32_t same = 0;
@@ -185,8 +189,124 @@ TEST_EACH(a_replay_changes_no_cycle, COUNT_OF(machines))
             same++;
         ck_assert_msg(same == LENGTH, "program %d differs at instruction %u", (int32_t)seed, same);
     }
-    ck_assert_uint_gt(replayed, programs * LENGTH / 10);
     config_free(&config);
+    return (double)replayed / (double)(programs * LENGTH);
+}
+
+TEST_EACH(a_replay_changes_no_cycle, COUNT_OF(machines))
+{
+    ck_assert_double_gt(compare_runs(machines[_i].cpu, machines[_i].settings, make_program, _i), 0.1);
+}
+
+static uint32_t emitted;
+static uint64_t pc;
+
+static struct record *emit(uint8_t instruction_class, uint16_t traits)
+{
+    static struct record beyond;
+    struct record *record = emitted < LENGTH ? &records[emitted++] : &beyond;
+    *record = (struct record){
+        .address = pc,
+        .next = pc + 4,
+        .decoded = {.traits = traits,
+                    .instruction_class = instruction_class,
+                    .length = 4,
+                    .ops = 1,
+                    .updated_base = NO_TARGET,
+                    .sources = {1},
+                    .targets = {instruction_class == CLASS_FIXED ? 1 : NO_TARGET, NO_TARGET, NO_TARGET}}};
+    pc += 4;
+    return record;
+}
+
+static void emit_chain(uint32_t length)
+{
+    while (length--)
+        emit(CLASS_FIXED, 0);
+}
+
+static void emit_jump(uint16_t traits, uint64_t target)
+{
+    struct record *branch = emit(CLASS_BRANCH, traits);
+    branch->taken = 1;
+    pc = branch->next = target;
+}
+
+static void emit_access(uint16_t traits, uint64_t address)
+{
+    struct record *access = emit(CLASS_MEMORY, traits);
+    access->data_address = address;
+    access->data_size = 8;
+}
+
+// Branches with short patterns, which now and then slip. A few calls go to far code, which evicts the loop's.
+static void make_branches(uint64_t seed)
+{
+    const uint64_t functions = CODE + 0x800;
+    emitted = 0;
+    pc = CODE;
+    random_state = seed;
+    for (uint32_t lap = 0; emitted < LENGTH; lap++) {
+        for (uint32_t block = 0; block < 6; block++) {
+            emit_chain(1 + block);
+            if ((lap % (2 + block % 2) == 0) == (below(400) != 0)) {
+                emit_jump(IS_CONDITIONAL, pc + 8);
+            } else {
+                emit(CLASS_BRANCH, IS_CONDITIONAL);
+                emit_chain(1);
+            }
+            uint64_t link = pc + 4;
+            uint64_t callee = !below(500) ? below(200) : lap % 6 ? (lap + block) % 3 : 3 + block;
+            emit_jump(IS_CALL | IS_INDIRECT, functions + 128 * callee);
+            emit_chain(3);
+            emit_jump(IS_RETURN | IS_INDIRECT, below(2000) ? link : link + 4);
+            emit_chain(pc == link ? 2 : 1);
+        }
+        emit_jump(0, CODE);
+    }
+}
+
+TEST_EACH(a_replay_predicts_and_fetches_as_the_stages_do, 4)
+{
+    static const char *const cpus[] = {"zen3", "power10", "power8", "zen4"};
+    const char *settings[] = {_i % 2 ? "predictor.entries=64" : "predictor.entries=1024", "l1i.size=2K",
+                              "l1i.ways=4", NULL};
+    ck_assert_double_gt(compare_runs(cpus[_i], settings, make_branches, _i), 0.1);
+}
+
+// Each lap goes on to new lines of some arrays. Two other lines stay in use, unless a prefetch evicts them.
+static void make_streams(uint64_t seed)
+{
+    const uint64_t array = 1 << 13, other = DATA + 8 * array;
+    emitted = 0;
+    pc = CODE;
+    random_state = seed;
+    for (uint64_t lap = 0; emitted < LENGTH; lap++) {
+        uint64_t place = lap * 128 % (2 * array);
+        // A stray load shows which line of the set was the older.
+        emit_access(IS_LOAD, other + (below(20) ? 0 : array * (1 + below(4))));
+        emit_access(IS_LOAD, other);
+        emit_chain(40);
+        emit_access(IS_LOAD, DATA + place);
+        emit_access(IS_LOAD, DATA + 16 * array + place + (seed % 4 ? 256 : 0));
+        if (lap % 16 == 0)
+            emit_access(seed % 2 ? IS_LOAD | IS_STORE : IS_STORE, DATA + 4 * array + place / 16);
+        emit_access(IS_LOAD, DATA + place + 8);
+        emit_chain(40);
+        emit_access(IS_LOAD, other + 640);
+        emit_jump(0, CODE);
+    }
+}
+
+TEST_EACH(a_replay_trains_the_prefetchers_as_the_stages_do, 4)
+{
+    const char *settings[] = {"memory.latency=60",
+                              "l1d.size=8K",
+                              _i % 2 ? "l1d.ways=2" : "l1d.ways=4",
+                              "prefetch.stream_l1_depth=6",
+                              "prefetch.stride_depth=6",
+                              NULL};
+    ck_assert_double_gt(compare_runs(_i < 2 ? "zen4" : "power10", settings, make_streams, _i), 0.1);
 }
 
 // Three lines share a set of two. The first is loaded in each lap, and between the other two only in a

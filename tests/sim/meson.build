@@ -1,4 +1,4 @@
-test_suites += files('base/error_test.c', 'base/workers_test.c')
+test_suites += files('base/error_test.c', 'base/tally_test.c', 'base/workers_test.c')
 
 subdir('tools/check')
 

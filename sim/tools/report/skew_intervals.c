@@ -103,15 +103,34 @@ static void find_mean_intervals(const struct source_batches *batches, struct sou
     summary->effective_cycle_samples = classes_effective_samples(cycles, NULL, batches->count, samples);
 }
 
-// Only the places in `kept`, with all the others as one: that changes no distance from a profile within them.
-static struct tally coarsened(const struct code_map *code, const struct tally *profile, bool by_function,
-                              const struct tally *kept)
+static struct tally by_place(const struct code_map *code, const struct tally *profile, bool by_function)
 {
     struct tally result = {0};
-    TALLY_FOR_EACH (entry, profile) {
+    TALLY_FOR_EACH (entry, profile)
+        tally_add(&result, by_function ? code_map_function(code, entry->key) : entry->key, 0, entry->count);
+    return result;
+}
+
+// For each instruction whose place was sampled, that place plus 1.
+static struct tally sampled_places(const struct code_map *code, const struct tally *exact, bool by_function,
+                                   const struct tally *sampled)
+{
+    struct tally places = {0};
+    TALLY_FOR_EACH (entry, exact) {
         location where = by_function ? code_map_function(code, entry->key) : entry->key;
-        bool is_kept = !kept || tally_get(kept, where, 0);
-        tally_add(&result, is_kept ? where : 0, !is_kept, entry->count);
+        if (tally_get(sampled, where, 0))
+            tally_add(&places, entry->key, 0, where + 1);
+    }
+    return places;
+}
+
+// Only the sampled places, with all the others as one: that changes no distance from a profile within them.
+static struct tally coarsened(struct tally_list exact, const struct tally *places)
+{
+    struct tally result = {0};
+    for (const struct tally_entry *entry = exact.entries; entry < exact.entries + exact.size; entry++) {
+        uint64_t place = tally_get(places, entry->key, 0);
+        tally_add(&result, place ? place - 1 : 0, !place, entry->count);
     }
     return result;
 }
@@ -129,23 +148,29 @@ static struct tally without(const struct tally *whole, const struct tally *part)
 static struct interval interval_of_error(const struct source_batches *batches, bool by_function,
                                          struct source_summary *summary)
 {
-    const struct code_map *code = batches->skew->truth->flow.code;
-    struct tally sampled = coarsened(code, &summary->source->profile, by_function, NULL);
-    struct tally exact = coarsened(code, &batches->skew->event->profile, by_function, &sampled);
+    const struct skew *skew = batches->skew;
+    const struct code_map *code = skew->truth->flow.code;
+    struct tally sampled = by_place(code, &summary->source->profile, by_function);
+    struct tally places = sampled_places(code, &skew->event->profile, by_function, &sampled);
+    struct tally_list latest = skew_open_batch_exact(skew);
+    struct tally_list whole = tally_list_gains(&skew->event->profile, &(struct tally){0});
+    struct tally exact = coarsened(whole, &places);
     struct tally sampled_parts[MAX_BATCHES] = {0};
     struct tally exact_parts[MAX_BATCHES] = {0};
     double errors[MAX_BATCHES];
     for (size_t index = 0; index < batches->count; index++) {
-        struct tally part = skew_batch_exact(batches->skew, index);
-        sampled_parts[index] = coarsened(code, &batches->sources[index]->profile, by_function, NULL);
-        exact_parts[index] = coarsened(code, &part, by_function, &sampled);
+        sampled_parts[index] = by_place(code, &batches->sources[index]->profile, by_function);
+        exact_parts[index] =
+            coarsened(index < skew->closed_batches ? skew->batches[index].exact : latest, &places);
         struct tally sampled_rest = without(&sampled, &sampled_parts[index]);
         struct tally exact_rest = without(&exact, &exact_parts[index]);
         errors[index] = profile_distance(&sampled_rest, &exact_rest);
-        tally_free(&part);
         tally_free(&sampled_rest);
         tally_free(&exact_rest);
     }
+    free(latest.entries);
+    free(whole.entries);
+    tally_free(&places);
     double samples = skew_effective_samples(summary->source);
     struct interval interval =
         widened(distance_interval(&sampled, &exact, samples), profile_distance(&sampled, &exact),

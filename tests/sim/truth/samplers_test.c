@@ -18,10 +18,10 @@ enum {
 static const struct record records[LENGTH] = {
     {.address = ADD}, {.address = BRANCH}, {.address = THIRD}, {.address = FOURTH}};
 static const struct slot slots[LENGTH] = {
-    {&records[ADD], .dispatch = 1, .complete = 5},
-    {&records[BRANCH], SIGNAL_BIT(SIGNAL_MISPREDICT), .dispatch = 1, .complete = 5},
-    {&records[THIRD], .fetch = 9, .dispatch = 12, .complete = LAST_CYCLE},
-    {&records[FOURTH], .fetch = 9, .dispatch = 15, .complete = LAST_CYCLE},
+    {.record = &records[ADD], .dispatch = 1, .complete = 5},
+    {.record = &records[BRANCH], .signals = SIGNAL_BIT(SIGNAL_MISPREDICT), .dispatch = 1, .complete = 5},
+    {.record = &records[THIRD], .fetch = 9, .dispatch = 12, .complete = LAST_CYCLE},
+    {.record = &records[FOURTH], .fetch = 9, .dispatch = 15, .complete = LAST_CYCLE},
 };
 
 static uint64_t completed_by(struct moment moment)
