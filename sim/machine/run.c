@@ -4,27 +4,28 @@
 #include "sim/base/error.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 enum {
     SMALLEST_BATCH = 32,
-    LARGEST_BATCH = 1024,
-    BATCHES_PER_INTERRUPT = 8, // what runs ahead of an interrupt is wasted
+    BATCHES_PER_INTERRUPT = 8,  // what runs ahead of an interrupt is wasted
+    INSTRUCTIONS_PER_CYCLE = 3, // as a guess at how many fit in a turn
     PROGRESS_INTERVAL = 1 << 18,
 };
 
 volatile sig_atomic_t machine_stop_requested;
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static uint32_t batch_size(const struct machine *machine)
 {
     uint64_t since = machine->cpu->instructions - machine->cpu->instructions_at_interrupt;
     uint64_t spacing = since > machine->cpu->interrupt_spacing ? since : machine->cpu->interrupt_spacing;
-    uint64_t size = smaller(SMALLEST_BATCH + spacing / BATCHES_PER_INTERRUPT, LARGEST_BATCH);
-    return (uint32_t)smaller(size, machine->recipe->quantum);
+    uint64_t size = MIN(SMALLEST_BATCH + spacing / BATCHES_PER_INTERRUPT, MAX_BATCH);
+    if (machine->cpu_count > 1) {
+        uint64_t now = chip_cycle(machine->cpu->chip);
+        uint64_t cycles = machine->turns.end > now ? MIN(machine->turns.end - now, MAX_BATCH) : 0;
+        size = MIN(size, 2 * MAX_BASIC_BLOCK + cycles * INSTRUCTIONS_PER_CYCLE);
+    }
+    return (uint32_t)MIN(size, machine->recipe->quantum);
 }
 
 static void count_instructions(struct machine *machine, int64_t count)
@@ -153,7 +154,8 @@ static void run_timed(struct machine *machine)
     bool resumed = machine->cpu->in_flight && resume_in_flight(machine, executor, &batch);
     do {
         if (!resumed) {
-            uint64_t limit = smaller(batch_size(machine), in_program ? machine->region.left : UINT64_MAX);
+            uint64_t size = batch_size(machine);
+            uint64_t limit = MIN(size, in_program ? machine->region.left : UINT64_MAX);
             executor_run(executor, (uint32_t)limit, privilege, &batch);
             count_instructions(machine, in_program ? batch.count : 0);
         }
