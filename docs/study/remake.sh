@@ -15,7 +15,10 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 mkdir docs
 ln -s "$here" docs/study
-ln -s "$BUILD" build
+# Through a link the programs would have other names, and so run other instructions.
+mkdir -p build/traces
+cp -r "$BUILD/traces/workloads" build/traces
+ln -s "$BUILD/pmusim" build
 
 # The page's commands are its indented lines.
 sed -n 's/^    //p' "$page" | grep -v '\.sh$' | bash -e
