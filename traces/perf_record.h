@@ -96,9 +96,8 @@ struct perf_task {
 int32_t perf_encode_task(union perf_record *record, const struct perf_event_attr *attr,
                          const struct perf_origin *origin, uint32_t type, const struct perf_task *task);
 
-// `type` is PERF_RECORD_LOST or PERF_RECORD_LOST_SAMPLES.
 int32_t perf_encode_lost(union perf_record *record, const struct perf_event_attr *attr,
-                         const struct perf_origin *origin, uint32_t type, uint64_t count);
+                         const struct perf_origin *origin, uint64_t count);
 
 // `type` is PERF_RECORD_THROTTLE or PERF_RECORD_UNTHROTTLE.
 int32_t perf_encode_throttle(union perf_record *record, const struct perf_event_attr *attr,

@@ -235,10 +235,10 @@ int32_t perf_encode_task(union perf_record *record, const struct perf_event_attr
 }
 
 int32_t perf_encode_lost(union perf_record *record, const struct perf_event_attr *attr,
-                         const struct perf_origin *origin, uint32_t type, uint64_t count)
+                         const struct perf_origin *origin, uint64_t count)
 {
-    struct encoder out = begin(record, type, 0);
-    put_word_if(&out, type == PERF_RECORD_LOST, origin->id);
+    struct encoder out = begin(record, PERF_RECORD_LOST, 0);
+    put_word(&out, origin->id);
     put_word(&out, count);
     return end_with_origin(record, &out, attr, origin);
 }

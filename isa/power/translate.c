@@ -86,7 +86,7 @@ static void translate_vsr_access(struct translation *translation, const struct i
         offsetof(CPUPPCState, vsr) + (loads ? operands->target : operands->sources[0]) * sizeof(ppc_vsr_t);
     access->swaps_halves = operands->form & BY_DOUBLEWORDS;
     describe_access(translation, &access->op, size);
-    add_host_op(translation, &access->op, tcgv_i64_temp(translation->tcg, address), NULL);
+    add_host_op(translation, &access->op, tcgv_i64_temp(translation->tcg, address));
 }
 
 bool translate_own_instruction(struct translation *translation, UNUSED DisasContextBase *block,

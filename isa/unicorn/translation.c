@@ -114,7 +114,7 @@ static void start_basic_block(struct translation *translation, uint64_t address,
     translation->hook = new_call(translation, emit_hook_op, NULL, basic_block);
     // A block starts with nothing in the host's registers, and a call takes longer to translate.
     if (address == translation->block->address)
-        add_host_op(translation, translation->hook, NULL, NULL);
+        add_host_op(translation, translation->hook, NULL);
     else
         add_host_call(translation, translation->hook, READS_REGISTERS);
 }

@@ -61,10 +61,9 @@ static inline void set_host_op(const struct translation *translation, TCGOp *car
     carrier->args[2] = (uintptr_t)op;
 }
 
-static inline void add_host_op(const struct translation *translation, struct host_op *op, TCGTemp *first,
-                               TCGTemp *second)
+static inline void add_host_op(const struct translation *translation, struct host_op *op, TCGTemp *input)
 {
-    set_host_op(translation, tcg_emit_op(translation->tcg, INDEX_op_qemu_st_i64), op, first, second);
+    set_host_op(translation, tcg_emit_op(translation->tcg, INDEX_op_qemu_st_i64), op, input, NULL);
 }
 
 // The op may change the registers that a C function may, and use the guest's as `touches` says.

@@ -1,7 +1,7 @@
 #include "sim/arch/exception.h"
 
 #include "sim/base/error.h"
-#include "sim/truth/attribution.h"
+#include "sim/base/splitmix.h"
 
 #include <signal.h>
 #include <sys/param.h>

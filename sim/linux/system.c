@@ -1,6 +1,7 @@
 // Starts and stops the simulated Linux.
 #include "sim/linux/system.h"
 
+#include "sim/base/splitmix.h"
 #include "sim/linux/abi/abi.h"
 #include "sim/linux/files/files.h"
 #include "sim/linux/files/paths.h"
@@ -15,14 +16,10 @@
 static const char *const fixed_environment[] = {"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/nonexistent",
                                                 "LANG=C", "TZ=UTC0", NULL};
 
-// SplitMix64.
 void random_bytes(struct linux_system *system, void *bytes, size_t size)
 {
     for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
-        uint64_t word = system->random_state += UINT64_C(0x9e3779b97f4a7c15);
-        word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-        word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
-        word ^= word >> 31;
+        uint64_t word = splitmix_next(&system->random_state);
         memcpy((uint8_t *)bytes + done, &word, smaller(sizeof word, size - done));
     }
 }

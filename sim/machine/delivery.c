@@ -34,8 +34,8 @@ static void report_ring_losses(struct session *session, const struct cpu *cpu)
     struct session_ring *ring = &session->rings[cpu->number];
     struct perf_origin origin = perf_origin_now(&cpu->perf, session->events[0].perf);
     if (ring->lost)
-        deliver_record(session, perf_encode_lost(&session->record, tracking_attr(session), &origin,
-                                                 PERF_RECORD_LOST, ring->lost));
+        deliver_record(session,
+                       perf_encode_lost(&session->record, tracking_attr(session), &origin, ring->lost));
     ring->lost = 0;
 }
 

@@ -1,8 +1,8 @@
 #include "sim/machine/windows.h"
 
 #include "sim/base/error.h"
+#include "sim/base/splitmix.h"
 #include "sim/machine/machine.h"
-#include "sim/truth/attribution.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

@@ -1,6 +1,7 @@
 #include "sim/truth/analysis.h"
 
 #include "sim/base/error.h"
+#include "sim/base/splitmix.h"
 
 #include <stdlib.h>
 

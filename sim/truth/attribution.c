@@ -1,5 +1,7 @@
 #include "sim/truth/attribution.h"
 
+#include "sim/base/splitmix.h"
+
 #include <sys/param.h>
 
 const char *const attribution_names[] = {[ATTRIBUTION_OLDEST] = "oldest", [ATTRIBUTION_TIP] = "tip"};

@@ -22,12 +22,3 @@ uint64_t tip_attribute(const struct commit_span *commits, struct tally *profile)
 
 // Where one instruction must stand for a cycle: `oldest`, or one drawn from those that complete in it.
 uint64_t tip_draw(const struct span *span, uint64_t oldest, uint64_t cycle);
-
-// SplitMix64's output function.
-static inline uint64_t scramble(uint64_t value)
-{
-    value = (value + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
-    return value ^ value >> 31;
-}

@@ -219,7 +219,7 @@ void topdown_watch(struct topdown *topdown, const struct commit_span *commits)
 }
 
 // Each cause gets the whole cycles that the running sum passes, so none is off by as much as one.
-uint64_t topdown_cycles(const struct topdown *topdown, uint64_t cycles[CAUSE_COUNT])
+void topdown_cycles(const struct topdown *topdown, uint64_t cycles[CAUSE_COUNT])
 {
     uint64_t slots = 0;
     uint64_t whole = 0;
@@ -228,5 +228,4 @@ uint64_t topdown_cycles(const struct topdown *topdown, uint64_t cycles[CAUSE_COU
         cycles[cause] = slots / topdown->config->core.dispatch_width - whole;
         whole += cycles[cause];
     }
-    return whole;
 }

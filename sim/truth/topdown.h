@@ -54,8 +54,8 @@ void topdown_watch(struct topdown *topdown, const struct commit_span *commits);
 void topdown_add(struct topdown *sum, const struct topdown *part);
 void topdown_free(struct topdown *topdown);
 
-// In whole cycles. Returns their sum, which is exactly the cycles that were watched.
-uint64_t topdown_cycles(const struct topdown *topdown, uint64_t cycles[CAUSE_COUNT]);
+// In whole cycles. Their sum is exactly the cycles that were watched.
+void topdown_cycles(const struct topdown *topdown, uint64_t cycles[CAUSE_COUNT]);
 
 uint64_t cycle_stack_slots(const struct cycle_stack *stack);
 void cycle_stack_add(struct cycle_stack *sum, const struct cycle_stack *part);

@@ -195,8 +195,7 @@ TEST(perf_reads_every_other_record)
     struct perf_task task = {200, 100, 201, 101};
     write_record(perf_encode_task(&record, attr, &origin, PERF_RECORD_FORK, &task));
     write_record(perf_encode_task(&record, attr, &origin, PERF_RECORD_EXIT, &task));
-    write_record(perf_encode_lost(&record, attr, &origin, PERF_RECORD_LOST, 5));
-    write_record(perf_encode_lost(&record, attr, &origin, PERF_RECORD_LOST_SAMPLES, 6));
+    write_record(perf_encode_lost(&record, attr, &origin, 5));
     write_record(perf_encode_throttle(&record, attr, &origin, PERF_RECORD_THROTTLE));
     write_record(perf_encode_throttle(&record, attr, &origin, PERF_RECORD_UNTHROTTLE));
     events[0].attr.build_id = 1;
@@ -210,7 +209,6 @@ TEST(perf_reads_every_other_record)
     assert_contains(dump, "PERF_RECORD_FORK(200:201):(100:101)");
     assert_contains(dump, "PERF_RECORD_EXIT(200:201):(100:101)");
     assert_contains(dump, "PERF_RECORD_LOST: id:11: lost:5");
-    assert_contains(dump, "PERF_RECORD_LOST_SAMPLES: id:11: lost samples :6");
     assert_contains(dump, "PERF_RECORD_THROTTLE");
     assert_contains(dump, "PERF_RECORD_UNTHROTTLE");
     assert_contains(dump, "PERF_RECORD_MMAP2 100/101: [0x5000(0x1000) @ 0x2000 <1234>]: r--s /data");

@@ -130,8 +130,8 @@ TEST(a_sample_past_the_largest_size_is_refused)
 TEST(other_records_end_with_their_origin_only_under_sample_id_all)
 {
     struct perf_event_attr attr = every_field;
-    assert_words(perf_encode_lost(&record, &attr, &full_sample.origin, PERF_RECORD_LOST, 77), record.words,
-                 0x0048000000000002, 1, 77, 0x400000003, 5, 1, 9, 2, 1);
+    assert_words(perf_encode_lost(&record, &attr, &full_sample.origin, 77), record.words, 0x0048000000000002,
+                 1, 77, 0x400000003, 5, 1, 9, 2, 1);
     attr.sample_id_all = 0;
     assert_words(perf_encode_throttle(&record, &attr, &full_sample.origin, PERF_RECORD_THROTTLE),
                  record.words, 0x0020000000000005, 5, 1, 9);

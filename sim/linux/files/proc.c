@@ -208,8 +208,8 @@ static void print_system_stat(const struct task *task, FILE *stream)
 {
     const struct linux_system *system = task->system;
     uint32_t running = 0;
-    FOR_EACH_TASK(other, system)
-    running += *state_of(other) == 'R';
+    FOR_EACH_TASK (other, system)
+        running += *state_of(other) == 'R';
     fputs("cpu ", stream);
     print_cpu_times(stream, system->usage, system_now(system) * system->cpus.count);
     for (uint32_t cpu = 0; cpu < system->cpus.count; cpu++) {
@@ -310,8 +310,7 @@ void virtual_visit_process(const struct task *task, const char *wanted, virtual_
     snprintf(visit.folder, sizeof visit.folder, "/proc/%d", process->pid);
     if (!process->space || !visit_task(&visit, task, true))
         return;
-    FOR_EACH_TASK(thread, task->system)
-    {
+    FOR_EACH_TASK (thread, task->system) {
         snprintf(visit.folder, sizeof visit.folder, "/proc/%d/task/%d", process->pid, thread->tid);
         if (thread->process == process)
             visit_task(&visit, thread, false);

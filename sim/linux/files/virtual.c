@@ -62,9 +62,9 @@ static void visit_all(struct task *task, const char *wanted, virtual_visitor *vi
                                      .print = file->print,
                                      .task = task},
               context);
-    FOR_EACH_TASK(other, task->system)
-    if (other == process_task(task->system, other->process))
-        virtual_visit_process(other, wanted, visit, context);
+    FOR_EACH_TASK (other, task->system)
+        if (other == process_task(task->system, other->process))
+            virtual_visit_process(other, wanted, visit, context);
 }
 
 struct search {

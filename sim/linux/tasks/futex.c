@@ -23,8 +23,7 @@ static struct futex_key key_of(const struct task *task, uint64_t address)
 static struct task *oldest_waiter(const struct linux_system *system, struct futex_key key, uint32_t bits)
 {
     struct task *oldest = NULL;
-    FOR_EACH_TASK(task, system)
-    {
+    FOR_EACH_TASK (task, system) {
         struct call *call = &task->call;
         if (call->waiting && call->futex.ticket && call->futex.object == key.object &&
             call->futex.offset == key.offset && call->futex.bits & bits &&

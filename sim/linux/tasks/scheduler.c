@@ -42,12 +42,12 @@ static void retry_waiting_calls(struct linux_system *system)
     do {
         system->need_resched = false;
         tasks_sweep(system);
-        FOR_EACH_TASK(task, system)
-        if (task->call.waiting && !task->process->stopped) {
-            call_try(task);
-            if (!task->call.waiting && task->ready_ns < now)
-                task->ready_ns = now;
-        }
+        FOR_EACH_TASK (task, system)
+            if (task->call.waiting && !task->process->stopped) {
+                call_try(task);
+                if (!task->call.waiting && task->ready_ns < now)
+                    task->ready_ns = now;
+            }
     } while (system->need_resched);
 }
 
@@ -70,10 +70,9 @@ static bool is_on_cpu(const struct task *task)
 static void balance(struct linux_system *system)
 {
     uint32_t loads[LINUX_MAX_CPUS] = {0};
-    FOR_EACH_TASK(task, system)
-    loads[task->cpu] += can_run(task);
-    FOR_EACH_TASK(task, system)
-    {
+    FOR_EACH_TASK (task, system)
+        loads[task->cpu] += can_run(task);
+    FOR_EACH_TASK (task, system) {
         if (!can_run(task) || is_on_cpu(task))
             continue;
         uint32_t best = (uint32_t)__builtin_ctzll(task->affinity);
@@ -101,8 +100,7 @@ static struct task *choose_task(const struct linux_system *system, bool preempt)
     if (system->cpu->current && !preempt && can_run_here(system->cpu->current, now))
         return system->cpu->current;
     struct task *first = NULL;
-    FOR_EACH_TASK(task, system)
-    {
+    FOR_EACH_TASK (task, system) {
         if (!can_run_here(task, now))
             continue;
         if (task->tid > system->cpu->last_run_tid)
@@ -150,8 +148,7 @@ static void plan_next_timers(struct linux_system *system)
 {
     uint64_t now = system_now(system);
     system->cpu->next_timer_ns = timers_next_ns(system);
-    FOR_EACH_TASK(task, system)
-    {
+    FOR_EACH_TASK (task, system) {
         struct linux_cpu *cpu = &system->each_cpu[task->cpu];
         cpu->next_timer_ns = smaller(cpu->next_timer_ns, next_attention(task, now));
     }
@@ -163,8 +160,7 @@ static bool wait_for_terminal(struct linux_system *system, uint64_t until_ns)
     enum {
         MILLISECOND_NS = 1000000
     };
-    FOR_EACH_TASK(task, system)
-    {
+    FOR_EACH_TASK (task, system) {
         if (!task->call.waiting || !task->call.wants_terminal || task->process->stopped)
             continue;
         uint64_t now = system_now(system);
@@ -184,10 +180,10 @@ static enum linux_state report_deadlock(const struct linux_system *system)
     };
     uint32_t count = 0;
     fail("deadlock: every task of the program waits, and nothing is left to wake one");
-    FOR_EACH_TASK(task, system)
-    if (count++ < MAX_NAMED)
-        fail("%s%s %s (%d) %s%s", failure(), count == 1 ? ":" : ",", task->name, task->tid,
-             task->process->stopped ? "stopped" : "in ", task->process->stopped ? "" : call_name(task));
+    FOR_EACH_TASK (task, system)
+        if (count++ < MAX_NAMED)
+            fail("%s%s %s (%d) %s%s", failure(), count == 1 ? ":" : ",", task->name, task->tid,
+                 task->process->stopped ? "stopped" : "in ", task->process->stopped ? "" : call_name(task));
     if (count > MAX_NAMED)
         fail("%s and %u more", failure(), count - MAX_NAMED);
     return LINUX_FAILED;

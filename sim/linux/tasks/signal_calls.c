@@ -24,9 +24,9 @@ SYSTEM_CALL_HANDLER(sys_rt_sigaction)
     if (!arguments[1] || !signal_is_ignored(task->process, (int32_t)number))
         return 0;
     signal_discard(task->system, &task->process->pending, SIGNAL_BIT(number));
-    FOR_EACH_TASK(thread, task->system)
-    if (thread->process == task->process)
-        signal_discard(task->system, &thread->pending, SIGNAL_BIT(number));
+    FOR_EACH_TASK (thread, task->system)
+        if (thread->process == task->process)
+            signal_discard(task->system, &thread->pending, SIGNAL_BIT(number));
     return 0;
 }
 

@@ -15,9 +15,9 @@ struct linux_task_id task_id(const struct task *task)
 
 struct task *task_find(const struct linux_system *system, int32_t tid)
 {
-    FOR_EACH_TASK(task, system)
-    if (task->tid == tid)
-        return task;
+    FOR_EACH_TASK (task, system)
+        if (task->tid == tid)
+            return task;
     return NULL;
 }
 
@@ -38,17 +38,17 @@ bool process_matches(const struct process *process, int32_t pid, const struct pr
 
 struct task *process_task(const struct linux_system *system, const struct process *process)
 {
-    FOR_EACH_TASK(task, system)
-    if (task->process == process)
-        return task;
+    FOR_EACH_TASK (task, system)
+        if (task->process == process)
+            return task;
     return NULL;
 }
 
 uint32_t task_count(const struct linux_system *system, const struct process *process)
 {
     uint32_t count = 0;
-    FOR_EACH_TASK(task, system)
-    count += !process || task->process == process;
+    FOR_EACH_TASK (task, system)
+        count += !process || task->process == process;
     return count;
 }
 
@@ -182,9 +182,10 @@ void process_report(struct linux_system *system, struct process *process, int32_
 
 static void orphan_children(struct linux_system *system, const struct process *parent)
 {
-    FOR_EACH_TASK(task, system)
-    if (task->process->parent == parent && task->parent_death_signal)
-        signal_send(system, task->process, NULL, &(struct signal_info){.number = task->parent_death_signal});
+    FOR_EACH_TASK (task, system)
+        if (task->process->parent == parent && task->parent_death_signal)
+            signal_send(system, task->process, NULL,
+                        &(struct signal_info){.number = task->parent_death_signal});
     struct process *heir = parent->parent;
     while (heir && !heir->adopts_orphans)
         heir = heir->parent;
@@ -214,9 +215,9 @@ static void end_task(struct task *task)
 void task_take_over_process(struct task *task)
 {
     struct linux_system *system = task->system;
-    FOR_EACH_TASK(other, system)
-    if (other != task && other->process == task->process)
-        end_task(other);
+    FOR_EACH_TASK (other, system)
+        if (other != task && other->process == task->process)
+            end_task(other);
     int32_t old_tid = task->tid;
     if (old_tid == task->process->pid)
         return;
@@ -235,9 +236,9 @@ void process_exit(struct linux_system *system, struct process *process, int32_t 
     enum {
         SIGNALLED_STATUS = 128
     };
-    FOR_EACH_TASK(task, system)
-    if (task->process == process)
-        end_task(task);
+    FOR_EACH_TASK (task, system)
+        if (task->process == process)
+            end_task(task);
     release_resources(system, process);
     process->zombie = true;
     orphan_children(system, process);
@@ -277,8 +278,8 @@ void tasks_sweep(struct linux_system *system)
 
 void tasks_free_all(struct linux_system *system)
 {
-    FOR_EACH_TASK(task, system)
-    task->process = NULL;
+    FOR_EACH_TASK (task, system)
+        task->process = NULL;
     FOR_EACH_LINUX_CPU (cpu, system)
         cpu->current = NULL;
     tasks_sweep(system);

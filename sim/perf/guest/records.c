@@ -55,7 +55,7 @@ static bool output(struct guest_event *event, int32_t size)
     int32_t report_size = 0;
     if (ring->lost) {
         struct perf_origin origin = origin_of(event->original, event->guest->core->task);
-        report_size = perf_encode_lost(&report, &event->perf->attr, &origin, PERF_RECORD_LOST, ring->lost);
+        report_size = perf_encode_lost(&report, &event->perf->attr, &origin, ring->lost);
     }
     if (size < 0 || !ring_has_room(ring, (uint64_t)size + (uint64_t)report_size)) {
         ring->lost++;

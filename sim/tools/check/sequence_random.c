@@ -1,5 +1,6 @@
 // Makes up sequences, and shrinks those that fail.
 #include "sim/base/error.h"
+#include "sim/base/splitmix.h"
 #include "sim/tools/check/sequence.h"
 
 #include <inttypes.h>
@@ -13,13 +14,9 @@ enum {
     LONGEST_RUN = 160,
 };
 
-// SplitMix64
 uint64_t dice_below(uint64_t *dice, uint64_t limit)
 {
-    uint64_t value = *dice += 0x9e3779b97f4a7c15;
-    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-    value = (value ^ value >> 27) * 0x94d049bb133111eb;
-    return (value ^ value >> 31) % limit;
+    return splitmix_next(dice) % limit;
 }
 
 struct generator {

@@ -1,5 +1,6 @@
 // The observer effect: how far the exact profile of the sampled run lies from that of a run without samples.
 #include "sim/base/error.h"
+#include "sim/base/splitmix.h"
 #include "sim/tools/report/json.h"
 #include "sim/tools/report/reruns.h"
 #include "sim/tools/report/skew_report.h"

@@ -1,6 +1,7 @@
 #include "sim/truth/samplers/bank.h"
 
 #include "sim/base/error.h"
+#include "sim/base/splitmix.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
