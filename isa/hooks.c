@@ -158,7 +158,12 @@ __attribute__((always_inline)) static inline void copy_records(struct record *to
                                                                size_t count)
 {
     typedef uint8_t wide __attribute__((vector_size(32), aligned(8), may_alias));
+    const size_t line = 64, lead = 12 * line;
     size_t size = count * sizeof(struct record);
+    // The host fetches ahead by itself only for loads.
+#pragma GCC unroll 12
+    for (size_t offset = 0; offset < size; offset += line)
+        __builtin_prefetch((const uint8_t *)to + lead + offset);
 #pragma GCC unroll 24
     for (size_t index = 0; index < size / sizeof(wide); index++)
         ((wide *)to)[index] = ((const wide *)from)[index];
