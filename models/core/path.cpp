@@ -38,12 +38,12 @@ uint64_t mix(uint64_t sum, const record &record)
 // code soon agree.
 uint32_t Path::length_of(const record *records)
 {
-    constexpr uint32_t shortest = 64, long_enough = 160, branches_enough = 48;
+    constexpr uint32_t shortest = 80, long_enough = 128, branches_enough = 48;
     for (uint32_t place = 0, branches = 0; place < MAX_LOOKAHEAD && branches < most_branches; place++) {
         const record &record = records[place];
         branches += static_cast<uint32_t>(is_branch(record));
         if (place >= shortest && record.taken != 0 && is_branch(record) &&
-            (place >= long_enough || branches >= branches_enough || (record.next * scatter) >> 62 == 0))
+            (place >= long_enough || branches >= branches_enough || (record.next * scatter) >> 63 == 0))
             return place + 1;
     }
     return 0;
