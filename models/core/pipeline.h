@@ -135,6 +135,7 @@ private:
                     std::optional<Fingerprint::Value> &unknown);
     bool preview_accesses(const Path &path, const record *records, MemorySystem::Preview &hits,
                           Fingerprint &summary, const Segment *likely);
+    bool find_boundary(const StoreQueue::Addresses &before_preview);
     bool fits(const Segment &segment, const Budget &budget) const;
     void replay(const Segment &segment, const record *records, Budget &budget);
     void remember(Fingerprint::Value key, const State &start, uint64_t decided);
@@ -185,7 +186,8 @@ private:
 
     Segments segments_;
     Snapshot snapshot_;
-    std::optional<Boundary> boundary_;       // if the last instruction ended a segment
+    bool owes_snapshot_ = false;             // the stages have just ended a segment
+    std::optional<Boundary> boundary_;       // if the last instruction ended one, and the state is known
     const Segment *last_replayed_ = nullptr; // until catch_up() has restored its snapshot
     uint64_t replayed_ = 0;
     bool is_waiting_ = false;

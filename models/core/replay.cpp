@@ -26,7 +26,9 @@ const void *prefetch_lines(const void *start, size_t count)
 bool Pipeline::preview_accesses(const Path &path, const record *records, MemorySystem::Preview &hits,
                                 Fingerprint &summary, const Segment *likely)
 {
-    const uint64_t now = state_.fetched, oldest_store = stores_.addresses().next - boundary_->live_stores;
+    const uint64_t now = state_.fetched,
+                   oldest_store = stores_.addresses().next -
+                                  (boundary_ ? boundary_->live_stores : stores_.live(state_.dispatch));
     MemorySystem::Hit *cursor = hits.accesses.data();
     const auto preview = [&](const record &access, uint64_t place,
                              uint32_t traits) __attribute__((always_inline)) {
@@ -55,6 +57,17 @@ bool Pipeline::preview_accesses(const Path &path, const record *records, MemoryS
             return false;
     }
     return memory_.end_preview(hits, cursor);
+}
+
+// A snapshot waits until the next segment is known to hit, since misses come in runs.
+bool Pipeline::find_boundary(const StoreQueue::Addresses &before_preview)
+{
+    if (owes_snapshot_) {
+        const StoreQueue::Addresses previewed = std::exchange(stores_.addresses(), before_preview);
+        take_snapshot();
+        stores_.addresses() = previewed;
+    }
+    return boundary_.has_value();
 }
 
 bool Pipeline::fits(const Segment &segment, const Budget &budget) const
@@ -141,13 +154,13 @@ bool Pipeline::try_replay(const Path &path, Segment *&likely, const record *reco
     const StoreQueue::Addresses addresses = stores_.addresses();
     MemorySystem::Preview hits; // NOLINT(*-member-init)
     Fingerprint summary;
-    summary.add(boundary_->state);
     summary.add(path.code);
     summary.add(records->address, state_.fetch_line);
-    if (!preview_accesses(path, records, hits, summary, likely)) {
+    if (!preview_accesses(path, records, hits, summary, likely) || !find_boundary(addresses)) {
         stores_.addresses() = addresses;
         return false;
     }
+    summary.add(boundary_->state);
     predictor_.follow(path, records, summary);
     for (;;) {
         Segment *segment = segments_.find(summary.value(), likely);
@@ -189,7 +202,8 @@ bool Pipeline::schedule_segment(const record *records, Budget &budget)
     prefetch_lines(guess.path, 5);
     const Path *path = segments_.find_path(records, guess.path);
     std::optional<Fingerprint::Value> unknown;
-    if (boundary_ && path != nullptr && try_replay(*path, guess.segment, records, budget, unknown)) {
+    if ((boundary_ || owes_snapshot_) && path != nullptr &&
+        try_replay(*path, guess.segment, records, budget, unknown)) {
         segments_.count_hit();
         return true;
     }
@@ -199,7 +213,8 @@ bool Pipeline::schedule_segment(const record *records, Budget &budget)
     const uint64_t decided = load_order_.decided(), stall = next_stall_;
     if (!simulate(records, path != nullptr ? path->length : uint32_t{MAX_LOOKAHEAD}, budget))
         return false;
-    if (path != nullptr)
+    owes_snapshot_ = path != nullptr;
+    if (unknown)
         take_snapshot();
     if (unknown && boundary_ && stall == next_stall_)
         remember(*unknown, start, decided);

@@ -27,6 +27,7 @@ void restore_registers(Snapshot::Reader &snapshot, std::array<uint64_t, 256> &re
 // Call it just after a taken branch. It leaves no boundary if too much is in flight.
 void Pipeline::take_snapshot()
 {
+    owes_snapshot_ = false;
     const uint64_t now = state_.dispatch, horizon = std::max(state_.complete, before_retiming_);
     const uint64_t bypass = config_.latency.float_bypass;
     // At the very start, a floor could be before cycle 0.
@@ -76,6 +77,7 @@ void Pipeline::take_snapshot()
 void Pipeline::catch_up()
 {
     boundary_.reset();
+    owes_snapshot_ = false;
     if (last_replayed_ == nullptr)
         return;
     Snapshot::Reader snapshot(std::exchange(last_replayed_, nullptr)->snapshot.data());
