@@ -232,11 +232,12 @@ static void emit_jump(uint16_t traits, uint64_t target)
     pc = branch->next = target;
 }
 
-static void emit_access(uint16_t traits, uint64_t address)
+static struct record *emit_access(uint16_t traits, uint64_t address)
 {
     struct record *access = emit(CLASS_MEMORY, traits);
     access->data_address = address;
     access->data_size = 8;
+    return access;
 }
 
 // Branches with short patterns, which now and then slip. A few calls go to far code, which evicts the loop's.
@@ -262,6 +263,8 @@ static void make_branches(uint64_t seed)
             emit_jump(IS_RETURN | IS_INDIRECT, below(2000) ? link : link + 4);
             emit_chain(pc == link ? 2 : 1);
         }
+        // After a barrier the pipeline's state is one that it has been in before.
+        emit(lap % 3 ? CLASS_NOP : CLASS_BARRIER, 0);
         emit_jump(0, CODE);
     }
 }
@@ -269,8 +272,13 @@ static void make_branches(uint64_t seed)
 TEST_EACH(a_replay_predicts_and_fetches_as_the_stages_do, 4)
 {
     static const char *const cpus[] = {"zen3", "power10", "power8", "zen4"};
-    const char *settings[] = {_i % 2 ? "predictor.entries=64" : "predictor.entries=1024", "l1i.size=2K",
-                              "l1i.ways=4", NULL};
+    const char *settings[] = {_i % 2 ? "predictor.entries=64" : "predictor.entries=1024",
+                              _i ? "predictor.history_bits=64" : "predictor.history_bits=32",
+                              _i ? "predictor.tables=4" : "predictor.tables=1",
+                              "predictor.target_history=on",
+                              "l1i.size=2K",
+                              "l1i.ways=4",
+                              NULL};
     ck_assert_double_gt(compare_runs(cpus[_i], settings, make_branches, _i), 0.1);
 }
 
@@ -307,6 +315,28 @@ TEST_EACH(a_replay_trains_the_prefetchers_as_the_stages_do, 4)
                               "prefetch.stride_depth=6",
                               NULL};
     ck_assert_double_gt(compare_runs(_i < 2 ? "zen4" : "power10", settings, make_streams, _i), 0.1);
+}
+
+// Each lap loads what the last one stored, but the two name the same register only by chance.
+static void make_forwards(uint64_t seed)
+{
+    emitted = 0;
+    pc = CODE;
+    random_state = seed;
+    while (emitted < LENGTH) {
+        struct record *load = emit_access(IS_LOAD, DATA);
+        load->decoded.address_sources[0] = 2;
+        load->decoded.targets[0] = 1;
+        emit_chain(130);
+        emit_access(IS_STORE, DATA)->decoded.address_sources[0] = 2 + below(2);
+        emit_jump(0, CODE);
+    }
+}
+
+TEST(a_replay_tells_a_renamed_load_from_a_forwarded_one)
+{
+    const char *settings[] = {"latency.renamed_forward=1", "latency.store_forward=8", NULL};
+    ck_assert_double_gt(compare_runs("zen4", settings, make_forwards, 0), 0.1);
 }
 
 // Three lines share a set of two. The first is loaded in each lap, and between the other two only in a
