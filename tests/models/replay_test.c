@@ -250,7 +250,7 @@ static void make_branches(uint64_t seed)
     for (uint32_t lap = 0; emitted < LENGTH; lap++) {
         for (uint32_t block = 0; block < 6; block++) {
             emit_chain(1 + block);
-            if ((lap % (2 + block % 2) == 0) == (below(400) != 0)) {
+            if ((lap % (2 + block % 2) == 0) == (below(block ? 400 : 40) != 0)) {
                 emit_jump(IS_CONDITIONAL, pc + 8);
             } else {
                 emit(CLASS_BRANCH, IS_CONDITIONAL);
