@@ -23,13 +23,16 @@ uint64_t word_at(const record &record, size_t offset)
     return word;
 }
 
-// Takes in all but the data's address and `word`.
+// Takes in all but the data's address and `word`. When code changes, small changes to two fields must not
+// cancel, so each is scattered before it meets another.
 uint64_t mix(uint64_t sum, const record &record)
 {
     static_assert(sizeof(decoded) == 16 && offsetof(struct record, data_size) + 4 == sizeof(record));
     constexpr size_t fields = offsetof(struct record, decoded);
-    return ((sum << 23 | sum >> 41) ^ word_at(record, fields)) * scatter +
-           (word_at(record, fields + 8) ^ word_at(record, sizeof(record) - 8) >> 32) + record.next;
+    const auto product =
+        Fingerprint::Value{sum ^ word_at(record, fields)} * (word_at(record, fields + 8) ^ scatter);
+    return (static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product)) +
+           (word_at(record, sizeof(record) - 8) >> 32) * scatter + record.next;
 }
 
 } // namespace
@@ -52,7 +55,7 @@ uint32_t Path::length_of(const record *records)
 // Four sums take turns, so that the host need not wait for a multiplication.
 Fingerprint::Value Path::code_of(const record *records, uint32_t length)
 {
-    std::array<uint64_t, 4> sums = {records->address, length, 0, 0};
+    std::array<uint64_t, 4> sums = {records->address * scatter, length * scatter, scatter, ~scatter};
     const record *end = records + length;
     for (; end - records >= 4; records += 4)
         sums = {mix(sums[0], records[0]), mix(sums[1], records[1]), mix(sums[2], records[2]),

@@ -339,6 +339,27 @@ TEST(a_replay_tells_a_renamed_load_from_a_forwarded_one)
     ck_assert_double_gt(compare_runs("zen4", settings, make_forwards, 0), 0.1);
 }
 
+// The store changes its size and its register, whose numbers differ in the same bits.
+static void make_changing_store(uint64_t seed)
+{
+    emitted = 0;
+    pc = CODE;
+    random_state = seed;
+    while (emitted < LENGTH) {
+        bool is_long = below(2);
+        emit_chain(130);
+        struct record *store = emit_access(IS_STORE, DATA);
+        store->data_size = is_long ? 8 : 4;
+        store->decoded.sources[0] = is_long ? 1 : 13;
+        emit_jump(0, CODE);
+    }
+}
+
+TEST(a_replay_notices_changed_code)
+{
+    ck_assert_double_gt(compare_runs("zen4", (const char *[]){NULL}, make_changing_store, 0), 0.1);
+}
+
 // Three lines share a set of two. The first is loaded in each lap, and between the other two only in a
 // replay.
 TEST(a_replayed_load_keeps_its_line_in_the_cache)
