@@ -30,7 +30,7 @@ struct memory {
     size_t mapping_count;
     struct code_page *code_pages; // in order of address
     size_t code_page_count;
-    bool caches_lines;    // or else `lines` is not in use
+    bool caches_lines;    // or else `lines` is empty
     bool has_copied_code; // in some page, now or earlier
     uint64_t fault_size;
     struct memory_usage usage;

@@ -1,7 +1,6 @@
 // When its own space is full, every release of Unicorn starts afresh, so a loop over more code than fits is
 // translated again on each pass. We cut the space into segments and empty one at a time.
 #include "isa/engine.h"
-#include "isa/host/thunks.h"
 
 #include <stdlib.h>
 
@@ -73,13 +72,13 @@ void add_block(struct code_space *space, struct block *block, const uint8_t *end
 struct block *find_block(const struct code_space *space, uint64_t address, bool stepwise)
 {
     struct block *block = space->buckets[bucket_of(address)];
-    while (block && (block->address != address || block->stepwise != stepwise))
+    while (block && (block->address != address || (block->kind == BLOCK_STEPWISE) != stepwise))
         block = block->next_in_bucket;
     return block;
 }
 
 // The block's own links stay as they are, so that a walk can go on from it.
-static void drop_block(struct code_space *space, struct block *block)
+void drop_block(struct code_space *space, struct block *block)
 {
     struct block **link = &space->buckets[bucket_of(block->address)];
     while (*link != block)

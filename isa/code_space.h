@@ -24,12 +24,20 @@ struct jump {
     uint8_t *branch; // the end of a conditional branch to `code`, which can be linked too; or NULL
 };
 
+enum block_kind {
+    BLOCK_PLAIN,
+    BLOCK_HOT, // takes the place of the plain one: see host/hot_ops.h
+    BLOCK_HOT_LOGGING,
+    BLOCK_STEPWISE, // a second translation, with a hook before every instruction
+};
+
 struct block {
     uint64_t address;
     struct block *next_in_bucket;
     const uint8_t *code;
     uint16_t size; // in the guest
-    bool stepwise; // a second translation, with a hook before every instruction
+    uint8_t kind;
+    uint8_t heat; // how many batches of a skip that it does not suit have started here
     bool dropped;
     uint8_t jump_count;
     struct block *next_in_segment;
@@ -86,6 +94,8 @@ void *allocate_beside_code(struct code_space *space, struct arena *arena, size_t
 // The block's host code ends at `end`.
 void add_block(struct code_space *space, struct block *block, const uint8_t *end);
 struct block *find_block(const struct code_space *space, uint64_t address, bool stepwise);
+
+void drop_block(struct code_space *space, struct block *block);
 
 // Drops the blocks that have a byte in this page. The one that is running may be among them.
 void drop_blocks(struct code_space *space, uint64_t page);

@@ -10,6 +10,8 @@
 #include "isa/address_space.h"
 #include "isa/code_space.h"
 #include "isa/executor.h"
+#include "isa/host/thunks.h"
+#include "isa/line_filter.h"
 
 #define UNUSED __attribute__((unused))
 
@@ -160,6 +162,7 @@ struct executor {
     struct line_log *line_log; // or NULL
     const void *(*load_slowly)(struct executor *executor, uint64_t address, uint32_t size, uint32_t marker);
     void (*store_slowly)(struct executor *executor, uint64_t address, uint32_t size, uint32_t marker);
+    uint64_t page_bounds[THUNK_SIZES]; // hot code misses from this offset on: 0 while lines are logged
     _Alignas(32) uint8_t buffer[32];
     struct memory memory;
 
@@ -167,8 +170,8 @@ struct executor {
     _Alignas(64) struct record *cursor; // the next record to fill
     struct record *horizon;             // at this record the hook has more to do than to fill it
     struct record *opened;              // the first that the latest hook filled
-    const struct record *originals;     // what it filled them from
-    const uint64_t *stack_pointer;
+    const uint64_t *stack_pointer;      // here so that GCC does not merge the hook's stores, which is slower
+    const struct record *originals;     // what the hook filled them from
     uint8_t privilege;
     bool recording;      // if not, the records of basic blocks are only counted
     uint8_t hook_work;   // enum hook_work
@@ -256,11 +259,6 @@ void history_restore(struct executor *executor, uint64_t executed);
 void use_line_log(struct executor *executor, struct line_log *log);
 void log_new_line(struct executor *executor, uint64_t address, enum line_kind kind);
 
-static inline bool is_line_logged(const struct line_log *log, uint64_t address, enum line_kind kind)
-{
-    return (log->filter[kind][address / LOGGED_LINE_SIZE % LINE_FILTER_ENTRIES] ^ address) < LOGGED_LINE_SIZE;
-}
-
 static inline void log_line(struct executor *executor, uint64_t address, enum line_kind kind)
 {
     if (executor->line_log && !is_line_logged(executor->line_log, address, kind))
@@ -269,14 +267,9 @@ static inline void log_line(struct executor *executor, uint64_t address, enum li
 
 // hooks.c: called by translated code. A hook returns the records that this is to fill in.
 
-// The low halves of the addresses of its first and last bytes. A skip would otherwise wait for them to load.
-static inline uint64_t basic_block_ends(const struct basic_block *basic_block)
-{
-    return (basic_block->address + basic_block->size - 1) << 32 | (uint32_t)basic_block->address;
-}
-
-typedef struct record *basic_block_hook(struct executor *executor, const struct basic_block *basic_block,
-                                        uint64_t ends);
+// `records` are those of a basic block. A skip would otherwise wait for its halves_of() to load.
+typedef struct record *basic_block_hook(struct executor *executor, const struct record *records,
+                                        uint64_t halves);
 
 basic_block_hook *hook_before_basic_block(size_t count);
 struct record *before_special_instruction(struct executor *executor, const struct instruction *instruction);

@@ -106,7 +106,9 @@ void executor_skip_observed(struct executor *executor, uint32_t limit, const str
         history_restart(executor);
         executor->recording = observer->executed;
         executor->may_stop_short = limit - count > SKIP_BATCH_SIZE;
-        execute(executor, executor->ring, executor->may_stop_short ? SKIP_BATCH_SIZE : limit - count, batch);
+        // Batches of one length could keep step with a loop, and leave some of its blocks cold.
+        uint32_t length = SKIP_BATCH_SIZE - executor->executed % 251;
+        execute(executor, executor->ring, executor->may_stop_short ? length : limit - count, batch);
         count += batch->count;
         if (observer->executed)
             observer->executed(observer->context, batch->records, batch->count);

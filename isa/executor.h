@@ -124,8 +124,8 @@ enum {
 // The lines that a skip touches, but for those that a small direct-mapped cache of each kind would hold. It
 // starts out as zeroes, and its owner may clear the filter between skips.
 struct line_log {
-    uint64_t filter[LINE_KINDS][LINE_FILTER_ENTRIES];
-    uint64_t lines[LINE_LOG_ENTRIES]; // the address of each, plus its kind
+    uint64_t filter[LINE_KINDS][LINE_FILTER_ENTRIES]; // 0 where it holds no line
+    uint64_t lines[LINE_LOG_ENTRIES];                 // the address of each, plus its kind
     uint32_t count;
     void (*full)(struct line_log *log); // must lower the count, and do no floating-point arithmetic
 };

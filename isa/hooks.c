@@ -78,17 +78,17 @@ static inline void close_record(const struct executor *executor, struct record *
         record_set_stack_pointer(record, *executor->stack_pointer);
 }
 
-static inline bool has_new_line(const struct line_log *log, uint64_t ends)
+static const struct basic_block *basic_block_of(const struct record *records)
 {
-    const uint64_t *filter = log->filter[LINE_CODE];
-    uint32_t first = ends;
-    uint32_t last = ends >> 32;
-    return (uint32_t)((filter[first / LOGGED_LINE_SIZE % LINE_FILTER_ENTRIES] ^ first) |
-                      (filter[last / LOGGED_LINE_SIZE % LINE_FILTER_ENTRIES] ^ last)) >= LOGGED_LINE_SIZE;
+    return (const struct basic_block *)((const uint8_t *)records - offsetof(struct basic_block, records));
 }
 
+// Code whose ends are in the filter is taken to be there.
 static void log_code(struct executor *executor, uint64_t address, size_t size)
 {
+    if (is_line_logged(executor->line_log, address, LINE_CODE) &&
+        is_line_logged(executor->line_log, address + size - 1, LINE_CODE))
+        return;
     for (size_t offset = 0; offset < address % LOGGED_LINE_SIZE + size; offset += LOGGED_LINE_SIZE)
         log_line(executor, address + offset, LINE_CODE);
 }
@@ -113,10 +113,10 @@ static void fill_records(const struct executor *executor, struct record *records
     }
 }
 
-__attribute__((noinline)) static struct record *start_any_basic_block(struct executor *executor,
-                                                                      const struct basic_block *basic_block)
+__attribute__((noinline)) static struct record *start_any_basic_block(struct executor *executor)
 {
-    if (executor->line_log && has_new_line(executor->line_log, basic_block_ends(basic_block)))
+    const struct basic_block *basic_block = basic_block_of(executor->originals);
+    if (executor->line_log)
         log_code(executor, basic_block->address, basic_block->size);
     if (!executor->recording)
         return executor->unwanted;
@@ -148,7 +148,7 @@ before_basic_block_at_horizon(struct executor *executor, const struct basic_bloc
     }
     executor->horizon = executor->end;
     open_records(executor, basic_block->records, basic_block->count);
-    return start_any_basic_block(executor, basic_block);
+    return start_any_basic_block(executor);
 }
 
 _Static_assert(sizeof(struct record) % 16 == 0, "copy_records leaves a part out");
@@ -173,22 +173,23 @@ __attribute__((always_inline)) static inline void copy_records(struct record *to
 }
 
 __attribute__((always_inline)) static inline struct record *
-before_basic_block(struct executor *executor, const struct basic_block *basic_block, uint64_t ends,
-                   size_t count)
+before_basic_block(struct executor *executor, const struct record *originals, uint64_t halves, size_t count)
 {
     if (__builtin_expect(executor->cursor + count > executor->horizon, 0))
-        return before_basic_block_at_horizon(executor, basic_block);
-    struct record *records = open_records(executor, basic_block->records, count);
+        return before_basic_block_at_horizon(executor, basic_block_of(originals));
+    struct record *records = open_records(executor, originals, count);
     if (executor->hook_work != HOOK_RECORDS) {
+        if (executor->hook_work == HOOK_LOGS)
+            return __builtin_expect(has_halves(executor->line_log, halves), 1)
+                       ? executor->unwanted
+                       : start_any_basic_block(executor);
         if (executor->hook_work == HOOK_COUNTS)
             return executor->unwanted;
-        if (!executor->line_log || has_new_line(executor->line_log, ends))
-            return start_any_basic_block(executor, basic_block);
-        if (executor->hook_work == HOOK_LOGS)
-            return executor->unwanted;
+        if (!executor->line_log || !has_halves(executor->line_log, halves))
+            return start_any_basic_block(executor);
     }
-    close_record(executor, records - 1, basic_block->address);
-    copy_records(records, basic_block->records, count);
+    close_record(executor, records - 1, originals->address);
+    copy_records(records, originals, count);
     return records;
 }
 
@@ -197,9 +198,9 @@ before_basic_block(struct executor *executor, const struct basic_block *basic_bl
 
 #define DEFINE_HOOK(length)                                                                                  \
     __attribute__((target_clones("avx", "default"))) static struct record *before_##length(                  \
-        struct executor *executor, const struct basic_block *basic_block, uint64_t ends)                     \
+        struct executor *executor, const struct record *originals, uint64_t halves)                          \
     {                                                                                                        \
-        return before_basic_block(executor, basic_block, ends, length);                                      \
+        return before_basic_block(executor, originals, halves, length);                                      \
     }
 
 #define LIST_HOOK(length) before_##length,
@@ -207,9 +208,9 @@ before_basic_block(struct executor *executor, const struct basic_block *basic_bl
 EACH_LENGTH(DEFINE_HOOK)
 
 __attribute__((target_clones("avx", "default"))) static struct record *
-before_long_basic_block(struct executor *executor, const struct basic_block *basic_block, uint64_t ends)
+before_long_basic_block(struct executor *executor, const struct record *originals, uint64_t halves)
 {
-    return before_basic_block(executor, basic_block, ends, basic_block->count);
+    return before_basic_block(executor, originals, halves, basic_block_of(originals)->count);
 }
 
 basic_block_hook *hook_before_basic_block(size_t count)

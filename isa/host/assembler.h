@@ -30,10 +30,13 @@ enum {
     MOD_DISPLACED_8 = 0x40,
     MOD_DISPLACED_32 = 0x80,
     MOD_REGISTER = 0xc0,
+    HOST_COMPARE_EXTENSION = 7, // stands for the register, with HOST_COMPARE_CONSTANT_8
 };
 
 // The high byte is 0x0f or nothing.
 enum host_opcode {
+    HOST_COMPARE = 0x3b,
+    HOST_COMPARE_CONSTANT_8 = 0x80,
     HOST_STORE = 0x89,
     HOST_LOAD = 0x8b,
     HOST_LEA = 0x8d,
@@ -44,6 +47,7 @@ enum host_opcode {
     HOST_STORE_VECTOR = 0x0f11,
     HOST_JZ = 0x0f84,
     HOST_JNZ = 0x0f85,
+    HOST_JA = 0x0f87,
     HOST_LOAD_8 = 0x0fb6, // movzx
     HOST_LOAD_16 = 0x0fb7,
 };

@@ -1,12 +1,13 @@
 #include "isa/host/host_ops.h"
 
-#include "isa/host/thunks.h"
+#include "isa/host/hot_ops.h"
 #include "isa/unicorn/backend/backend.h"
 
 _Static_assert(offsetof(struct executor, next_store) == AT_NEXT_STORE &&
                    offsetof(struct executor, line_log) == AT_LINE_LOG &&
                    offsetof(struct executor, load_slowly) == AT_LOAD_SLOWLY &&
                    offsetof(struct executor, store_slowly) == AT_STORE_SLOWLY &&
+                   offsetof(struct executor, page_bounds) == AT_PAGE_BOUNDS &&
                    offsetof(struct executor, buffer) == AT_BUFFER &&
                    offsetof(struct executor, memory.readable) == AT_READABLE &&
                    offsetof(struct executor, memory.writable) == AT_WRITABLE &&
@@ -32,26 +33,36 @@ static int32_t in_record(const struct host_op *op, size_t offset)
     return op->position * sizeof(struct record) + offset;
 }
 
-static void emit_thunk(struct code *code, const struct host_op *op, uint32_t quick, uint32_t slow)
+void emit_thunk_call(struct code *code, const struct host_op *op, uint32_t thunk)
 {
-    bool by_rule = op->note == NOTE_BY_RULE;
+    uint32_t rule = op->note == NOTE_BY_RULE ? 1 + op->access_rule : 0;
+    emit_branch(code, HOST_CALL, op->executor->code_space.start + thunk);
+    EMIT(code, 0xa8, op->position + rule * MAX_BASIC_BLOCK); // test al, marker
+}
+
+static void emit_access(struct code *code, const struct host_op *op, bool stores)
+{
+    uint32_t power = __builtin_ctz(op->size);
+    uint32_t thunk = THUNK_AT(power, stores ? THUNK_STORE : THUNK_LOAD);
     if (op->note == NOTE_ADDRESS)
         emit_with_memory(code, REX_W, HOST_STORE, ADDRESS_REGISTER, RECORDS_REGISTER,
                          in_record(op, offsetof(struct record, data_address)));
-    emit_branch(code, HOST_CALL,
-                op->executor->code_space.start + THUNK_AT(__builtin_ctz(op->size), by_rule ? slow : quick));
-    EMIT(code, 0xa8,
-         op->position + (by_rule ? (1 + op->access_rule) * MAX_BASIC_BLOCK : 0)); // test al, marker
+    if (op->note == NOTE_BY_RULE)
+        emit_thunk_call(code, op, THUNK_AT(power, stores ? THUNK_STORE_SLOWLY : THUNK_LOAD_SLOWLY));
+    else if (is_hot(op))
+        emit_hot_access(code, op, stores, thunk);
+    else
+        emit_thunk_call(code, op, thunk);
 }
 
 void emit_load_thunk(struct code *code, const struct host_op *op)
 {
-    emit_thunk(code, op, THUNK_LOAD, THUNK_LOAD_SLOWLY);
+    emit_access(code, op, false);
 }
 
 void emit_store_thunk(struct code *code, const struct host_op *op)
 {
-    emit_thunk(code, op, THUNK_STORE, THUNK_STORE_SLOWLY);
+    emit_access(code, op, true);
 }
 
 static void emit_position(struct code *code, const struct host_op *op)
@@ -105,11 +116,22 @@ void emit_call_op(struct code *code, struct host_op *op, UNUSED const uintptr_t 
     code->next = emit_after_call(code->next);
 }
 
+void emit_hook_call(struct code *code, const struct host_op *op)
+{
+    const struct basic_block *basic_block = op->data;
+    emit_copy(code, HOST_RDI, EXECUTOR_REGISTER);
+    emit_pointer(code, HOST_RSI, basic_block->records);
+    emit_constant(code, HOST_RDX, halves_of(basic_block->address, basic_block->size));
+    emit_call(code, op->function);
+    emit_copy(code, RECORDS_REGISTER, HOST_RAX);
+}
+
 void emit_hook_op(struct code *code, struct host_op *op, UNUSED const uintptr_t *registers)
 {
-    emit_constant(code, HOST_RDX, basic_block_ends(op->data));
-    emit_call_with_data(code, op);
-    emit_copy(code, RECORDS_REGISTER, HOST_RAX);
+    if (is_hot(op))
+        emit_hot_hook(code, op);
+    else
+        emit_hook_call(code, op);
 }
 
 void emit_special_hook_op(struct code *code, struct host_op *op, UNUSED const uintptr_t *registers)

@@ -35,6 +35,7 @@ struct host_op {
     void (*emit_cold)(struct code *code, struct host_op *op);
     struct host_op *next_cold;
     struct executor *executor;
+    struct detours *detours; // of a hot block, or NULL
     const void *function;
     void *data;
     uint32_t offset; // of a register, in Unicorn's structure
@@ -50,6 +51,10 @@ struct host_op {
 // The address is in ADDRESS_REGISTER, and the rest is as thunks.S says.
 void emit_load_thunk(struct code *code, const struct host_op *op);
 void emit_store_thunk(struct code *code, const struct host_op *op);
+
+// The calls themselves, whether or not the block is hot.
+void emit_thunk_call(struct code *code, const struct host_op *op, uint32_t thunk);
+void emit_hook_call(struct code *code, const struct host_op *op);
 
 // Takes the address, and leaves in ADDRESS_REGISTER where the bytes are.
 host_op_emitter emit_reach_op;

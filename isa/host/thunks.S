@@ -14,19 +14,24 @@
 #define EXECUTOR r14
 
 // Turns r11 into the host's address, by a cache of pages or of lines. At `miss`, restore_address undoes what was
-// done.
-        .macro find cache, entries, bits, size, miss
+// done. `bound`, if given, is where the executor has the first offset that misses.
+        .macro find cache, entries, bits, size, miss, bound
         mov r10d, r11d
         shr r10d, \bits - 4
         and r10d, (\entries - 1) * 16
         sub r11, [EXECUTOR + r10 + \cache]
+        .ifb \bound
         cmp r11, (1 << \bits) - \size
-        ja \miss
-        add r11, [EXECUTOR + r10 + \cache + 8]
+        {disp32} ja \miss
+        .else
+        cmp r11, [EXECUTOR + \bound]
+        {disp32} jae \miss
+        .endif
+8:      add r11, [EXECUTOR + r10 + \cache + 8]
         .endm
 
         .macro restore_address cache
-        add r11, [EXECUTOR + r10 + \cache]
+        {disp32} add r11, [EXECUTOR + r10 + \cache]
         .endm
 
 // As log_line(), and then caches the line if its page is cached. It sets ZF and does nothing if that would fill
@@ -90,13 +95,13 @@
         mov [NEXT_STORE + 16], r10
         .endm
 
-        .macro store cache, entries, bits, size, miss
+        .macro store cache, entries, bits, size, miss, bound
         mov [NEXT_STORE], r11
         .if \size == 32
         lea r10, [r11 + 16]
         mov [NEXT_STORE + 32], r10
         .endif
-        find \cache, \entries, \bits, \size, \miss
+        find \cache, \entries, \bits, \size, \miss, \bound
         .if \size <= 8
         store_scalar \size
         .else
@@ -107,7 +112,6 @@
         .endif
         add NEXT_STORE, (\size + 15) / 16 * 32
         mov [EXECUTOR + AT_NEXT_STORE], NEXT_STORE
-        ret
         .endm
 
 // Calls a function with the executor, the address, the size that is in r10, and the marker.
@@ -168,11 +172,13 @@ log_stored_line:
         .org \name + THUNK_AT(\power, THUNK_STORE), 0xcc
         .if \logs
         store AT_WRITABLE_LINES, THUNK_LINES, 6, (1<<\power), 1f
+        ret
 1:      restore_address AT_WRITABLE_LINES
         call log_stored_line
         jz 3f
         .endif
         store AT_WRITABLE, THUNK_PAGES, 12, (1<<\power), 2f
+        ret
 2:      restore_address AT_WRITABLE
         jmp 3f
         .org \name + THUNK_AT(\power, THUNK_STORE_SLOWLY), 0xcc
@@ -186,11 +192,27 @@ log_stored_line:
         .org \name + THUNKS_SPACE, 0xcc
         .endm
 
+// A struct quick_way.
+        .macro quick_way access, cache, entries, bits, power, bound
+        .byte 9f - 7f, 8f - 7f
+7:      \access \cache, \entries, \bits, (1<<\power), 9f, \bound
+9:      .org 7b + QUICK_WAY_SPACE, 0xcc
+        restore_address \cache
+        .endm
+
         .section .rodata
-        .globl plain_thunks, logging_thunks
-        .hidden plain_thunks, logging_thunks
+        .globl plain_thunks, logging_thunks, quick_ways
+        .hidden plain_thunks, logging_thunks, quick_ways
 
         thunk_set plain_thunks, 0
         thunk_set logging_thunks, 1
+
+quick_ways:
+        .irp power, 0, 1, 2, 3, 4, 5
+        quick_way find, AT_READABLE, THUNK_PAGES, 12, \power, (AT_PAGE_BOUNDS+8*\power)
+        quick_way store, AT_WRITABLE, THUNK_PAGES, 12, \power, (AT_PAGE_BOUNDS+8*\power)
+        quick_way find, AT_READABLE_LINES, THUNK_LINES, 6, \power
+        quick_way store, AT_WRITABLE_LINES, THUNK_LINES, 6, \power
+        .endr
 
         .section .note.GNU-stack, "", @progbits

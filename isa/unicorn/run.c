@@ -5,6 +5,12 @@
 #define EXCEPTION_LEAVE EXCP_YIELD
 #define EXCEPTION_GO_STEPWISE EXCP_DEBUG
 
+// In batches of a skip that start with a block. Skips of the two kinds may take turns.
+enum {
+    HOT_AFTER = 4,
+    HOT_OTHERWISE_AFTER = 250,
+};
+
 // Unicorn's prologue jumps to its second argument, and leaves the last two for that.
 typedef uintptr_t prologue(void *cpu, const void *thunk, struct executor *executor, const void *code);
 
@@ -46,7 +52,7 @@ static const uint8_t *find_code(struct executor *executor, uint64_t address, boo
     if (!block) {
         if (code_space_make_room(space))
             jump = NULL;
-        block = translate_block(executor, address, stepwise);
+        block = translate_block(executor, address, stepwise ? BLOCK_STEPWISE : BLOCK_PLAIN);
     }
     // If code has changed, the jump's own block may have been dropped.
     if (jump && !executor->code_changed)
@@ -56,6 +62,20 @@ static const uint8_t *find_code(struct executor *executor, uint64_t address, boo
     return block->code;
 }
 
+// Where the batches of a skip start is a sample of where its time goes, and costs translated code nothing.
+static void heat_block(struct executor *executor)
+{
+    struct code_space *space = &executor->code_space;
+    struct block *block = find_block(space, executor->pc, false);
+    enum block_kind kind = executor->line_log ? BLOCK_HOT_LOGGING : BLOCK_HOT;
+    if (!block || block->kind == kind ||
+        ++block->heat < (block->kind == BLOCK_PLAIN ? HOT_AFTER : HOT_OTHERWISE_AFTER))
+        return;
+    drop_block(space, block);
+    code_space_make_room(space);
+    translate_block(executor, executor->pc, kind);
+}
+
 _Noreturn static void run_blocks(struct executor *executor, bool stepwise)
 {
     struct code_space *space = &executor->code_space;
@@ -63,6 +83,8 @@ _Noreturn static void run_blocks(struct executor *executor, bool stepwise)
     prologue *enter = (prologue *)executor->unicorn->tcg_ctx->code_gen_prologue;
     const struct cached_jump *cached = cached_jump(space, executor->pc);
     cpu->PROGRAM_COUNTER = executor->pc;
+    if (!executor->recording && !executor->replaying && !stepwise)
+        heat_block(executor);
     const uint8_t *code = cached->address == executor->pc && !stepwise
                               ? cached->code
                               : find_code(executor, executor->pc, stepwise, NULL);

@@ -80,7 +80,7 @@ static uint32_t changeability(struct translation *translation, const struct reco
 // Code that a store could change needs a hook to notice that it has.
 static bool can_join_basic_block(const struct translation *translation, uint32_t changes)
 {
-    if (translation->block->stepwise || (changes & CHANGED_BY_STORES))
+    if (translation->block->kind == BLOCK_STEPWISE || (changes & CHANGED_BY_STORES))
         return false;
     return !changes || (translation->checked && !(translation->record->decoded.traits & IS_STORE));
 }
@@ -226,6 +226,10 @@ static const uint8_t *generate_code(struct executor *executor, struct block *blo
 {
     TCGContext *tcg = executor->unicorn->tcg_ctx;
     struct translation translation = {.executor = executor, .tcg = tcg, .block = block, .page = 1};
+    struct detours detours;
+    detours.count = 0;
+    detours.logs = block->kind == BLOCK_HOT_LOGGING;
+    translation.detours = block->kind == BLOCK_HOT || detours.logs ? &detours : NULL;
     TranslationBlock unicorns = {.tc.ptr = executor->code_space.code};
     cpu_get_tb_cpu_state(executor->cpu, &unicorns.pc, &unicorns.cs_base, &unicorns.flags);
     unicorns.pc = block->address;
@@ -240,10 +244,11 @@ static const uint8_t *generate_code(struct executor *executor, struct block *blo
     struct code code = {executor->code_space.code + size};
     for (struct host_op *op = translation.cold_ops; op; op = op->next_cold)
         op->emit_cold(&code, op);
+    emit_detours(&code, &detours);
     return code.next;
 }
 
-struct block *translate_block(struct executor *executor, uint64_t address, bool stepwise)
+struct block *translate_block(struct executor *executor, uint64_t address, enum block_kind kind)
 {
     struct code_space *space = &executor->code_space;
     struct block *block = allocate_beside_code(space, &space->blocks, sizeof(*block));
@@ -253,7 +258,7 @@ struct block *translate_block(struct executor *executor, uint64_t address, bool 
     // two pages.
     memory_check_code(&executor->memory, page_of(address), 2 * (size_t)MEMORY_GRAIN);
     for (int32_t instructions = MAX_BASIC_BLOCK; !end; instructions /= 2) {
-        *block = (struct block){.address = address, .code = space->code, .stepwise = stepwise};
+        *block = (struct block){.address = address, .code = space->code, .kind = kind};
         end = generate_code(executor, block, instructions);
     }
     memory_mark_code(&executor->memory, address, block->size);

@@ -3,7 +3,7 @@
 
 #include "isa/unicorn/internals.h"
 
-#include "isa/host/host_ops.h"
+#include "isa/host/hot_ops.h"
 
 #include <exec/translator.h>
 #include <tcg/tcg-op.h>
@@ -13,6 +13,7 @@ struct translation {
     TCGContext *tcg;
     struct block *block;
     struct host_op *cold_ops;
+    struct detours *detours; // if the block is hot
     // The basic block that the next instruction may join, or NULL.
     struct basic_block *basic_block;
     struct host_op *hook;
@@ -32,7 +33,7 @@ struct translation {
 
 // translation.c
 void prepare_translation(struct executor *executor);
-struct block *translate_block(struct executor *executor, uint64_t address, bool stepwise);
+struct block *translate_block(struct executor *executor, uint64_t address, enum block_kind kind);
 
 // The architecture's. Writes the code of an instruction that has an `execute`, unless it gives false.
 bool translate_own_instruction(struct translation *translation, DisasContextBase *block,
@@ -46,8 +47,10 @@ void take_over_accesses(struct translation *translation, const struct instructio
 static inline void *new_host_op(const struct translation *translation, size_t size, host_op_emitter *emitter)
 {
     struct host_op *op = tcg_malloc(translation->tcg, (int32_t)size);
-    *op = (struct host_op){
-        .emit = emitter, .executor = translation->executor, .position = translation->position};
+    *op = (struct host_op){.emit = emitter,
+                           .executor = translation->executor,
+                           .detours = translation->detours,
+                           .position = translation->position};
     return op;
 }
 

@@ -36,6 +36,7 @@ void x86_zero_vectors(struct executor *executor, const struct instruction *instr
     union vector *registers = x86_state(executor)->fpu.ymm;
     if (x86_instruction(instruction)->mnemonic == ZYDIS_MNEMONIC_VZEROALL)
         memset(registers, 0, 16 * sizeof(*registers));
+#pragma GCC unroll 16
     for (size_t index = 0; index < 16; index++)
         memset(registers[index].bytes + HALF, 0, HALF);
 }

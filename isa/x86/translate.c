@@ -106,7 +106,7 @@ static void emit_stub(struct code *code, struct host_op *op, UNUSED const uintpt
     uint32_t uses = stub->instruction.uses;
     stub->start = code->next;
     if (uses & X86_MXCSR) {
-        emit_with_memory(code, 0, 0x80, 7, EXECUTOR_REGISTER, // cmp byte ptr [...], 0
+        emit_with_memory(code, 0, HOST_COMPARE_CONSTANT_8, HOST_COMPARE_EXTENSION, EXECUTOR_REGISTER,
                          offset_in(op->executor, &x86_state(op->executor)->mxcsr_lent));
         EMIT(code, 0);
         emit_cold_branch(code, stub, HOST_JZ);

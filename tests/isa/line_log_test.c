@@ -2,6 +2,7 @@
 #include "tests/isa/guest.h"
 #include "tests/support/test.h"
 
+#include <stdio.h>
 #include <string.h>
 
 // Each loads twice from one line, stores to another, loads a vector from a third, and jumps to a new line of
@@ -96,5 +97,29 @@ TEST(a_logged_store_changes_code_that_has_run_since_the_last)
     uint8_t result = 0;
     ck_assert_int_eq(memory_read(memory, DATA + 256, &result, 1), 0);
     ck_assert_uint_eq(result, 2);
+    executor_close(executor);
+}
+
+// The loop's one block lies in one line, in two, in two at the ends of the filter, and in three.
+static const struct {
+    uint32_t start, size, lines;
+} blocks[] = {{64, 64, 1}, {100, 40, 2}, {32768 - 8, 16, 2}, {100, 120, 3}};
+
+// A jump to 32 KiB further on takes the place in the filter of the block's last line.
+TEST_EACH(a_block_is_logged_again_when_its_last_line_has_left_the_filter, COUNT_OF(blocks))
+{
+    uint32_t start = blocks[_i].start;
+    uint32_t last_line = (start + blocks[_i].size - 1) / 64 * 64;
+    char source[200];
+    snprintf(source, sizeof(source), "b 1f; .org %u; 1: .fill %u,4,0x60000000; b 2f; .org %u; 2: b 1b", start,
+             blocks[_i].size / 4 - 1, last_line + 32768);
+    struct line_log log = {0};
+    struct executor *executor = open_assembly(ISA_POWER_LITTLE, source);
+    struct batch batch;
+    executor_skip(executor, 1, &batch);
+    executor_skip_observed(executor, 10 * (blocks[_i].size / 4 + 1), &(struct skip_observer){.lines = &log},
+                           &batch);
+    ck_assert_uint_eq(log.count, blocks[_i].lines - 1 + 10 * 2);
+    ck_assert_uint_eq(log.lines[log.count - 2], CODE + last_line + LINE_CODE);
     executor_close(executor);
 }

@@ -3,6 +3,7 @@ test_suites += files(
   'changed_code_test.c',
   'code_space_test.c',
   'executor_test.c',
+  'hot_code_test.c',
   'line_log_test.c',
   'power_decoder_test.c',
   'power_float_test.c',

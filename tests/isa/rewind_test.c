@@ -119,3 +119,52 @@ TEST_EACH(skipping_stops_where_as_many_single_steps_do, COUNT_OF(targets))
     ck_assert_uint_eq(position, total);
     executor_close(executor);
 }
+
+static uint64_t sum_of_lines;
+
+static void sum_up_lines(struct line_log *log)
+{
+    for (uint32_t index = 0; index < log->count; index++)
+        sum_of_lines = sum_of_lines * 0x100000001b3 + log->lines[index];
+    log->count = 0;
+}
+
+static void count_records(void *total, __attribute__((unused)) const struct record *records, uint32_t count)
+{
+    *(size_t *)total += count;
+}
+
+// Half of the skips log lines. They are short, so that most blocks grow hot unless records are wanted.
+static uint64_t skip_in_short_steps(enum isa isa, bool wants_records)
+{
+    struct line_log log = {.full = sum_up_lines};
+    struct executor *executor = open_guest(isa);
+    struct batch batch;
+    size_t position = 0;
+    size_t recorded = 0;
+    sum_of_lines = 0;
+    srand48(1);
+    do {
+        assert_stands_at(isa, executor, position);
+        struct skip_observer observer = {.lines = random_below(2) ? &log : NULL,
+                                         .executed = wants_records ? count_records : NULL,
+                                         .context = &recorded};
+        executor_skip_observed(executor, 1 + random_below(100), &observer, &batch);
+        position += batch.count;
+    } while (batch.stop == STOP_LIMIT || serve_guest(isa, executor, &batch));
+    executor_close(executor);
+    ck_assert_uint_eq(recorded, wants_records ? position : 0);
+    sum_up_lines(&log);
+    return sum_of_lines;
+}
+
+TEST_EACH(hot_code_does_as_single_steps_do_and_logs_what_plain_code_does, COUNT_OF(targets))
+{
+    enum isa isa = targets[_i].isa;
+    compile_guest(isa, targets[_i].source, targets[_i].flags);
+    single_step(isa);
+    assert_output_is_the_oracles(targets[_i].oracle);
+    uint64_t hot = skip_in_short_steps(isa, false);
+    assert_output_is_the_oracles(targets[_i].oracle);
+    ck_assert_uint_eq(hot, skip_in_short_steps(isa, true));
+}
