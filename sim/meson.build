@@ -1,4 +1,5 @@
-sim_sources = files('base/error.c', 'base/nearest.c', 'base/printable.c', 'base/resources.c', 'base/tally.c', 'base/workers.c')
+sim_sources = files('base/error.c', 'base/folders.c', 'base/nearest.c', 'base/printable.c', 'base/resources.c',
+  'base/spawn.c', 'base/tally.c', 'base/workers.c')
 sim_deps = [isa_dep, models_dep, traces_dep, dependency('jansson'), cc.find_library('m')]
 
 subdir('arch')

@@ -1,4 +1,5 @@
 // Reads one INI file into a config.
+#include "sim/base/byte_order_mark.h"
 #include "sim/base/error.h"
 #include "sim/config/parameters.h"
 
@@ -12,7 +13,6 @@ enum {
     MAX_FILE_SIZE = 64 * 1024
 };
 
-static const char byte_order_mark[] = "\xef\xbb\xbf";
 static const char no_break_space[] = "\xc2\xa0";
 
 struct reader {
@@ -181,8 +181,7 @@ int32_t config_read_file(struct config *config, const char *path, const char *la
     if (!text)
         return -1;
     struct reader reader = {.config = config, .label = label, .layer = layer, .rest = text};
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
-        reader.rest += strlen(byte_order_mark);
+    reader.rest += byte_order_mark_size(text);
     reader.key_lines = allocate(parameter_count, sizeof(*reader.key_lines));
     int32_t bad_line = ini_parse_stream(next_line, &reader, take_pair, &reader);
     free(reader.key_lines);

@@ -2,16 +2,14 @@
 
 #include "sim/base/error.h"
 #include "sim/base/resources.h"
+#include "sim/base/spawn.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -34,19 +32,10 @@ static char *take_output(int32_t file, size_t most)
 
 static bool run(const char *const *arguments, int32_t output, int32_t errors)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-    pid_t child = 0;
-    int32_t error = posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error) {
-        dprintf(errors, "cannot run %s: %s", arguments[0], strerror(error));
-        return false;
-    }
-    int32_t status = 0;
-    return TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0;
+    int32_t status = spawn_and_wait(arguments, output, errors);
+    if (status < 0)
+        dprintf(errors, "cannot run %s: %m", arguments[0]);
+    return status == 0;
 }
 
 // The caller frees the list, which ends with NULL as `rest` does.

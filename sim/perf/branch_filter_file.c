@@ -1,10 +1,10 @@
 // Compiles and loads a user's filter file.
 #include "sim/base/error.h"
+#include "sim/base/spawn.h"
 #include "sim/perf/branch_filter.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,21 +23,6 @@ static const char prelude[] = "#include <linux/perf_event.h>\n"
                               "#include <stdint.h>\n"
                               "int " FUNCTION_NAME "(uint32_t instruction, uint64_t request);\n";
 
-// Returns the wait status, or -1 with errno set.
-static int32_t run_logged(char *const *arguments, int32_t log)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
-    pid_t child = 0;
-    int32_t error = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    errno = error;
-    int32_t status = 0;
-    return error || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 ? -1 : status;
-}
-
 static int32_t fail_with_log(const char *path, int32_t log)
 {
     char message[MAX_MESSAGE_SIZE] = "";
@@ -55,10 +40,10 @@ static int32_t compile(const char *path, char *header, char *library)
     if (!stream || fclose(stream))
         return fail("cannot write %s: %s; set TMPDIR to a writable folder", header, strerror(errno));
     char *source = format_text("%s%s", path[0] == '-' ? "./" : "", path);
-    char *arguments[] = {"cc",   "-O2", "-shared", "-fPIC", "-Wl,-z,defs", "-include",
-                         header, "-o",  library,   "-xc",   source,        NULL};
+    const char *arguments[] = {"cc",   "-O2", "-shared", "-fPIC", "-Wl,-z,defs", "-include",
+                               header, "-o",  library,   "-xc",   source,        NULL};
     int32_t log = memfd_create("compiler messages", MFD_CLOEXEC);
-    int32_t status = log < 0 ? -1 : run_logged(arguments, log);
+    int32_t status = log < 0 ? -1 : spawn_and_wait(arguments, log, log);
     if (status < 0)
         fail("cannot run cc for the filter file %s: %s; install gcc", path, strerror(errno));
     else if (status)

@@ -1,5 +1,6 @@
 #include "sim/tools/calibrate/report.h"
 
+#include "sim/base/byte_order_mark.h"
 #include "sim/base/error.h"
 #include "sim/base/resources.h"
 
@@ -23,7 +24,6 @@ static const double REPEATABLE = 0.1;
 static const double REPEATABLE_SKID = 2; // instructions, on top of that share
 
 static const char *const abis[] = {"x86_64", "ppc64le", "ppc64"};
-static const char byte_order_mark[] = "\xef\xbb\xbf";
 
 char *probe_path(const char *abi)
 {
@@ -49,7 +49,7 @@ void probe_report_free(struct probe_report *report)
 
 static json_t *parse(const char *text, size_t size, const char *label)
 {
-    size_t start = strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0 ? strlen(byte_order_mark) : 0;
+    size_t start = byte_order_mark_size(text);
     json_error_t error;
     json_t *root = NULL;
     if (size > MAX_REPORT_SIZE)

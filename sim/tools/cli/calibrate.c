@@ -2,13 +2,13 @@
 #include "sim/tools/calibrate/calibrate.h"
 
 #include "sim/base/error.h"
+#include "sim/base/spawn.h"
 #include "sim/tools/cli/commands.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -86,18 +86,11 @@ static void show_progress(const char *stage, size_t done, size_t total)
 static int32_t run_probe(int32_t output)
 {
     char *path = probe_path("x86_64");
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    pid_t probe = 0;
+    pid_t probe = spawn((const char *[]){path, NULL}, output, STDERR_FILENO);
     int ending = 0;
-    int32_t error = posix_spawn(&probe, path, &actions, NULL, (char *[]){path, NULL}, environ);
-    while (!error && waitpid(probe, &ending, 0) < 0 && errno == EINTR)
+    while (probe > 0 && waitpid(probe, &ending, 0) < 0 && errno == EINTR)
         kill(probe, SIGTERM);
-    int32_t status = error    ? fail("cannot run %s: %s", path, strerror(error))
-                     : ending ? fail("%s failed", path)
-                              : 0;
-    posix_spawn_file_actions_destroy(&actions);
+    int32_t status = probe < 0 ? fail("cannot run %s: %m", path) : ending ? fail("%s failed", path) : 0;
     free(path);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "sim/tools/report/perf_file.h"
 
 #include "sim/base/error.h"
+#include "sim/base/folders.h"
 #include "sim/base/resources.h"
 #include "sim/linux/system.h"
 
@@ -156,13 +157,9 @@ static void note_build_id(void *context, struct linux_task_id task, const struct
 static void cache_for_perf(const char *home, const char *image, const uint8_t *id, size_t size)
 {
     char path[PATH_MAX];
-    char *folder = format_text("%s/.debug/.build-id/%02x/", home, id[0]);
-    size_t length = (size_t)snprintf(path, sizeof path, "%s", folder);
-    for (char *slash = folder + strlen(home); (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = 0;
-        mkdir(folder, ACCESSPERMS);
-    }
-    free(folder);
+    size_t length = (size_t)snprintf(path, sizeof path, "%s/.debug/.build-id/%02x/", home, id[0]);
+    if (length >= sizeof path || make_parent_folders(path, strlen(home)))
+        return;
     for (size_t i = 1; i < size && length < sizeof path; i++)
         length += (size_t)snprintf(path + length, sizeof path - length, "%02x", id[i]);
     int32_t from = open(image, O_RDONLY | O_CLOEXEC);

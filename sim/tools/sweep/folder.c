@@ -1,5 +1,6 @@
 // The folder in which a sweep keeps what it has done.
 #include "sim/base/error.h"
+#include "sim/base/folders.h"
 #include "sim/tools/report/json.h"
 #include "sim/tools/sweep/sweep.h"
 
@@ -62,13 +63,7 @@ static bool holds(const struct sweep *sweep, const char *name)
 static int32_t make_folder(const struct sweep *sweep, const char *name)
 {
     char *path = sweep_path(sweep, name);
-    int32_t status = 0;
-    for (char *slash = path; status == 0 && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (mkdir(path, ACCESSPERMS) && errno != EEXIST)
-            status = fail("cannot make the folder %s: %m", path);
-        *slash = '/';
-    }
+    int32_t status = make_parent_folders(path, 0) ? fail("cannot make the folder %s: %m", path) : 0;
     free(path);
     return status;
 }

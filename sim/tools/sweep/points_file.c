@@ -1,4 +1,5 @@
 // Reads a CSV file of points: a line of keys, then a point on each line.
+#include "sim/base/byte_order_mark.h"
 #include "sim/base/error.h"
 #include "sim/config/parameters.h"
 #include "sim/tools/sweep/plan.h"
@@ -7,7 +8,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 enum {
@@ -199,8 +199,7 @@ static int32_t read_lines(struct reader *reader, char *text)
 {
     const char *name = reader->name;
     while (*text) {
-        if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-            text += strlen(BYTE_ORDER_MARK);
+        text += byte_order_mark_size(text);
         char *end = text + strcspn(text, "\r\n");
         char *next = end + (end[0] == '\r' && end[1] == '\n') + (end[0] != '\0');
         *end = '\0';
