@@ -10,7 +10,7 @@ pid_t spawn(const char *const *arguments, int32_t output, int32_t errors)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    if (errors != STDERR_FILENO) // which may be closed
+    if (errors >= 0)
         posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     pid_t child = 0;
     int32_t error = posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);

@@ -86,7 +86,7 @@ static void show_progress(const char *stage, size_t done, size_t total)
 static int32_t run_probe(int32_t output)
 {
     char *path = probe_path("x86_64");
-    pid_t probe = spawn((const char *[]){path, NULL}, output, STDERR_FILENO);
+    pid_t probe = spawn((const char *[]){path, NULL}, output, -1);
     int ending = 0;
     while (probe > 0 && waitpid(probe, &ending, 0) < 0 && errno == EINTR)
         kill(probe, SIGTERM);
