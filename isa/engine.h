@@ -267,8 +267,8 @@ static inline void log_line(struct executor *executor, uint64_t address, enum li
 
 // hooks.c: called by translated code. A hook returns the records that this is to fill in.
 
-// `records` are those of a basic block. A skip would otherwise wait for its halves_of() to load.
-typedef struct record *basic_block_hook(struct executor *executor, const struct record *records,
+// It is given the basic block's halves_of(), which a skip would otherwise wait to load.
+typedef struct record *basic_block_hook(struct executor *executor, const struct basic_block *basic_block,
                                         uint64_t halves);
 
 basic_block_hook *hook_before_basic_block(size_t count);

@@ -78,11 +78,6 @@ static inline void close_record(const struct executor *executor, struct record *
         record_set_stack_pointer(record, *executor->stack_pointer);
 }
 
-static const struct basic_block *basic_block_of(const struct record *records)
-{
-    return (const struct basic_block *)((const uint8_t *)records - offsetof(struct basic_block, records));
-}
-
 // Code whose ends are in the filter is taken to be there.
 static void log_code(struct executor *executor, uint64_t address, size_t size)
 {
@@ -113,9 +108,9 @@ static void fill_records(const struct executor *executor, struct record *records
     }
 }
 
-__attribute__((noinline)) static struct record *start_any_basic_block(struct executor *executor)
+__attribute__((noinline)) static struct record *start_any_basic_block(struct executor *executor,
+                                                                      const struct basic_block *basic_block)
 {
-    const struct basic_block *basic_block = basic_block_of(executor->originals);
     if (executor->line_log)
         log_code(executor, basic_block->address, basic_block->size);
     if (!executor->recording)
@@ -148,7 +143,7 @@ before_basic_block_at_horizon(struct executor *executor, const struct basic_bloc
     }
     executor->horizon = executor->end;
     open_records(executor, basic_block->records, basic_block->count);
-    return start_any_basic_block(executor);
+    return start_any_basic_block(executor, basic_block);
 }
 
 _Static_assert(sizeof(struct record) % 16 == 0, "copy_records leaves a part out");
@@ -173,23 +168,24 @@ __attribute__((always_inline)) static inline void copy_records(struct record *to
 }
 
 __attribute__((always_inline)) static inline struct record *
-before_basic_block(struct executor *executor, const struct record *originals, uint64_t halves, size_t count)
+before_basic_block(struct executor *executor, const struct basic_block *basic_block, uint64_t halves,
+                   size_t count)
 {
     if (__builtin_expect(executor->cursor + count > executor->horizon, 0))
-        return before_basic_block_at_horizon(executor, basic_block_of(originals));
-    struct record *records = open_records(executor, originals, count);
+        return before_basic_block_at_horizon(executor, basic_block);
+    struct record *records = open_records(executor, basic_block->records, count);
     if (executor->hook_work != HOOK_RECORDS) {
         if (executor->hook_work == HOOK_LOGS)
             return __builtin_expect(has_halves(executor->line_log, halves), 1)
                        ? executor->unwanted
-                       : start_any_basic_block(executor);
+                       : start_any_basic_block(executor, basic_block);
         if (executor->hook_work == HOOK_COUNTS)
             return executor->unwanted;
         if (!executor->line_log || !has_halves(executor->line_log, halves))
-            return start_any_basic_block(executor);
+            return start_any_basic_block(executor, basic_block);
     }
-    close_record(executor, records - 1, originals->address);
-    copy_records(records, originals, count);
+    close_record(executor, records - 1, basic_block->address);
+    copy_records(records, basic_block->records, count);
     return records;
 }
 
@@ -198,9 +194,9 @@ before_basic_block(struct executor *executor, const struct record *originals, ui
 
 #define DEFINE_HOOK(length)                                                                                  \
     __attribute__((target_clones("avx", "default"))) static struct record *before_##length(                  \
-        struct executor *executor, const struct record *originals, uint64_t halves)                          \
+        struct executor *executor, const struct basic_block *basic_block, uint64_t halves)                   \
     {                                                                                                        \
-        return before_basic_block(executor, originals, halves, length);                                      \
+        return before_basic_block(executor, basic_block, halves, length);                                    \
     }
 
 #define LIST_HOOK(length) before_##length,
@@ -208,9 +204,9 @@ before_basic_block(struct executor *executor, const struct record *originals, ui
 EACH_LENGTH(DEFINE_HOOK)
 
 __attribute__((target_clones("avx", "default"))) static struct record *
-before_long_basic_block(struct executor *executor, const struct record *originals, uint64_t halves)
+before_long_basic_block(struct executor *executor, const struct basic_block *basic_block, uint64_t halves)
 {
-    return before_basic_block(executor, originals, halves, basic_block_of(originals)->count);
+    return before_basic_block(executor, basic_block, halves, basic_block->count);
 }
 
 basic_block_hook *hook_before_basic_block(size_t count)

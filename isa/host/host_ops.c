@@ -119,10 +119,8 @@ void emit_call_op(struct code *code, struct host_op *op, UNUSED const uintptr_t 
 void emit_hook_call(struct code *code, const struct host_op *op)
 {
     const struct basic_block *basic_block = op->data;
-    emit_copy(code, HOST_RDI, EXECUTOR_REGISTER);
-    emit_pointer(code, HOST_RSI, basic_block->records);
     emit_constant(code, HOST_RDX, halves_of(basic_block->address, basic_block->size));
-    emit_call(code, op->function);
+    emit_call_with_data(code, op);
     emit_copy(code, RECORDS_REGISTER, HOST_RAX);
 }
 
