@@ -1,4 +1,5 @@
-// Vector arithmetic: that of ISA 3.1, and what Unicorn gets wrong of the older.
+// Vector arithmetic: that of ISA 3.1, and what Unicorn gets wrong of the older. Also the steps of the C
+// library's string functions, which Unicorn takes a byte at a time.
 #include "isa/power/emulation/emulation.h"
 #include "isa/quadruple.h"
 
@@ -12,6 +13,7 @@ enum {
     RIGHTWARD = FIRST_OWN_FORM,
     FOR_EQUALITY = FIRST_OWN_FORM,
     EXPONENTIAL = FIRST_OWN_FORM,
+    OR_ZERO = FIRST_OWN_FORM << 1,
 };
 
 // Extended to 128 bits as the form says.
@@ -145,6 +147,27 @@ EMULATOR(compare_to_mask)
         cpu->crf[6] = holds ? CR_LT : CR_EQ;
 }
 
+EMULATOR(compare_bytes)
+{
+    int8_t __attribute__((vector_size(sizeof(quadword)))) left, right, holds;
+    memcpy(&left, &cpu->vsr[operands->sources[0]], sizeof(left));
+    memcpy(&right, &cpu->vsr[operands->sources[1]], sizeof(right));
+    holds = operands->form & FOR_EQUALITY ? left == right : left != right;
+    if (operands->form & OR_ZERO)
+        holds |= left == 0;
+    memcpy(&cpu->vsr[operands->target], &holds, sizeof(holds));
+    quadword mask = get_vsr(cpu, operands->target);
+    if (operands->sets_cr6)
+        cpu->crf[6] = (~mask ? 0 : CR_LT) | (mask ? 0 : CR_EQ);
+}
+
+EMULATOR(shift_pair_by_bytes)
+{
+    uint32_t count = 8 * operands->immediates[0];
+    set_vsr(cpu, operands->target,
+            source_vsr(cpu, operands, 0) << count | source_vsr(cpu, operands, 1) >> 1 >> (127 - count));
+}
+
 EMULATOR(extend_doubleword)
 {
     set_vsr(cpu, operands->target, sign_extended(source_vsr(cpu, operands, 0), sizeof(uint64_t)));
@@ -273,6 +296,10 @@ const struct emulation vector_emulations[] = {
     {"vcmpequq", compare_to_mask, FOR_EQUALITY},
     {"vcmpgtsq", compare_to_mask, FORM_SIGNED},
     {"vcmpgtuq", compare_to_mask, 0},
+    {"vcmpequb", compare_bytes, FOR_EQUALITY},
+    {"vcmpneb", compare_bytes, 0},
+    {"vcmpnezb", compare_bytes, OR_ZERO},
+    {"vsldoi", shift_pair_by_bytes, 0},
     {"vextsd2q", extend_doubleword, 0},
     {"vpdepd", under_mask, MASKED_DEPOSIT},
     {"vpextd", under_mask, MASKED_EXTRACT},
