@@ -58,6 +58,14 @@ public:
         return entry;
     }
 
+    // Into the host's cache.
+    void prefetch_set(uint64_t block)
+    {
+        const auto *set = reinterpret_cast<const char *>(set_of(block));
+        for (size_t offset = 0; offset < ways_ * sizeof(Entry); offset += 64)
+            __builtin_prefetch(set + offset);
+    }
+
     // As find(), but it is no use of the block.
     Entry *peek(uint64_t block)
     {

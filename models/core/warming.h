@@ -17,10 +17,12 @@ public:
     // Whether the block was unknown. It is known from now on.
     bool add(uint64_t block)
     {
-        const auto tag =
-            static_cast<uint32_t>(((block >> index_bits_) + 1) * 0x9e3779b97f4a7c15 >> 32) + epoch_;
-        return std::exchange(tags_.get()[block & ((UINT64_C(1) << index_bits_) - 1)], tag) != tag;
+        const uint32_t tag = tag_of(block);
+        return std::exchange(place_of(block), tag) != tag;
     }
+
+    bool has(uint64_t block) const { return place_of(block) == tag_of(block); }
+    void prefetch(uint64_t block) const { __builtin_prefetch(&place_of(block)); }
 
     void count_replacement()
     {
@@ -31,8 +33,18 @@ public:
     }
 
 private:
-    const uint32_t index_bits_;
-    const uint64_t replacements_per_epoch_;
+    uint32_t &place_of(uint64_t block) const
+    {
+        return tags_.get()[block & ((UINT64_C(1) << index_bits_) - 1)];
+    }
+
+    uint32_t tag_of(uint64_t block) const
+    {
+        return static_cast<uint32_t>(((block >> index_bits_) + 1) * 0x9e3779b97f4a7c15 >> 32) + epoch_;
+    }
+
+    uint32_t index_bits_;
+    uint64_t replacements_per_epoch_;
     uint64_t replacements_ = 0;
     uint32_t epoch_ = 0;
     std::unique_ptr<uint32_t, void (*)(void *)> tags_; // from calloc, as a Cache's entries are
@@ -48,9 +60,12 @@ public:
     void finish();
 
 private:
-    void warm_page(uint64_t address);
-    void warm_l3(uint64_t line);
+    void warm_page(uint64_t line);
+    void warm_l3(const uint64_t *lines, size_t count);
+    void warm_alone(const uint64_t *addresses, size_t count);
     void warm_coherently(uint64_t address);
+
+    static constexpr size_t most_at_once = 1024;
 
     MemorySystem &memory_;
     RecentBlocks in_tlb_, in_l2_, in_l3_;
