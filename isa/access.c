@@ -56,19 +56,29 @@ static void read_parts(struct executor *executor, uint64_t address, void *bytes,
     }
 }
 
+// The last word may overlap the one before. Stores are undone in reverse order, so that does no harm.
+static void write_words(struct executor *executor, uint64_t address, uint8_t *host, const uint8_t *bytes,
+                        uint32_t size)
+{
+    uint64_t word = 0;
+    if (size < sizeof(word)) {
+        memcpy(&word, bytes, size);
+        store_and_log(executor, address, host, word, size);
+        return;
+    }
+    for (uint32_t done = 0; done < size; done += sizeof(word)) {
+        uint32_t offset = done < size - sizeof(word) ? done : size - sizeof(word);
+        memcpy(&word, bytes + offset, sizeof(word));
+        store_and_log(executor, address + offset, host + offset, word, sizeof(word));
+    }
+}
+
 static void write_parts(struct executor *executor, uint64_t address, const void *bytes, uint32_t size)
 {
     for (uint32_t done = 0, part; done < size; done += part) {
-        uint64_t value = 0;
-        part = bytes_in_page(address + done, size - done < sizeof(value) ? size - done : sizeof(value));
-        uint8_t *host = reach_part(executor, address + done, part, true);
-        if (part == sizeof(value)) {
-            memcpy(&value, (const uint8_t *)bytes + done, sizeof(value));
-            store_and_log(executor, address + done, host, value, sizeof(value));
-        } else {
-            memcpy(&value, (const uint8_t *)bytes + done, part);
-            store_and_log(executor, address + done, host, value, part);
-        }
+        part = bytes_in_page(address + done, size - done);
+        write_words(executor, address + done, reach_part(executor, address + done, part, true),
+                    (const uint8_t *)bytes + done, part);
     }
 }
 
