@@ -52,12 +52,13 @@ enum {
     USES_FLAGS = 1 << 2,       // may read and write x86's flags, and all of the above
 };
 
-// All that the hook before a basic block has to do, in the common cases.
+// What the hook before a basic block has to do.
 enum hook_work {
-    HOOK_RECORDS, // with no privilege to stamp
+    HOOK_RECORDS,
+    HOOK_STAMPS, // the same, and gives them the privilege
     HOOK_COUNTS,
     HOOK_LOGS,
-    HOOK_DOES_MORE,
+    HOOK_LISTS_BRANCHES, // and logs, if there is a log
 };
 
 // An architecture may put this at the start of a larger structure.
@@ -184,6 +185,8 @@ struct executor {
     struct record *special; // the newest that had a hook of its own, or NULL
     uint8_t access_rule;    // of that one
     struct batch *batch;
+    struct record
+        *next_branch; // among `branches`, if they are wanted: it holds the latest block's last record
 
     enum isa isa;
     const struct architecture *architecture;
@@ -209,6 +212,7 @@ struct executor {
     _Alignas(64) struct record ring[RECORD_RING_SIZE + MAX_BASIC_BLOCK];
     struct record scratch[SKIP_BATCH_SIZE + MAX_BASIC_BLOCK]; // for replaying
     struct record unwanted[MAX_BASIC_BLOCK]; // what translated code fills in when not recording
+    struct record branches[SKIP_BATCH_SIZE + 1];
     struct code_space code_space;
     _Alignas(64) uint8_t own_state[]; // the architecture's
 };

@@ -7,9 +7,11 @@ __thread struct executor *running_executor;
 
 static enum hook_work hook_work(const struct executor *executor)
 {
-    if (!executor->recording)
-        return executor->line_log ? HOOK_LOGS : HOOK_COUNTS;
-    return executor->privilege == PRIVILEGE_USER && !executor->line_log ? HOOK_RECORDS : HOOK_DOES_MORE;
+    if (executor->recording)
+        return executor->privilege == PRIVILEGE_USER ? HOOK_RECORDS : HOOK_STAMPS;
+    if (executor->next_branch && !executor->replaying)
+        return HOOK_LISTS_BRANCHES;
+    return executor->line_log ? HOOK_LOGS : HOOK_COUNTS;
 }
 
 // Runs until a stop, with records from `records` on. An abandoned instruction may have changed some state.
@@ -100,18 +102,21 @@ void executor_skip_observed(struct executor *executor, uint32_t limit, const str
 {
     uint32_t count = 0;
     executor->privilege = PRIVILEGE_USER;
+    executor->recording = false;
     use_line_log(executor, observer->lines);
     *batch = (struct batch){.stop = STOP_LIMIT};
     while (batch->stop == STOP_LIMIT && count < limit) {
         history_restart(executor);
-        executor->recording = observer->executed;
+        executor->next_branch = observer->branched ? executor->branches : NULL;
+        executor->branches->decoded.instruction_class = CLASS_NOP;
         executor->may_stop_short = limit - count > SKIP_BATCH_SIZE;
         // Batches of one length could keep step with a loop, and leave some of its blocks cold.
         uint32_t length = SKIP_BATCH_SIZE - executor->executed % 251;
         execute(executor, executor->ring, executor->may_stop_short ? length : limit - count, batch);
         count += batch->count;
-        if (observer->executed)
-            observer->executed(observer->context, batch->records, batch->count);
+        if (observer->branched)
+            observer->branched(observer->context, executor->branches,
+                               executor->next_branch - executor->branches);
     }
     batch->records = batch->stop == STOP_SYSTEM ? &batch->records[batch->count - 1] : NULL;
     batch->count = count;

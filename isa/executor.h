@@ -133,8 +133,9 @@ struct line_log {
 // Either part may be NULL, and neither changes what the other sees.
 struct skip_observer {
     struct line_log *lines;
-    // Gets every record, a few thousand at a time.
-    void (*executed)(void *context, const struct record *records, uint32_t count);
+    // Gets the record of every branch, some hundreds at a time, without the address of any access. A branch
+    // that is both conditional and indirect counts as taken only if it skips the next instruction.
+    void (*branched)(void *context, const struct record *branches, uint32_t count);
     void *context;
 };
 

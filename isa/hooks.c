@@ -78,6 +78,14 @@ static inline void close_record(const struct executor *executor, struct record *
         record_set_stack_pointer(record, *executor->stack_pointer);
 }
 
+// The latest block has led to `next`. Its last record stays in the list only if it is a branch.
+static inline void close_branch(struct executor *executor, uint64_t next)
+{
+    struct record *last = executor->next_branch;
+    executor->next_branch = last + (last->decoded.instruction_class == CLASS_BRANCH);
+    close_record(executor, last, next);
+}
+
 // Code whose ends are in the filter is taken to be there.
 static void log_code(struct executor *executor, uint64_t address, size_t size)
 {
@@ -113,6 +121,8 @@ __attribute__((noinline)) static struct record *start_any_basic_block(struct exe
 {
     if (executor->line_log)
         log_code(executor, basic_block->address, basic_block->size);
+    if (executor->hook_work == HOOK_LISTS_BRANCHES)
+        *executor->next_branch = basic_block->records[basic_block->count - 1];
     if (!executor->recording)
         return executor->unwanted;
     fill_records(executor, executor->opened, basic_block->count);
@@ -125,6 +135,10 @@ static void arrive(struct executor *executor, uint64_t address, uint32_t pending
     if (executor->architecture->settle)
         executor->architecture->settle(executor, pending_flags);
     executor->pc = address;
+    if (executor->hook_work == HOOK_LISTS_BRANCHES) {
+        close_branch(executor, address);
+        executor->next_branch->decoded.instruction_class = CLASS_NOP;
+    }
     if (executor->cursor == executor->end || executor->code_changed)
         leave_unicorn(executor);
 }
@@ -181,8 +195,13 @@ before_basic_block(struct executor *executor, const struct basic_block *basic_bl
                        : start_any_basic_block(executor, basic_block);
         if (executor->hook_work == HOOK_COUNTS)
             return executor->unwanted;
-        if (!executor->line_log || !has_halves(executor->line_log, halves))
+        if (executor->hook_work == HOOK_STAMPS)
             return start_any_basic_block(executor, basic_block);
+        close_branch(executor, basic_block->address);
+        if (executor->line_log && !has_halves(executor->line_log, halves))
+            return start_any_basic_block(executor, basic_block);
+        copy_records(executor->next_branch, &basic_block->records[count - 1], 1);
+        return executor->unwanted;
     }
     close_record(executor, records - 1, basic_block->address);
     copy_records(records, basic_block->records, count);
@@ -244,5 +263,7 @@ struct record *before_special_instruction(struct executor *executor, const struc
         raise_signal(executor, SIGILL, executor->isa == ISA_X86_64 ? ILL_ILLOPN : ILL_ILLOPC, address);
     if (instruction->action != ACTION_NONE)
         architecture->perform(executor, instruction, record);
+    if (executor->hook_work == HOOK_LISTS_BRANCHES)
+        *executor->next_branch = *record;
     return record;
 }

@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    HALF_LINE = LOGGED_LINE_SIZE / 2
+    HALF_LINE = LOGGED_LINE_SIZE / 2,
+    NEVER_HELD = 1, // as halves
 };
 
 static inline uint64_t filter_entry(uint64_t address, enum line_kind kind)
@@ -25,13 +26,12 @@ static inline bool is_line_logged(const struct line_log *log, uint64_t address, 
 // Two halves of lines in a row. A filter that has them has all the lines of that code.
 static inline uint64_t halves_of(uint64_t address, size_t size)
 {
-    const uint64_t never_held = 1;
     uint64_t first = address / LOGGED_LINE_SIZE;
     uint64_t last = (address + size - 1) / LOGGED_LINE_SIZE;
     if (last == first)
         return filter_entry(address, LINE_CODE);
     if (last != first + 1 || last % LINE_FILTER_ENTRIES == 0)
-        return never_held;
+        return NEVER_HELD;
     return filter_entry(address + size - 1, LINE_CODE) << 32 | filter_entry(address, LINE_CODE) >> 32;
 }
 

@@ -197,9 +197,9 @@ void chip_warm(chip *chip, const uint64_t *lines, size_t count)
     chip->board->warmer.warm(lines, count);
 }
 
-void chip_warm_predictor(chip *chip, const record *records, uint32_t count)
+void chip_warm_predictor(chip *chip, const record *branches, uint32_t count)
 {
-    chip->board->core.predictor().warm(records, count);
+    chip->board->core.predictor().warm(branches, count);
 }
 
 void chip_finish_warming(chip *chip)

@@ -85,7 +85,7 @@ void chip_set_address_space(struct chip *chip, uint16_t space);
 void chip_preload(struct chip *chip, uint64_t address, uint64_t size);
 // The same for the running program's lines, in the order of their use. An odd address is that of a store.
 void chip_warm(struct chip *chip, const uint64_t *lines, size_t count);
-void chip_warm_predictor(struct chip *chip, const struct record *records, uint32_t count);
+void chip_warm_predictor(struct chip *chip, const struct record *branches, uint32_t count);
 void chip_finish_warming(struct chip *chip); // before it next runs
 void chip_set_privilege(struct chip *chip, enum privilege privilege);
 void chip_transfer(struct chip *chip, const struct transfer *transfer); // sets the privilege too

@@ -24,6 +24,27 @@ void emit_hot_access(struct code *code, const struct host_op *op, bool stores, u
     detour->resume = code->next;
 }
 
+static void emit_test_of_halves(struct code *code, uint64_t halves, struct detour *detour)
+{
+    emit_constant(code, HOST_RDX, halves);
+    emit_with_memory(code, REX_W, HOST_COMPARE, HOST_RDX, HOST_RAX, (int32_t)offset_of_halves(halves));
+    emit_branch_to_detour(code, HOST_JNZ, detour);
+}
+
+// As log_code(), it looks only for the ends of long code.
+static void emit_test_of_filter(struct code *code, const struct basic_block *basic_block,
+                                struct detour *detour)
+{
+    uint64_t halves = halves_of(basic_block->address, basic_block->size);
+    emit_with_memory(code, REX_W, HOST_LOAD, HOST_RAX, IN_EXECUTOR(line_log));
+    if (halves != NEVER_HELD) {
+        emit_test_of_halves(code, halves, detour);
+        return;
+    }
+    emit_test_of_halves(code, halves_of(basic_block->address, 1), detour);
+    emit_test_of_halves(code, halves_of(basic_block->address + basic_block->size - 1, 1), detour);
+}
+
 // What before_basic_block() does in a skip, short of the horizon and with no line to log.
 void emit_hot_hook(struct code *code, const struct host_op *op)
 {
@@ -32,13 +53,8 @@ void emit_hot_hook(struct code *code, const struct host_op *op)
     emit_with_memory(code, 0, HOST_COMPARE_CONSTANT_8, HOST_COMPARE_EXTENSION, IN_EXECUTOR(hook_work));
     EMIT(code, op->detours->logs ? HOOK_LOGS : HOOK_COUNTS);
     emit_branch_to_detour(code, HOST_JNZ, detour);
-    if (op->detours->logs) {
-        uint64_t halves = halves_of(basic_block->address, basic_block->size);
-        emit_with_memory(code, REX_W, HOST_LOAD, HOST_RAX, IN_EXECUTOR(line_log));
-        emit_constant(code, HOST_RDX, halves);
-        emit_with_memory(code, REX_W, HOST_COMPARE, HOST_RDX, HOST_RAX, (int32_t)offset_of_halves(halves));
-        emit_branch_to_detour(code, HOST_JNZ, detour);
-    }
+    if (op->detours->logs)
+        emit_test_of_filter(code, basic_block, detour);
     emit_with_memory(code, REX_W, HOST_LOAD, HOST_RAX, IN_EXECUTOR(cursor));
     emit_with_memory(code, REX_W, HOST_LEA, HOST_RCX, HOST_RAX,
                      (int32_t)(basic_block->count * sizeof(struct record)));

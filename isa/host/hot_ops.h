@@ -15,7 +15,7 @@ struct detour {
     const struct quick_way *way; // of an access, or NULL for a hook
     uint32_t thunk;
     uint32_t branch_count;
-    uint8_t *branches[3];
+    uint8_t *branches[4];
     const uint8_t *resume;
 };
 

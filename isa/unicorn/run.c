@@ -83,7 +83,8 @@ _Noreturn static void run_blocks(struct executor *executor, bool stepwise)
     prologue *enter = (prologue *)executor->unicorn->tcg_ctx->code_gen_prologue;
     const struct cached_jump *cached = cached_jump(space, executor->pc);
     cpu->PROGRAM_COUNTER = executor->pc;
-    if (!executor->recording && !executor->replaying && !stepwise)
+    if ((executor->hook_work == HOOK_COUNTS || executor->hook_work == HOOK_LOGS) && !executor->replaying &&
+        !stepwise)
         heat_block(executor);
     const uint8_t *code = cached->address == executor->pc && !stepwise
                               ? cached->code

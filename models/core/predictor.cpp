@@ -126,11 +126,10 @@ void Predictor::forget_paths()
     std::fill_n(courses_.get(), size_t{1} << course_bits, Course{});
 }
 
-void Predictor::warm(const record *records, uint32_t count)
+void Predictor::warm(const record *branches, uint32_t count)
 {
-    for (const record *record = records; record != records + count; record++)
-        if (record->decoded.instruction_class == CLASS_BRANCH)
-            mispredicts(*record);
+    for (const record *branch = branches; branch != branches + count; branch++)
+        mispredicts(*branch);
 }
 
 } // namespace pmusim

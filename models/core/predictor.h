@@ -16,8 +16,8 @@ class Predictor
 public:
     explicit Predictor(const chip_config &config);
 
-    // Learns the branches among instructions that are not timed.
-    void warm(const record *records, uint32_t count);
+    // Learns branches that are not timed.
+    void warm(const record *branches, uint32_t count);
 
     // Predicts, learns the outcome, and returns the signals of a wrong prediction, or 0.
     __attribute__((always_inline)) uint64_t mispredicts(const record &branch)

@@ -102,13 +102,13 @@ static bool needs_skipped_calls(const struct machine *machine)
            (!machine->cpu->truth.flow.tallies || machine->recipe->call_chains);
 }
 
-static void follow_branches(void *context, const struct record *records, uint32_t count)
+static void follow_branches(void *context, const struct record *branches, uint32_t count)
 {
     struct machine *machine = context;
     if (needs_skipped_calls(machine))
-        control_flow_skip(&machine->cpu->truth.flow, records, count);
+        control_flow_skip(&machine->cpu->truth.flow, branches, count);
     if (machine->fast_forward.predictor.on)
-        chip_warm_predictor(machine->cpu->chip, records, count);
+        chip_warm_predictor(machine->cpu->chip, branches, count);
 }
 
 static uint64_t count_code_lines(const struct line_log *log)
@@ -144,9 +144,9 @@ void fast_forward_run(struct machine *machine, struct batch *batch)
     struct cache_warming *warming = &machine->fast_forward.warming;
     struct predictor_warming *predictor = &machine->fast_forward.predictor;
     uint64_t pace = present_pace(machine);
-    bool needs_records = needs_skipped_calls(machine) || predictor->on;
+    bool needs_branches = needs_skipped_calls(machine) || predictor->on;
     struct skip_observer observer = {warming->on ? open_log(warming, cpu) : NULL,
-                                     needs_records ? follow_branches : NULL, machine};
+                                     needs_branches ? follow_branches : NULL, machine};
     cpu_clear(cpu);
     executor_skip_observed(kernel_executor(cpu), batch_limit(machine, pace), &observer, batch);
     if (!needs_skipped_calls(machine))

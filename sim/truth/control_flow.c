@@ -39,13 +39,13 @@ static struct stack_tracker tracker_for(struct control_flow *flow, enum privileg
         .before = &flow->before_last_branch, .most_before = 2 * (size_t)MAX_TRUE_STACK};
 }
 
-void control_flow_skip(struct control_flow *flow, const struct record *records, size_t count)
+void control_flow_skip(struct control_flow *flow, const struct record *branches, size_t count)
 {
     struct stack_tracker tracker = tracker_for(flow, PRIVILEGE_USER);
     tracker.before = NULL;
-    for (const struct record *record = records; record < records + count; record++)
-        if (record->decoded.traits & HOLDS_STACK_POINTER && record->taken)
-            stack_tracker_follow(&tracker, record);
+    for (const struct record *branch = branches; branch < branches + count; branch++)
+        if (branch->decoded.traits & HOLDS_STACK_POINTER && branch->taken)
+            stack_tracker_follow(&tracker, branch);
 }
 
 void control_flow_lose_track(struct control_flow *flow)

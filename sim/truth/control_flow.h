@@ -53,7 +53,7 @@ void control_flow_set_resume(struct control_flow *flow, uint64_t address);
 void control_flow_transfer(struct control_flow *flow, const struct transfer *transfer);
 
 // Keeps the stack through a fast-forward, and tallies nothing.
-void control_flow_skip(struct control_flow *flow, const struct record *records, size_t count);
+void control_flow_skip(struct control_flow *flow, const struct record *branches, size_t count);
 // The running task has been fast-forwarded unseen, so its stack starts empty again.
 void control_flow_lose_track(struct control_flow *flow);
 

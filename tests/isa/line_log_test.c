@@ -18,13 +18,13 @@ static const struct {
      "jmp 1f; .org 256; 1: mov ebx,64; mov [rbx],rax; syscall"},
 };
 
-static void count_records(void *total, const struct record *records, uint32_t count)
+static void count_taken(void *total, const struct record *branches, uint32_t count)
 {
     for (uint32_t index = 0; index < count; index++)
-        *(uint32_t *)total += records[index].taken;
+        *(uint32_t *)total += branches[index].taken;
 }
 
-TEST_EACH(each_line_is_logged_once_whether_or_not_records_are_wanted, 2 * COUNT_OF(programs))
+TEST_EACH(each_line_is_logged_once_whether_or_not_branches_are_wanted, 2 * COUNT_OF(programs))
 {
     static const uint64_t expected[] = {CODE + LINE_CODE,        DATA + LINE_LOADED,
                                         DATA + 64 + LINE_STORED, DATA + 192 + LINE_LOADED,
@@ -33,8 +33,8 @@ TEST_EACH(each_line_is_logged_once_whether_or_not_records_are_wanted, 2 * COUNT_
     uint32_t taken = 0;
     struct executor *executor = open_assembly(programs[_i / 2].isa, programs[_i / 2].source);
     struct batch batch;
-    executor_skip_observed(executor, 100,
-                           &(struct skip_observer){&log, _i % 2 ? count_records : NULL, &taken}, &batch);
+    executor_skip_observed(executor, 100, &(struct skip_observer){&log, _i % 2 ? count_taken : NULL, &taken},
+                           &batch);
     ck_assert_int_eq(batch.stop, STOP_FAULT);
     ck_assert_uint_eq(batch.count, 7);
     ck_assert_uint_eq(taken, _i % 2);
@@ -121,5 +121,34 @@ TEST_EACH(a_block_is_logged_again_when_its_last_line_has_left_the_filter, COUNT_
                            &batch);
     ck_assert_uint_eq(log.count, blocks[_i].lines - 1 + 10 * 2);
     ck_assert_uint_eq(log.lines[log.count - 2], CODE + last_line + LINE_CODE);
+    executor_close(executor);
+}
+
+static void note_branches(void *text, const struct record *branches, uint32_t count)
+{
+    for (const struct record *branch = branches; branch < branches + count; branch++)
+        sprintf(strchr(text, 0), "%lx>%lx%s ", branch->address - CODE, branch->next - CODE,
+                branch->taken ? "" : "?");
+}
+
+// The conditional branches to the next instruction have hooks of their own. A fault keeps the last branch
+// from running, and the instructions before it are executed twice.
+static const struct {
+    enum isa isa;
+    const char *source, *branches;
+} branchy[] = {
+    {ISA_POWER_LITTLE, "li 3,0; cmpdi 3,0; beq 1f; 1: bne 2f; 2: b 3f; nop; 3: nop; ld 4,0(3); b 3b",
+     "8>c c>10? 10>18 "},
+    {ISA_X86_64, "xor ebx,ebx; jz 1f; 1: jnz 2f; 2: jmp 3f; nop; 3: nop; call [rbx]", "2>4 4>6? 6>9 "},
+};
+
+TEST_EACH(a_skip_lists_each_branch_that_has_run_once, COUNT_OF(branchy))
+{
+    char text[100] = "";
+    struct executor *executor = open_assembly(branchy[_i].isa, branchy[_i].source);
+    struct batch batch;
+    executor_skip_observed(executor, 100, &(struct skip_observer){NULL, note_branches, text}, &batch);
+    ck_assert_int_eq(batch.stop, STOP_FAULT);
+    ck_assert_str_eq(text, branchy[_i].branches);
     executor_close(executor);
 }

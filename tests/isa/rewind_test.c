@@ -129,31 +129,48 @@ static void sum_up_lines(struct line_log *log)
     log->count = 0;
 }
 
-static void count_records(void *total, __attribute__((unused)) const struct record *records, uint32_t count)
+static size_t next_branch(size_t position, size_t end)
 {
-    *(size_t *)total += count;
+    while (position < end && steps[position].record.decoded.instruction_class != CLASS_BRANCH)
+        position++;
+    return position;
 }
 
-// Half of the skips log lines. They are short, so that most blocks grow hot unless records are wanted.
-static uint64_t skip_in_short_steps(enum isa isa, bool wants_records)
+static void compare_branches(void *context, const struct record *branches, uint32_t count)
+{
+    size_t *compared = context;
+    for (const struct record *branch = branches; branch < branches + count; branch++) {
+        *compared = next_branch(*compared, MAX_STEPS - 1) + 1;
+        const struct record *step = &steps[*compared - 1].record;
+        if (branch->address != step->address || branch->next != step->next || branch->taken != step->taken ||
+            memcmp(&branch->decoded, &step->decoded, sizeof(step->decoded)) != 0 ||
+            ((step->decoded.traits & HOLDS_STACK_POINTER) &&
+             record_stack_pointer(branch) != record_stack_pointer(step)))
+            ck_abort_msg("the branch at %#lx differs", step->address);
+    }
+}
+
+// Half of the skips log lines. They are short, so that most blocks grow hot unless branches are wanted.
+static uint64_t skip_in_short_steps(enum isa isa, bool wants_branches)
 {
     struct line_log log = {.full = sum_up_lines};
     struct executor *executor = open_guest(isa);
     struct batch batch;
     size_t position = 0;
-    size_t recorded = 0;
+    size_t compared = 0;
     sum_of_lines = 0;
     srand48(1);
     do {
         assert_stands_at(isa, executor, position);
         struct skip_observer observer = {.lines = random_below(2) ? &log : NULL,
-                                         .executed = wants_records ? count_records : NULL,
-                                         .context = &recorded};
+                                         .branched = wants_branches ? compare_branches : NULL,
+                                         .context = &compared};
         executor_skip_observed(executor, 1 + random_below(100), &observer, &batch);
         position += batch.count;
+        if (wants_branches)
+            ck_assert_uint_eq(next_branch(compared, position), position);
     } while (batch.stop == STOP_LIMIT || serve_guest(isa, executor, &batch));
     executor_close(executor);
-    ck_assert_uint_eq(recorded, wants_records ? position : 0);
     sum_up_lines(&log);
     return sum_of_lines;
 }
