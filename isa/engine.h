@@ -197,6 +197,8 @@ struct executor {
     uint64_t pc;
     uint64_t breakpoint;
     char refusal[160];
+    uint64_t code_version; // 0 from when anything is translated until the next run has ended
+    uint64_t settled_for;  // how many records have been made since then
 
     // History, counted in records since the executor was opened.
     uint64_t executed; // before the run under way

@@ -61,6 +61,19 @@ static void execute(struct executor *executor, struct record *records, uint32_t 
         executor->architecture->fault_taken_back(executor);
 }
 
+// Code that changes cannot run until it has been translated again, so only a translation ends a version.
+static uint64_t version_after_run(struct executor *executor, uint32_t count)
+{
+    static _Atomic uint64_t versions;
+    if (!executor->code_version) {
+        executor->code_version = ++versions;
+        executor->settled_for = 0;
+        return 0;
+    }
+    executor->settled_for += count;
+    return executor->settled_for >= count + MAX_LOOKAHEAD ? executor->code_version : 0;
+}
+
 void executor_run(struct executor *executor, uint32_t limit, enum privilege privilege, struct batch *batch)
 {
     if (executor->committed == executor->executed || executor->system_pending) {
@@ -79,6 +92,7 @@ void executor_run(struct executor *executor, uint32_t limit, enum privilege priv
     executor->may_stop_short = limit > MAX_BASIC_BLOCK;
     execute(executor, executor->ring + executor->ring_position, limit, batch);
     executor->ring_position += batch->count;
+    batch->code_version = version_after_run(executor, batch->count);
 }
 
 void executor_commit(struct executor *executor, uint32_t keep)

@@ -54,6 +54,9 @@ struct batch {
     const struct record *records; // valid until they are committed or taken back
     uint32_t count;
     enum stop stop;
+    // Where two runs of any executors give the same version, an address has the same instruction in both, and
+    // in the MAX_LOOKAHEAD records before each. 0 promises nothing.
+    uint64_t code_version;
     struct {
         enum system_operation operation;
         uint32_t number; // the SPR, unless said otherwise

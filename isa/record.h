@@ -93,6 +93,8 @@ enum instruction_trait {
     IS_MICROCODED = 1 << 9,     // dispatches alone
     IS_REPEAT = 1 << 10,        // an x86 rep string pass that another pass follows; only the last one retires
     STORES_ELSEWHERE = 1 << 11, // it loads and stores, and the data address is the load's: `call [rax]`
+    // Without this, two records of one instruction differ only in their addresses, stack pointer and `taken`.
+    IS_VARIABLE = 1 << 12,
 };
 
 // Registers are numbered by each decoder, strictly between these two.

@@ -112,6 +112,11 @@ void chip_look_ahead(chip *chip)
     chip->board->core.look_ahead();
 }
 
+void chip_set_code_version(chip *chip, uint64_t version)
+{
+    chip->board->core.set_code_version(version);
+}
+
 uint64_t chip_cycle(const chip *chip)
 {
     return chip->board->core.cycle();

@@ -47,6 +47,8 @@ struct chip_outcome chip_run(struct chip *chip, const struct record *records, ui
 
 // Lets chip_run() leave records until it has seen what follows them, which is faster and changes no result.
 void chip_look_ahead(struct chip *chip);
+// That of the records from now on, as in a struct batch. It makes a run quicker, and changes no result.
+void chip_set_code_version(struct chip *chip, uint64_t version);
 
 uint64_t chip_cycle(const struct chip *chip);
 uint64_t chip_completed(const struct chip *chip); // the seq of the oldest instruction not completed

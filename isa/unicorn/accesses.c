@@ -62,6 +62,8 @@ static void take_over(struct translation *translation, TCGOp *access, enum note 
     op->swaps_bytes = kind & MO_BSWAP;
     if (note == NOTE_ADDRESS)
         translation->record->data_size = op->size;
+    if (note == NOTE_BY_RULE)
+        let_record_vary(translation);
     if (!is_load(access)) {
         access->args[2] = (uintptr_t)op;
         return;
@@ -78,9 +80,11 @@ void take_over_accesses(struct translation *translation, const struct instructio
     struct survey survey = survey_ops(op);
     bool certain = translation->record && !survey.calls && !survey.branches;
     bool repeats = false;
-    if (survey.calls)
+    if (survey.calls) {
+        let_record_vary(translation);
         set_host_op(translation, tcg_op_insert_after(translation->tcg, before, INDEX_op_qemu_st_i64),
                     new_host_op(translation, sizeof(struct host_op), emit_position_op), NULL, NULL);
+    }
     for (uint32_t index = 0; index < survey.accesses; op = QTAILQ_NEXT(op, link)) {
         if (!is_access(op))
             continue;

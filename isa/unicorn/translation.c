@@ -142,6 +142,7 @@ static void announce(struct translation *translation, const struct instruction *
     if (special) {
         struct instruction *kept = keep_instruction(translation->executor, instruction);
         kept->pending_flags = pending_flags;
+        kept->record.decoded.traits |= IS_VARIABLE;
         translation->record = NULL;
         if (changes & CHANGED_UNSEEN)
             add_host_call(translation, new_call(translation, emit_call_op, check_instruction, kept), 0);
@@ -159,11 +160,13 @@ static void announce(struct translation *translation, const struct instruction *
 static void pass_over(struct translation *translation, DisasContextBase *block,
                       const struct instruction *instruction)
 {
-    if (instruction->execute && !translate_own_instruction(translation, block, instruction))
+    if (instruction->execute && !translate_own_instruction(translation, block, instruction)) {
+        let_record_vary(translation);
         add_host_call(translation,
                       new_call(translation, emit_call_op, instruction->execute,
                                keep_instruction(translation->executor, instruction)),
                       instruction->touches);
+    }
     block->pc_next = instruction->record.next;
     if (instruction->action == ACTION_ILLEGAL || instruction->action == ACTION_UNFETCHABLE)
         block->is_jmp = DISAS_TOO_MANY;
@@ -253,6 +256,7 @@ struct block *translate_block(struct executor *executor, uint64_t address, enum 
     struct code_space *space = &executor->code_space;
     struct block *block = allocate_beside_code(space, &space->blocks, sizeof(*block));
     const uint8_t *end = NULL;
+    executor->code_version = 0;
     recall_registers(executor);
     // The copy that code is compared with must agree with what is about to be fetched. A block stays within
     // two pages.

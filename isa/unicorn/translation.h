@@ -79,6 +79,13 @@ static inline void add_host_call(const struct translation *translation, struct h
                                                               : TCG_CALL_NO_RWG;
 }
 
+// For an instruction that calls code which may write to its record.
+static inline void let_record_vary(const struct translation *translation)
+{
+    if (translation->record)
+        translation->record->decoded.traits |= IS_VARIABLE;
+}
+
 // For the only access of an instruction of our own.
 static inline void describe_access(const struct translation *translation, struct host_op *op, uint32_t size)
 {

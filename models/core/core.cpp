@@ -147,7 +147,7 @@ bool Core::has_in_flight(uint32_t first, const record *records, uint32_t count)
     return std::all_of(records, records + count, [&](const record &again) {
         const record &old = parked_[seq++ & pipeline_.ring_mask()];
         return again.address == old.address && again.next == old.next && again.taken == old.taken &&
-               again.decoded.traits == old.decoded.traits &&
+               ((again.decoded.traits ^ old.decoded.traits) & ~IS_VARIABLE) == 0 &&
                again.decoded.instruction_class == old.decoded.instruction_class &&
                again.data_size == old.data_size &&
                (old.data_size == 0 || again.data_address == old.data_address);

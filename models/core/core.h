@@ -22,6 +22,7 @@ public:
     // Hands over instructions. The core pauses the simulation when it has an outcome.
     void begin(const record *records, uint32_t count, bool drain);
     void look_ahead() { may_leave_ = true; }
+    void set_code_version(uint64_t version) { pipeline_.set_code_version(version); }
     chip_outcome outcome() const { return outcome_; }
 
     uint64_t cycle() const { return now_.cycle; }

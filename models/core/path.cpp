@@ -69,12 +69,20 @@ Fingerprint::Value Path::code_of(const record *records, uint32_t length)
 }
 
 Path::Path(const record *records, uint32_t length, Fingerprint::Value code)
-    : code(code), last_address(records[length - 1].address), length(length)
+    : code(code), length(length), first_address_(records->address), last_address_(records[length - 1].address)
 {
+    Offset *access = accesses.data();
     for (uint32_t place = 0; place < length; place++) {
         const record &record = records[place];
+        const auto offset = static_cast<Offset>(offset_of(record, records));
         if (record.data_size != 0)
-            accesses[access_count++] = static_cast<uint16_t>(place * sizeof(record));
+            *access++ = offset;
+        const uint32_t kind =
+            record.decoded.traits & (IS_VARIABLE | IS_CONDITIONAL | IS_INDIRECT | IS_RETURN);
+        if (kind == IS_CONDITIONAL)
+            forks_[fork_count_++] = {offset, record.taken};
+        else if (kind != 0)
+            variables_.push_back(offset);
         if (!is_branch(record))
             continue;
         const uint32_t traits = record.decoded.traits & (record.taken != 0 ? UINT16_MAX : IS_CONDITIONAL);
@@ -89,6 +97,32 @@ Path::Path(const record *records, uint32_t length, Fingerprint::Value code)
             history = history << 1 ^ hops[hop_count++];
         }
     }
+    *access = no_offset;
+    variable_code_ = variable_code_of(records);
+}
+
+uint64_t Path::variable_code_of(const record *records) const
+{
+    uint64_t sum = records->privilege * scatter;
+    for (const Offset offset : variables_)
+        sum = mix(sum, record_at(records, offset));
+    return sum;
+}
+
+bool Path::is_taken_by(const record *records, uint64_t code_version)
+{
+    if (records->address != first_address_ || records[length - 1].address != last_address_)
+        return false;
+    if (code_version == 0 || code_version != code_version_) {
+        if (code_of(records, length) != code)
+            return false;
+        code_version_ = code_version;
+        return true;
+    }
+    uint32_t differences = 0;
+    for (const Fork *fork = forks_.data(), *end = fork + fork_count_; fork != end; fork++)
+        differences |= fork->taken ^ record_at(records, fork->offset).taken;
+    return differences == 0 && variable_code_of(records) == variable_code_;
 }
 
 } // namespace pmusim

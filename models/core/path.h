@@ -6,6 +6,7 @@
 #include "models/core/fingerprint.h"
 
 #include <array>
+#include <vector>
 
 namespace pmusim
 {
@@ -18,8 +19,24 @@ inline uint64_t hop_of(const record &branch)
 
 constexpr uint32_t hop_shift = 58;
 
-struct Path {
+class Path
+{
+public:
     static constexpr uint32_t most_branches = 64;
+
+    // Of a record from the first, in bytes, which spares the host a multiplication.
+    using Offset = uint16_t;
+    static constexpr Offset no_offset = UINT16_MAX;
+
+    static uint64_t offset_of(const record &record, const struct record *first)
+    {
+        return reinterpret_cast<uintptr_t>(&record) - reinterpret_cast<uintptr_t>(first);
+    }
+
+    static const record &record_at(const record *first, Offset offset)
+    {
+        return *reinterpret_cast<const record *>(reinterpret_cast<const char *>(first) + offset);
+    }
 
     // Of the path that starts there, among MAX_LOOKAHEAD records. 0 if there is no end in sight.
     static uint32_t length_of(const record *records);
@@ -27,19 +44,33 @@ struct Path {
 
     Path(const record *records, uint32_t length, Fingerprint::Value code);
 
-    bool is_taken_by(const record *records) const
-    {
-        return records[length - 1].address == last_address && code_of(records, length) == code;
-    }
+    // The version is that of a struct batch.
+    bool is_taken_by(const record *records, uint64_t code_version);
 
     Fingerprint::Value code;
-    uint64_t last_address;
     uint64_t predicted = 0, linking = 0; // a bit for each branch that uses the tables, or the link stack
     uint64_t history = 0;                // that its taken branches make by themselves
-    uint32_t length, access_count = 0, branch_count = 0, hop_count = 0;
-    std::array<uint8_t, most_branches> hops{};      // of the taken branches
-    std::array<uint8_t, most_branches> branches{};  // their places among the records
-    std::array<uint16_t, MAX_LOOKAHEAD> accesses{}; // their offsets, in bytes
+    uint32_t length, branch_count = 0, hop_count = 0;
+    std::array<uint8_t, most_branches> hops{};        // of the taken branches
+    std::array<uint8_t, most_branches> branches{};    // their places among the records
+    std::array<Offset, MAX_LOOKAHEAD + 1> accesses{}; // up to no_offset
+
+private:
+    // A conditional branch with a fixed target.
+    struct Fork {
+        Offset offset;
+        uint8_t taken;
+    };
+
+    uint64_t variable_code_of(const record *records) const;
+
+    uint64_t first_address_, last_address_;
+    // In the version of the code in which it was last found, only the forks and the variables can differ.
+    uint64_t code_version_ = 0;
+    uint64_t variable_code_ = 0;
+    std::vector<Offset> variables_;
+    uint32_t fork_count_ = 0;
+    std::array<Fork, most_branches> forks_{};
 };
 
 } // namespace pmusim

@@ -22,6 +22,7 @@ public:
     // Returns how many of the records it took. Call retime() before the next call. With `may_leave` it can
     // leave fewer than MAX_LOOKAHEAD until it has seen what follows them, and then is_waiting() says so once.
     uint32_t schedule(const record *records, uint32_t count, Budget budget, bool may_leave);
+    void set_code_version(uint64_t version) { code_version_ = version; }
     bool is_waiting() { return std::exchange(is_waiting_, false); }
 
     // If the youngest instruction took a miss from an older one, brings forward what waited for that miss,
@@ -185,6 +186,7 @@ private:
     std::vector<uint64_t> group_complete_;
 
     Segments segments_;
+    uint64_t code_version_ = 0;
     Snapshot snapshot_;
     bool owes_snapshot_ = false;             // the stages have just ended a segment
     std::optional<Boundary> boundary_;       // if the last instruction ended one, and the state is known

@@ -26,36 +26,37 @@ const void *prefetch_lines(const void *start, size_t count)
 bool Pipeline::preview_accesses(const Path &path, const record *records, MemorySystem::Preview &hits,
                                 Fingerprint &summary, const Segment *likely)
 {
-    const uint64_t now = state_.fetched,
-                   oldest_store = stores_.addresses().next -
-                                  (boundary_ ? boundary_->live_stores : stores_.live(state_.dispatch));
+    StoreQueue::View view = {stores_.addresses().next,
+                             boundary_ ? boundary_->live_stores : stores_.live(state_.dispatch)};
     MemorySystem::Hit *cursor = hits.accesses.data();
-    const auto preview = [&](const record &access, uint64_t place,
-                             uint32_t traits) __attribute__((always_inline)) {
-        const auto outlook = memory_.preview_access(access, (traits & IS_STORE) != 0, now, hits, cursor);
+    const auto preview = [&](const record &access, uint32_t traits) __attribute__((always_inline)) {
+        const uint64_t place =
+            Path::most_branches + Path::offset_of(access, records); // below: the predictor's
+        const auto outlook =
+            memory_.preview_access(access, (traits & IS_STORE) != 0, state_.fetched, hits, cursor);
         if (outlook == MemorySystem::may_miss)
             return false;
         if (outlook != MemorySystem::hits_a_line)
             summary.add(place, outlook);
         if ((traits & IS_LOAD) != 0)
-            stores_.sum_up_source(access, oldest_store, place, summary);
-        if ((traits & IS_STORE) != 0)
-            stores_.note(access);
+            stores_.sum_up_source(access, view, place, summary);
+        if ((traits & IS_STORE) != 0) {
+            stores_.note(access, view.next++);
+            view.reach++;
+        }
         return true;
     };
     const void *ahead = likely != nullptr ? static_cast<const void *>(likely->slots.data()) : records;
-    for (const uint16_t *offset = path.accesses.data(), *end = offset + path.access_count; offset != end;
-         offset++) {
+    for (const Path::Offset *offset = path.accesses.data(); *offset != Path::no_offset; offset++) {
         ahead = prefetch_lines(ahead, 1);
-        const auto &access =
-            *reinterpret_cast<const record *>(reinterpret_cast<const char *>(records) + *offset);
-        const uint64_t place = Path::most_branches + *offset; // the predictor has the lower ones
+        const record &access = Path::record_at(records, *offset);
         const uint32_t traits = access.decoded.traits & (IS_LOAD | IS_STORE | IS_PREFETCH);
-        if (!(traits == IS_LOAD    ? preview(access, place, IS_LOAD)
-              : traits == IS_STORE ? preview(access, place, IS_STORE)
-                                   : traits != 0 && preview(access, place, traits)))
+        if (!(__builtin_expect(traits == IS_LOAD, 1) ? preview(access, IS_LOAD)
+              : traits == IS_STORE                   ? preview(access, IS_STORE)
+                                                     : traits != 0 && preview(access, traits)))
             return false;
     }
+    stores_.addresses().next = view.next;
     return memory_.end_preview(hits, cursor);
 }
 
@@ -200,7 +201,7 @@ bool Pipeline::schedule_segment(const record *records, Budget &budget)
     const Segments::Guess guess = segments_.guess(records, boundary_.value_or(Boundary{}));
     prefetch_lines(guess.segment, 4);
     prefetch_lines(guess.path, 5);
-    const Path *path = segments_.find_path(records, guess.path);
+    const Path *path = segments_.find_path(records, code_version_, guess.path);
     std::optional<Fingerprint::Value> unknown;
     if ((boundary_ || owes_snapshot_) && path != nullptr &&
         try_replay(*path, guess.segment, records, budget, unknown)) {

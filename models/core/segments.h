@@ -39,7 +39,7 @@ public:
     // What was found the last time that the records ahead looked like these. A guess spares a search, and
     // tells the host what to fetch.
     struct Guess {
-        const Path *&path;
+        Path *&path;
         Segment *&segment;
     };
 
@@ -52,9 +52,9 @@ public:
     }
 
     // Null if it has no end.
-    const Path *find_path(const record *records, const Path *&likely)
+    const Path *find_path(const record *records, uint64_t code_version, Path *&likely)
     {
-        if (likely != nullptr && likely->is_taken_by(records))
+        if (likely != nullptr && likely->is_taken_by(records, code_version))
             return likely;
         const uint32_t length = Path::length_of(records);
         if (length == 0)
@@ -126,7 +126,7 @@ private:
 
     std::unordered_map<Fingerprint::Value, Segment, Hash> segments_;
     std::unordered_map<Fingerprint::Value, Path, Hash> paths_;
-    std::array<const Path *, 1 << guess_bits> likely_paths_{};
+    std::array<Path *, 1 << guess_bits> likely_paths_{};
     std::array<Segment *, 1 << guess_bits> likely_segments_{};
     size_t bytes_ = 0;
     uint32_t credit_ = first_credit;

@@ -35,6 +35,11 @@ public:
         std::array<uint16_t, 256> latest{}; // the number of the latest store to each doubleword
     };
 
+    // The stores that a load can read from: as many as `reach`, before number `next`.
+    struct View {
+        uint64_t next, reach;
+    };
+
     enum Forwarding : uint8_t {
         forwarded,
         renamed,
@@ -50,10 +55,10 @@ public:
     // The cycle from which the next store has an entry.
     uint64_t has_room() const { return stores_[(addresses_.next - entries_) % stores_.size()].written; }
 
-    // Adds a store without its times.
-    __attribute__((always_inline)) Store &note(const record &store)
+    // Adds a store without its times. The caller counts it in addresses().
+    __attribute__((always_inline)) Store &note(const record &store, uint64_t number)
     {
-        const uint64_t address = store.data_address, word = address >> 3, number = addresses_.next++;
+        const uint64_t address = store.data_address, word = address >> 3;
         const uint32_t size = store.data_size;
         auto &latest = addresses_.latest;
         latest[word % latest.size()] = static_cast<uint16_t>(number);
@@ -72,7 +77,7 @@ public:
     __attribute__((always_inline)) void push(const record &store, uint64_t issue, uint64_t data_cycle,
                                              uint64_t leaves)
     {
-        Store &pushed = note(store);
+        Store &pushed = note(store, addresses_.next++);
         pushed.issue = issue;
         pushed.data_cycle = data_cycle;
         pushed.written = last_written_ = std::max(last_written_, leaves);
@@ -88,15 +93,15 @@ public:
         const Store &store = stores_[latest_to(load) % stores_.size()];
         if (__builtin_expect(store.data_cycle + longest_delay_ <= start, 1))
             return nullptr;
-        return age_of_source(load, std::min(addresses_.next - oldest_, longest_reach)) != 0 ? &store
-                                                                                            : nullptr;
+        const View view = {addresses_.next, std::min(addresses_.next - oldest_, longest_reach)};
+        return age_of_source(load, view) != 0 ? &store : nullptr;
     }
 
-    // How many stores ago that one came, from 1, or 0 if it is not among the last `reach`.
-    __attribute__((always_inline)) uint32_t age_of_source(const record &load, uint64_t reach) const
+    // How many stores ago that one came, from 1, or 0 if it is out of view.
+    __attribute__((always_inline)) uint32_t age_of_source(const record &load, View view) const
     {
-        const uint32_t number = latest_to(load), age = static_cast<uint16_t>(addresses_.next - number);
-        if (age > reach)
+        const uint32_t number = latest_to(load), age = static_cast<uint16_t>(view.next - number);
+        if (age > view.reach)
             return 0;
         const Store &store = stores_[number % stores_.size()];
         const bool overlaps = load.data_address - store.address + load.data_size - 1 <
@@ -104,11 +109,11 @@ public:
         return overlaps ? age : 0;
     }
 
-    // If the load reads from a store from `oldest` on, adds all that forward() will ask. `place` has 16 bits.
-    __attribute__((always_inline)) void sum_up_source(const record &load, uint64_t oldest, uint64_t place,
+    // If the load reads from a store in view, adds all that forward() will ask. `place` has 16 bits.
+    __attribute__((always_inline)) void sum_up_source(const record &load, View view, uint64_t place,
                                                       Fingerprint &summary) const
     {
-        const uint64_t age = age_of_source(load, addresses_.next - oldest);
+        const uint64_t age = age_of_source(load, view);
         if (age == 0)
             return;
         const Store &store = stores_[latest_to(load) % stores_.size()];

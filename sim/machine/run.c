@@ -157,6 +157,7 @@ static void run_timed(struct machine *machine)
             uint64_t size = batch_size(machine);
             uint64_t limit = MIN(size, in_program ? machine->region.left : UINT64_MAX);
             executor_run(executor, (uint32_t)limit, privilege, &batch);
+            chip_set_code_version(machine->cpu->chip, batch.code_version);
             count_instructions(machine, in_program ? batch.count : 0);
         }
         drain = batch.stop != STOP_LIMIT || (in_program && !machine->region.left) || machine_stop_requested ||

@@ -84,6 +84,41 @@ TEST_EACH(code_that_has_run_is_changed_by_a_system_call_the_file_or_another_proc
     executor_close(executor);
 }
 
+static uint64_t version_of_run(struct executor *executor, uint32_t limit)
+{
+    struct batch batch;
+    executor_run(executor, limit, PRIVILEGE_USER, &batch);
+    executor_commit(executor, 0);
+    ck_assert_int_eq(batch.stop, STOP_LIMIT);
+    return batch.code_version;
+}
+
+// It is promised once a whole lookahead has passed since the last translation.
+static uint64_t settled_version(struct executor *executor)
+{
+    ck_assert_uint_eq(version_of_run(executor, 100), 0);
+    ck_assert_uint_eq(version_of_run(executor, MAX_LOOKAHEAD / 2), 0);
+    ck_assert_uint_eq(version_of_run(executor, MAX_LOOKAHEAD), 0);
+    uint64_t version = version_of_run(executor, 100);
+    ck_assert_uint_ne(version, 0);
+    ck_assert_uint_eq(version_of_run(executor, 100), version);
+    return version;
+}
+
+TEST_EACH(changed_code_and_another_executors_code_have_other_versions, COUNT_OF(guests))
+{
+    const struct guest *guest = &guests[_i];
+    const char *loop = guest->isa == ISA_X86_64 ? "1: nop; mov esp,1; jmp 1b" : "1: nop; li 4,1; b 1b";
+    struct executor *executor = open_twice_mapped(guest->isa, loop, true);
+    uint64_t first = settled_version(executor);
+    ck_assert_int_eq(pwrite(file, "\3", 1, guest->offset), 1);
+    ck_assert_uint_ne(settled_version(executor), first);
+    struct executor *other = open_assembly(guest->isa, loop);
+    ck_assert_uint_ne(settled_version(other), first);
+    executor_close(other);
+    executor_close(executor);
+}
+
 TEST_EACH(code_cut_from_its_file_raises_sigbus_until_it_is_written_again, COUNT_OF(guests))
 {
     struct executor *executor = open_twice_mapped(guests[_i].isa, guests[_i].plain, true);

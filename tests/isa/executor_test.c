@@ -158,7 +158,7 @@ TEST_EACH(a_record_says_what_was_accessed_and_whether_a_branch_was_taken, COUNT_
     const struct record *record = &batch.records[batch.count - 2];
     ck_assert_uint_eq(record->data_size, last_records[_i].size);
     ck_assert_uint_eq(record->data_address, record->data_size ? DATA + last_records[_i].offset : 0);
-    ck_assert_uint_eq(record->decoded.traits, last_records[_i].traits);
+    ck_assert_uint_eq(record->decoded.traits & ~IS_VARIABLE, last_records[_i].traits);
     ck_assert_uint_eq(record->taken, last_records[_i].taken);
 }
 

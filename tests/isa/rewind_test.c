@@ -100,6 +100,35 @@ TEST_EACH(random_batches_and_rewinds_give_the_records_and_registers_of_single_st
     executor_close(executor);
 }
 
+static int by_address(const void *one, const void *other)
+{
+    uint64_t left = ((const struct step *)one)->record.address,
+             right = ((const struct step *)other)->record.address;
+    return (left > right) - (left < right);
+}
+
+static bool is_alike(const struct record *one, const struct record *other)
+{
+    uint16_t traits = one->decoded.traits;
+    return memcmp(&one->decoded, &other->decoded, sizeof(one->decoded)) == 0 &&
+           one->data_size == other->data_size && (one->taken == other->taken || (traits & IS_CONDITIONAL)) &&
+           (one->next == other->next || one->taken != other->taken || (traits & (IS_INDIRECT | IS_RETURN)));
+}
+
+TEST_EACH(the_records_of_an_instruction_are_alike_unless_it_is_variable, COUNT_OF(targets))
+{
+    compile_guest(targets[_i].isa, targets[_i].source, targets[_i].flags);
+    size_t total = single_step(targets[_i].isa), variables = 0;
+    qsort(steps, total, sizeof(*steps), by_address);
+    for (const struct step *step = steps + 1; step < steps + total; step++) {
+        if (step->record.decoded.traits & IS_VARIABLE)
+            variables++;
+        else if (by_address(step - 1, step) == 0 && !is_alike(&step[-1].record, &step->record))
+            ck_abort_msg("the records at %#lx differ", step->record.address);
+    }
+    ck_assert_uint_lt(variables, total / 4);
+}
+
 TEST_EACH(skipping_stops_where_as_many_single_steps_do, COUNT_OF(targets))
 {
     enum isa isa = targets[_i].isa;

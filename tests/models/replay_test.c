@@ -26,6 +26,7 @@ static const struct {
     {"zen2", {"core.load_caution=5", "core.complete_width=2"}},
     {"zen3", {"latency.float_bypass=2", "units.fixed=1"}},
     {"zen4", {NULL}},
+    {"zen4", {"memory.line_size=16"}},
     {"zen4", {"core.fetch_width=3", "core.long_block_cycles=3"}},
     {"zen4", {"core.fetch_blocks=2", "noise.sibling_busy=20", "l1d.size=2K", "l1d.ways=32"}},
 };
@@ -33,6 +34,7 @@ static const struct {
 static struct record records[LENGTH];
 static struct slot slots[2][LENGTH];
 static uint64_t random_state;
+static uint32_t version_length; // the code stays the same for so many records, if that is not 0
 
 static uint32_t below(uint32_t limit)
 {
@@ -56,7 +58,7 @@ static struct record any_instruction(void)
         {10, CLASS_MOVE, .traits = 0},
         {5, CLASS_FIXED, OPERATION_ADDRESS, 0},
         {5, CLASS_MULTIPLY, .traits = 0},
-        {3, CLASS_DIVIDE, .traits = 0},
+        {3, CLASS_DIVIDE, .traits = IS_VARIABLE},
         {6, CLASS_FLOAT, .traits = 0},
         {6, CLASS_FLOAT, OPERATION_FLOAT_MULTIPLY, 0},
         {2, CLASS_FLOAT_DIVIDE, .traits = 0},
@@ -98,13 +100,14 @@ static void make_program(uint64_t seed)
     struct record code[BLOCKS][LONGEST_BLOCK];
     uint32_t lengths[BLOCKS];
     random_state = seed;
+    version_length = seed % 2 ? LENGTH : 0;
     for (uint32_t block = 0; block < BLOCKS; block++) {
         lengths[block] = 2 + below(LONGEST_BLOCK - 1);
         for (uint32_t index = 0; index < lengths[block]; index++)
             code[block][index] = any_instruction();
         code[block][lengths[block] - 1] =
             (struct record){.taken = 1,
-                            .decoded = {.traits = IS_CONDITIONAL,
+                            .decoded = {.traits = IS_CONDITIONAL | IS_VARIABLE,
                                         .instruction_class = CLASS_BRANCH,
                                         .length = 4,
                                         .ops = 1,
@@ -150,6 +153,8 @@ static uint64_t run(const struct config *config, uint64_t quantum, struct slot *
         if (interrupted)
             chip_set_interrupts(chip, false, chip_cycle(chip) + 20011);
         offered = offered + 700 < LENGTH ? offered + 700 : LENGTH;
+        bool has_one_version = version_length && next / version_length == (offered - 1) / version_length;
+        chip_set_code_version(chip, has_one_version ? 1 + next / version_length : 0);
         struct chip_outcome outcome = chip_run(chip, records + next, offered - next, offered == LENGTH);
         interrupted = outcome.interrupted;
         offered -= interrupted ? outcome.unfinished : 0;
@@ -247,6 +252,7 @@ static void make_branches(uint64_t seed)
     emitted = 0;
     pc = CODE;
     random_state = seed;
+    version_length = seed % 2 ? LENGTH : 0;
     for (uint32_t lap = 0; emitted < LENGTH; lap++) {
         for (uint32_t block = 0; block < 6; block++) {
             emit_chain(1 + block);
@@ -264,7 +270,7 @@ static void make_branches(uint64_t seed)
             emit_chain(pc == link ? 2 : 1);
         }
         // After a barrier the pipeline's state is one that it has been in before.
-        emit(lap % 3 ? CLASS_NOP : CLASS_BARRIER, 0);
+        emit(lap % 3 ? CLASS_NOP : CLASS_BARRIER, IS_VARIABLE);
         emit_jump(0, CODE);
     }
 }
@@ -358,6 +364,91 @@ static void make_changing_store(uint64_t seed)
 TEST(a_replay_notices_changed_code)
 {
     ck_assert_double_gt(compare_runs("zen4", (const char *[]){NULL}, make_changing_store, 0), 0.1);
+}
+
+// Each version begins elsewhere, and then has a nop or a multiplication in the same place. Nothing
+// waits for either, so the versions pass through the same states.
+static void make_versions(uint64_t seed)
+{
+    const uint32_t lap = 132;
+    emitted = 0;
+    version_length = (100 + seed) * lap;
+    while (emitted < LENGTH) {
+        pc = emitted % version_length < 16 * lap ? CODE + 0x1000 : CODE;
+        emit(emitted / version_length % 2 ? CLASS_MULTIPLY : CLASS_NOP, 0);
+        emit_chain(lap - 3);
+        emit(CLASS_BARRIER, 0);
+        emit_jump(0, CODE);
+    }
+}
+
+TEST(a_replay_notices_another_version_of_the_code)
+{
+    ck_assert_double_gt(compare_runs("zen4", (const char *[]){NULL}, make_versions, 0), 0.1);
+}
+
+// Two ways of the same length, one of them slower. Now and then a branch to the next instruction is taken.
+static void make_forks(uint64_t seed)
+{
+    emitted = 0;
+    pc = CODE;
+    random_state = seed;
+    version_length = LENGTH;
+    while (emitted < LENGTH) {
+        const uint64_t other_way = CODE + 0x400;
+        emit_chain(10);
+        emit(CLASS_BRANCH, IS_CONDITIONAL)->taken = !below(50);
+        bool strays = !below(50);
+        emit_jump(IS_INDIRECT, strays ? other_way : pc + 4);
+        emit(strays ? CLASS_MULTIPLY : CLASS_FIXED, 0);
+        emit_jump(0, other_way + 8);
+        emit_chain(120);
+        emit_jump(0, CODE);
+    }
+}
+
+TEST(a_replay_notices_another_way_through_the_same_code)
+{
+    ck_assert_double_gt(compare_runs("zen4", (const char *[]){NULL}, make_forks, 0), 0.1);
+}
+
+// A load whose line is always there, but which now and then begins in the line before it.
+static void make_straddles(uint64_t seed)
+{
+    emitted = 0;
+    pc = CODE;
+    random_state = seed;
+    while (emitted < LENGTH) {
+        emit_access(IS_LOAD, DATA + 32 - (below(50) ? 0 : 4))->decoded.targets[0] = 1;
+        emit_chain(130);
+        emit_jump(0, CODE);
+    }
+}
+
+TEST(a_replay_notices_an_access_across_two_short_lines)
+{
+    const char *settings[] = {"memory.line_size=32", NULL};
+    ck_assert_double_gt(compare_runs("zen4", settings, make_straddles, 0), 0.1);
+}
+
+// Each block loads from a page of its own, and a stray load now and then takes one's place in the ERAT.
+static void make_pages(uint64_t seed)
+{
+    emitted = 0;
+    pc = CODE;
+    random_state = seed;
+    for (uint64_t block = 0; emitted < LENGTH; block = (block + 1) % 4) {
+        uint64_t page = below(100) ? block : 4;
+        emit_access(IS_LOAD, DATA + page * (4096 + 64));
+        emit_chain(130);
+        emit_jump(0, block == 3 ? CODE : pc + 4);
+    }
+}
+
+TEST(a_replay_notices_that_a_page_has_left_the_erat)
+{
+    const char *settings[] = {"derat.entries=4", "derat.ways=4", "memory.page_size=4K", NULL};
+    ck_assert_double_gt(compare_runs("zen4", settings, make_pages, 0), 0.1);
 }
 
 // Three lines share a set of two. The first is loaded in each lap, and between the other two only in a
