@@ -25,6 +25,7 @@ bool MemorySystem::snoop_read(uint64_t line)
     bool modified = false;
     for (Cache *cache : {&l1d_, &l2_}) {
         if (Cache::Entry *entry = cache->search(line)) {
+            unsettle(*cache, *entry);
             modified |= !entry->read_only;
             entry->read_only = true;
         }
@@ -38,6 +39,7 @@ bool MemorySystem::snoop_write(uint64_t line)
     bool held = false;
     for (Cache *cache : {&l1d_, &l2_}) {
         if (Cache::Entry *entry = cache->search(line)) {
+            unsettle(*cache, *entry);
             Cache::invalidate(*entry);
             held = true;
         }

@@ -81,6 +81,10 @@ MemorySystem::Outlook MemorySystem::preview_slowly(const record &access, uint64_
                                                    Hit *hits)
 {
     const uint32_t traits = access.decoded.traits, lines = crosses_line(access) ? 2 : 1;
+    if (access_will_hit(access, (traits & IS_STORE) != 0, cycle, *hits)) {
+        settled_.add(access.data_address, *hits);
+        return hits_a_line;
+    }
     const bool writes = (traits & (IS_STORE | STORES_ELSEWHERE)) == IS_STORE;
     const auto must_take = [&](uint64_t address) {
         const Cache::Entry *line = is_coherent() && writes ? l2_.peek(line_of(address)) : nullptr;

@@ -55,8 +55,8 @@ MemorySystem::MemorySystem(const chip_config &config)
       ierat_(config.ierat.entries, config.ierat.ways, config.memory.page_size),
       derat_(config.derat.entries, config.derat.ways, config.memory.page_size),
       tlb_(config.tlb.entries, config.tlb.ways, config.memory.page_size), recent_fetches_(l1i_, ierat_),
-      recent_accesses_(l1d_, derat_), prefetchers_(config), trial_prefetchers_(config),
-      miss_queue_(config.memory.miss_queue),
+      recent_accesses_(l1d_, derat_), settled_(config.memory.line_size), prefetchers_(config),
+      trial_prefetchers_(config), miss_queue_(config.memory.miss_queue),
       shared_(std::make_shared<SharedMemory>(make_cache(config, config.l3)))
 {
     shared_->cores.push_back(this);
@@ -72,12 +72,22 @@ void MemorySystem::preload(uint64_t address, uint64_t size)
 
 // ---- Requests
 
+// Before an entry is replaced or changed.
+void MemorySystem::unsettle(const Cache &cache, const Cache::Entry &entry)
+{
+    if (&cache == &l1d_)
+        settled_.remove(~entry.key);
+    else if (&cache == &derat_)
+        settled_.clear();
+}
+
 Cache::Entry &MemorySystem::fill(const Request &request, Cache &cache, uint64_t block, uint64_t ready,
                                  Level source)
 {
     Cache::Entry &entry = cache.victim(block);
     youngest_ = std::max(youngest_, request.seq);
     fetch_epoch_ += request.asker == Asker::fetch ? 1 : 0;
+    unsettle(cache, entry);
     fills_.push_back({youngest_, request, &entry, entry, cache.key_of(block)});
     cache.fill(entry, block, request.cycle, ready, source);
     entry.read_only = is_coherent();
@@ -90,6 +100,7 @@ void MemorySystem::cancel(Fill &fill)
     if (entry->key != fill.key)
         return;
     miss_queue_.move(entry->ready, fill.request.cycle);
+    settled_.clear();
     Cache::invalidate(*entry);
 }
 
@@ -381,6 +392,7 @@ void MemorySystem::flush(uint64_t seq, uint64_t cycle)
         *after = std::min(*after, seq);
     youngest_ = std::min(youngest_, seq);
     fetch_epoch_++;
+    settled_.clear();
     repeated_ = NEVER;
 }
 

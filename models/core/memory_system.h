@@ -6,6 +6,7 @@
 #include "models/core/miss_queue.h"
 #include "models/core/prefetcher.h"
 #include "models/core/recent_hits.h"
+#include "models/core/settled_hits.h"
 #include "models/core/shared_memory.h"
 #include "models/core/shared_unit.h"
 #include "models/stream.h"
@@ -37,6 +38,7 @@ public:
         space_ = uint64_t{space} << space_shift;
         key_space_ = ~space_;
         fetch_epoch_++;
+        settled_.clear();
     }
 
     uint64_t line_of(uint64_t address) const { return (address ^ space_) >> line_shift_; }
@@ -109,9 +111,8 @@ public:
     __attribute__((always_inline)) Outlook preview_access(const record &record, bool writes, uint64_t cycle,
                                                           Preview &preview, Hit *&cursor)
     {
-        Hit hit;
-        if (__builtin_expect(access_will_hit(record, writes, cycle, hit), 1)) {
-            *cursor++ = hit;
+        if (const Hit *hit = settled_.find(record, writes); __builtin_expect(hit != nullptr, 1)) {
+            *cursor++ = *hit;
             return hits_a_line;
         }
         const Outlook outlook = preview_slowly(record, cycle, preview, cursor);
@@ -259,6 +260,7 @@ private:
     uint64_t cross_bus(Level level, uint64_t start);
     void train_prefetchers(const Request &request, const slot &slot, uint64_t start, bool missed);
     Cache::Entry &fill(const Request &request, Cache &cache, uint64_t block, uint64_t ready, Level source);
+    void unsettle(const Cache &cache, const Cache::Entry &entry);
     void cancel(Fill &fill);
 
     // coherence.cpp
@@ -280,6 +282,7 @@ private:
     uint64_t repeated_ = NEVER; // the instruction whose access is being made again
     Cache l1i_, l1d_, l2_, ierat_, derat_, tlb_;
     RecentHits recent_fetches_, recent_accesses_;
+    SettledHits settled_;
     std::array<SharedUnit, 3> buses_;
     Prefetchers prefetchers_, trial_prefetchers_;
     std::vector<uint64_t> trial_lines_; // that those want in the L1

@@ -38,6 +38,36 @@ TEST(a_store_takes_the_line_and_a_load_fetches_it_back)
     ck_assert_uint_eq(time_access(cores[0], IS_LOAD, DATA), hit);
 }
 
+// Goes round a loop with one access. In `visits` laps, late enough to be replayed, that is to DATA.
+static void repeat_access(struct chip *core, uint16_t traits, uint32_t visits)
+{
+    static struct record laps[10000];
+    const uint32_t lap = 130;
+    make_access(0, traits, DATA + 1024);
+    make_branch(lap - 1, 0);
+    records[lap - 2].decoded.instruction_class = CLASS_BARRIER; // so that each lap ends in the same state
+    for (uint32_t index = 0; index < COUNT_OF(laps); index++) {
+        laps[index] = records[index % lap];
+        laps[index].decoded.sources[0] = NO_SOURCE;
+        if (index / lap - 30 < visits)
+            laps[index].data_address = DATA;
+    }
+    uint64_t before = chip_replayed(core);
+    chip_run(core, laps, COUNT_OF(laps), true);
+    ck_assert_uint_gt(chip_replayed(core), before + COUNT_OF(laps) / 2);
+}
+
+TEST_EACH(a_replay_notices_that_another_core_has_touched_a_line, 2)
+{
+    make_two_cores();
+    time_access(cores[!_i], IS_LOAD, DATA);
+    repeat_access(cores[0], _i ? IS_STORE : IS_LOAD, 20);
+    time_access(cores[1], _i ? IS_LOAD : IS_STORE, DATA);
+    repeat_access(cores[0], _i ? IS_STORE : IS_LOAD, 1);
+    time_access(cores[1], IS_LOAD, DATA);
+    ck_assert_uint_eq(chip_coherence_misses(cores[0]), 1);
+}
+
 TEST(a_failed_stcx_breaks_no_reservation)
 {
     make_two_cores();
