@@ -37,13 +37,20 @@ void visit_cycles(const span &span, enum signal signal, Visit visit)
     }
 }
 
+// In fours, since the compiler does not unroll this by itself.
 template <typename Visit>
 __attribute__((always_inline)) inline void visit_completed(const span &span, Visit visit)
 {
     for (uint64_t seq = span.first; seq < span.completed;) {
         const uint64_t end = std::min(span.completed, (seq | span.ring_mask) + 1);
-#pragma GCC unroll 4
-        for (const slot *slot = span_slot(&span, seq); seq != end; seq++, slot++)
+        const slot *slot = span_slot(&span, seq);
+        for (; seq + 4 <= end; seq += 4, slot += 4) {
+            visit(seq, slot[0]);
+            visit(seq + 1, slot[1]);
+            visit(seq + 2, slot[2]);
+            visit(seq + 3, slot[3]);
+        }
+        for (; seq != end; seq++, slot++)
             visit(seq, *slot);
     }
 }
@@ -125,24 +132,28 @@ uint32_t span_shares(const span *span, signal_choice choice, event_share shares[
     const auto add = [&](const Run &run) { *next++ = {run.seq, run.events}; };
     // The common cases have no branch for the host to mispredict.
     if (choice.signal == SIGNAL_CYCLE) {
-        uint64_t done = span->from.cycle;
+        uint64_t done = span->from.cycle, count = 0;
         visit_completed(*span, [&](uint64_t seq, const slot &slot) {
-            const uint64_t cycles = slot.complete - done;
-            done = slot.complete;
-            *next = {seq, cycles};
-            next += cycles != 0 ? 1 : 0;
+            const uint64_t cycle = slot.complete;
+            shares[count] = {seq, cycle - done};
+            count += done < cycle ? 1 : 0;
+            done = cycle;
         });
+        next += count;
         struct span rest = *span;
         rest.first = span->completed;
         rest.from.cycle = done;
         visit_cycles(rest, SIGNAL_CYCLE, add);
     } else if (happens_at_completion(choice)) {
         const uint64_t wanted = wanted_bits(choice);
+        uint64_t count = 0;
         visit_completed(*span, [&](uint64_t seq, const slot &slot) {
-            const bool has = (~slot.signals & wanted) == 0;
-            *next = {seq, 1};
-            next += has ? 1 : 0;
+            const uint64_t has = slot.signals & wanted;
+            shares[count].seq = seq;
+            count += has >= wanted ? 1 : 0;
         });
+        for (; count != 0; count--)
+            next++->events = 1;
     } else {
         visit_runs(*span, choice, add);
     }

@@ -54,12 +54,23 @@ void control_flow_lose_track(struct control_flow *flow)
     flow->user.stack_pointer = 0;
 }
 
+// Every stay in a function begins or ends with a taken branch, so these see them all.
+static void note_stays(struct control_flow *flow, struct known_branch branch)
+{
+    uint64_t hash = (branch.from + 3 * branch.to + 37 * branch.top_before) * UINT64_C(0x9e3779b97f4a7c15);
+    struct known_branch *known = &flow->known[hash >> (64 - KNOWN_BRANCH_BITS)];
+    if (!((known->from ^ branch.from) | (known->to ^ branch.to) | (known->top_before ^ branch.top_before) |
+          (known->top_after ^ branch.top_after)))
+        return;
+    *known = branch;
+    tally_add(&common(flow)->ran_under, branch.from, branch.top_before, 1);
+    tally_add(&common(flow)->ran_under, branch.to, branch.top_after, 1);
+}
+
 void control_flow_follow(struct control_flow *flow, const struct span *span, const struct event_share *taken,
                          uint32_t count, bool measured)
 {
-    struct tally_batch ran_under;
     struct tally_batch edges;
-    tally_batch_open(&ran_under, &common(flow)->ran_under);
     tally_batch_open(&edges, &common(flow)->edges);
     for (const struct event_share *share = taken; share < taken + count; share++) {
         const struct record *branch = span_slot(span, share->seq)->record;
@@ -74,15 +85,12 @@ void control_flow_follow(struct control_flow *flow, const struct span *span, con
         }
         if (!flow->tallies)
             continue;
-        // Every stay in a function begins or ends with a taken branch, so these see them all.
         location from = code_map_locate(flow->code, branch->address);
         location to = code_map_locate(flow->code, branch->next);
-        tally_batch_add(&ran_under, from, top_before, 1);
-        tally_batch_add(&ran_under, to, call_stack_top(stack), 1);
+        note_stays(flow, (struct known_branch){from, to, top_before, call_stack_top(stack)});
         if (measured)
             tally_batch_add(&edges, from, to, 1);
     }
-    tally_batch_close(&ran_under);
     tally_batch_close(&edges);
 }
 

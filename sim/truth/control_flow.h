@@ -6,7 +6,8 @@
 #include "sim/truth/suspended_stacks.h"
 
 enum {
-    MAX_TRUE_STACK = 1024
+    MAX_TRUE_STACK = 1024,
+    KNOWN_BRANCH_BITS = 10,
 };
 
 struct task_stack {
@@ -20,14 +21,20 @@ struct process_stacks {
     struct process_stacks *next;
 };
 
+// A taken branch, with the innermost return address before it and after it.
+struct known_branch {
+    location from, to, top_before, top_after;
+};
+
 // Of one CPU. Zero it, and set `code` and `tallies`.
 struct control_flow {
     // The first CPU's, which keeps the two tallies, `tasks` and `processes` for all. NULL in that one.
     struct control_flow *first;
     struct code_map *code;
     bool tallies;           // whether the next two are kept
-    struct tally ran_under; // an instruction, and the innermost return address when it ran
+    struct tally ran_under; // a set of instructions, each with the innermost return address when it ran
     struct tally edges;     // from and to, of taken branches
+    struct known_branch known[1 << KNOWN_BRANCH_BITS]; // some that `ran_under` has
 
     struct task_stack *tasks;
     size_t task_count;
