@@ -3,7 +3,7 @@ systemc = dependency('systemc', include_type: 'system')
 models_sources = files(
   'bus/register_unit.cpp',
   'chip.cpp', 'control_bits.c',
-  'core/coherence.cpp', 'core/completion.cpp', 'core/core.cpp', 'core/memory_preview.cpp', 'core/memory_system.cpp',
+  'core/backlog.cpp', 'core/coherence.cpp', 'core/completion.cpp', 'core/core.cpp', 'core/memory_preview.cpp', 'core/memory_system.cpp',
   'core/operation_timing.cpp', 'core/outcome_tables.cpp', 'core/packed_slot.cpp', 'core/path.cpp',
   'core/pipeline.cpp', 'core/predictor.cpp', 'core/replay.cpp', 'core/retiming.cpp', 'core/snapshots.cpp',
   'core/stages.cpp', 'core/trained_words.cpp', 'core/warming.cpp',

@@ -39,8 +39,10 @@ public:
     // Narrows the budget so that the core cannot run past the interrupt. `ahead` has no end.
     virtual void limit(const span &ahead, Budget &budget) = 0;
 
-    // The instructions from `first` to before `end` have just been timed, and may be tagged.
+    // The instructions from `first` to before `end` have just been timed, and may be tagged. A PMU that
+    // never does so spares the core the call.
     virtual void scheduled(slot *ring, uint64_t ring_mask, uint64_t first, uint64_t end) = 0;
+    virtual bool tags() const { return true; }
 
     // The first moment of the span at which the PMU changes state, or its end. The core ends the span there.
     virtual moment next_change(const span &span) = 0;

@@ -70,6 +70,11 @@ void PmuSet::limit(const span &ahead, Budget &budget)
         pmu->limit(ahead, budget);
 }
 
+bool PmuSet::tags() const
+{
+    return std::any_of(pmus_.begin(), pmus_.end(), [](const auto &pmu) { return pmu->tags(); });
+}
+
 void PmuSet::scheduled(slot *ring, uint64_t ring_mask, uint64_t first, uint64_t end)
 {
     for (const auto &pmu : pmus_)

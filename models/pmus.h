@@ -26,6 +26,7 @@ public:
 
     void limit(const span &ahead, Budget &budget) override;
     void scheduled(slot *ring, uint64_t ring_mask, uint64_t first, uint64_t end) override;
+    bool tags() const override;
     moment next_change(const span &span) override;
     void observe(const span &span) override;
     void flushed(uint64_t seq) override;

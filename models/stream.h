@@ -61,6 +61,13 @@ enum {
     MAX_SPAN = 4096 // instructions
 };
 
+// Slots that are not in the ring yet: see models/core/backlog.h.
+struct backlog {
+    uint32_t count;
+};
+
+void backlog_write(struct backlog *backlog);
+
 // An interval of time after `from` and up to `to`, in one privilege state, with the instructions then in
 // flight. Those from `first` to before `completed` complete within it.
 struct span {
@@ -70,10 +77,13 @@ struct span {
     struct moment from, to;
     enum privilege privilege;
     uint64_t absent_signals; // a hint that spares a search: none of the instructions has any of these
+    struct backlog *backlog; // or NULL; this is why only span_slot() may read the ring
 };
 
 static inline const struct slot *span_slot(const struct span *span, uint64_t seq)
 {
+    if (__builtin_expect(span->backlog && span->backlog->count, 0))
+        backlog_write(span->backlog);
     return &span->ring[seq & span->ring_mask];
 }
 

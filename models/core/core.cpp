@@ -167,7 +167,7 @@ bool Core::schedule(uint32_t most, const Budget &budget, bool may_leave)
     const uint32_t taken = pipeline_.schedule(records_, most, budget, may_leave);
     records_ += taken;
     waiting_ -= taken;
-    if (taken != 0)
+    if (taken != 0 && monitor->tags())
         monitor->scheduled(pipeline_.ring(), pipeline_.ring_mask(), first, first + taken);
     if (!pipeline_.retime())
         return false;
@@ -177,7 +177,7 @@ bool Core::schedule(uint32_t most, const Budget &budget, bool may_leave)
 
 span Core::span_to(moment end)
 {
-    span span = {pipeline_.ring(),
+    span span = {pipeline_.partial_ring(),
                  pipeline_.ring_mask(),
                  completed_,
                  completed_,
@@ -185,10 +185,11 @@ span Core::span_to(moment end)
                  now_,
                  end,
                  privilege_,
-                 memory().signals_absent_from(completed_)};
+                 memory().signals_absent_from(completed_),
+                 pipeline_.backlog().count != 0 ? &pipeline_.backlog() : nullptr};
     for (uint64_t high = span.end; span.completed < high;) {
         const uint64_t middle = span.completed + (high - span.completed) / 2;
-        if (is_before(end, {span_slot(&span, middle)->complete, middle + 1}))
+        if (pipeline_.backlog().completes_after(middle, end))
             high = middle;
         else
             span.completed = middle + 1;

@@ -6,6 +6,7 @@
 #include "models/chip_config.h"
 
 #include <array>
+#include <cstddef>
 #include <vector>
 
 namespace pmusim

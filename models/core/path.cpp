@@ -41,7 +41,7 @@ uint64_t mix(uint64_t sum, const record &record)
 // code soon agree.
 uint32_t Path::length_of(const record *records)
 {
-    constexpr uint32_t shortest = 80, long_enough = 128, branches_enough = 48;
+    constexpr uint32_t long_enough = 128, branches_enough = 48;
     for (uint32_t place = 0, branches = 0; place < MAX_LOOKAHEAD && branches < most_branches; place++) {
         const record &record = records[place];
         branches += static_cast<uint32_t>(is_branch(record));
@@ -71,7 +71,7 @@ Fingerprint::Value Path::code_of(const record *records, uint32_t length)
 Path::Path(const record *records, uint32_t length, Fingerprint::Value code)
     : code(code), length(length), first_address_(records->address), last_address_(records[length - 1].address)
 {
-    Offset *access = accesses.data();
+    Offset *access = accesses_.data();
     for (uint32_t place = 0; place < length; place++) {
         const record &record = records[place];
         const auto offset = static_cast<Offset>(offset_of(record, records));

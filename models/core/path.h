@@ -22,7 +22,7 @@ constexpr uint32_t hop_shift = 58;
 class Path
 {
 public:
-    static constexpr uint32_t most_branches = 64;
+    static constexpr uint32_t shortest = 80, most_branches = 64;
 
     // Of a record from the first, in bytes, which spares the host a multiplication.
     using Offset = uint16_t;
@@ -47,13 +47,14 @@ public:
     // The version is that of a struct batch.
     bool is_taken_by(const record *records, uint64_t code_version);
 
+    const Offset *accesses() const { return accesses_.data(); } // up to no_offset
+
     Fingerprint::Value code;
     uint64_t predicted = 0, linking = 0; // a bit for each branch that uses the tables, or the link stack
     uint64_t history = 0;                // that its taken branches make by themselves
     uint32_t length, branch_count = 0, hop_count = 0;
-    std::array<uint8_t, most_branches> hops{};        // of the taken branches
-    std::array<uint8_t, most_branches> branches{};    // their places among the records
-    std::array<Offset, MAX_LOOKAHEAD + 1> accesses{}; // up to no_offset
+    std::array<uint8_t, most_branches> hops{};     // of the taken branches
+    std::array<uint8_t, most_branches> branches{}; // their places among the records
 
 private:
     // A conditional branch with a fixed target.
@@ -71,6 +72,7 @@ private:
     std::vector<Offset> variables_;
     uint32_t fork_count_ = 0;
     std::array<Fork, most_branches> forks_{};
+    std::array<Offset, MAX_LOOKAHEAD + 1> accesses_{}; // last, as the host fetches a path from its start
 };
 
 } // namespace pmusim

@@ -80,6 +80,7 @@ void Pipeline::settle_groups(uint64_t first)
 uint64_t Pipeline::complete_for_interrupt(uint64_t oldest)
 {
     const auto &core = config_.core;
+    backlog_.write_all();
     const uint64_t cycle = slot_of(oldest).complete;
     uint64_t seq = core.interrupt_retires == 0 ? state_.seq : oldest + core.interrupt_retires;
     if (seq < state_.seq && core.interrupt_splits_fused == 0 && slot_has(&slot_of(seq), DETAIL_FUSED))
@@ -121,6 +122,7 @@ void Pipeline::start_cold()
 void Pipeline::flush(uint64_t seq, uint64_t cycle)
 {
     catch_up();
+    backlog_.write_all();
     for (uint64_t dropped = state_.seq; dropped-- > seq;)
         if (slot_has(&slot_of(dropped), SIGNAL_BRANCH))
             predictor_.take_back(*slot_of(dropped).record);

@@ -1,6 +1,7 @@
 // Gives each instruction, in program order, the cycle of each of its stages. Nothing here ticks.
 #pragma once
 
+#include "models/core/backlog.h"
 #include "models/core/budget.h"
 #include "models/core/memory_system.h"
 #include "models/core/noise.h"
@@ -32,7 +33,7 @@ public:
     // No instruction still to come is fetched before this, so everything before it is known.
     uint64_t next_fetch() const
     {
-        return std::max(state_.next_fetch, slots_[(state_.seq - front_capacity_) & ring_mask_].dispatch);
+        return std::max(state_.next_fetch, backlog_.dispatch_of(state_.seq - front_capacity_));
     }
 
     uint64_t scheduled() const { return state_.seq; }
@@ -40,8 +41,16 @@ public:
     uint64_t last_completion() const { return state_.complete; }
     MemorySystem &memory() { return memory_; }
     Predictor &predictor() { return predictor_; }
-    slot *ring() { return slots_.data(); }
     uint64_t ring_mask() const { return ring_mask_; }
+    Backlog &backlog() { return backlog_; }
+    const slot *partial_ring() const { return slots_.data(); } // without the backlog
+
+    slot *ring()
+    {
+        if (backlog_.count != 0)
+            backlog_.answer();
+        return slots_.data();
+    }
 
     // Lets no more complete with `oldest` than an interrupt allows, and returns the cycle in which they do.
     uint64_t complete_for_interrupt(uint64_t oldest);
@@ -82,6 +91,7 @@ private:
     struct Execution;
     struct Retiming;
 
+    // After a replay, catch_up() comes first. It writes no more slots than the stages look back on.
     slot &slot_of(uint64_t seq) { return slots_[seq & ring_mask_]; }
 
     // Of a slot at or after the one for state_.seq.
@@ -133,13 +143,14 @@ private:
     bool may_repeat(const Budget &budget) const;
     bool schedule_segment(const record *records, Budget &budget);
     bool try_replay(const Path &path, Segment *&likely, const record *records, Budget &budget,
-                    std::optional<Fingerprint::Value> &unknown);
+                    std::optional<SegmentName> &unknown);
     bool preview_accesses(const Path &path, const record *records, MemorySystem::Preview &hits,
                           Fingerprint &summary, const Segment *likely);
     bool find_boundary(const StoreQueue::Addresses &before_preview);
+    bool defers_slots() const { return config_.core.groups == 0 && backlog_.is_worth_using(); }
     bool fits(const Segment &segment, const Budget &budget) const;
-    void replay(const Segment &segment, const record *records, Budget &budget);
-    void remember(Fingerprint::Value key, const State &start, uint64_t decided);
+    void replay(const Segment &segment, const record *records, bool needs_slots, Budget &budget);
+    void remember(SegmentName name, const State &start, uint64_t decided);
 
     // snapshots.cpp
     static constexpr uint64_t longest_snapshot = 512; // cycles
@@ -186,6 +197,7 @@ private:
     std::vector<uint64_t> group_complete_;
 
     Segments segments_;
+    Backlog backlog_{slots_.data(), ring_mask_, state_.seq};
     uint64_t code_version_ = 0;
     Snapshot snapshot_;
     bool owes_snapshot_ = false;             // the stages have just ended a segment

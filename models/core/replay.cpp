@@ -22,7 +22,7 @@ const void *prefetch_lines(const void *start, size_t count)
 } // namespace
 
 // Shows the path's accesses to the store queue, looks them up in the caches, and sums up the answers. False
-// if one may miss. Meanwhile the host fetches the slots of `likely`.
+// if one may miss. Meanwhile the host fetches the slots of `likely`, or else the next records.
 bool Pipeline::preview_accesses(const Path &path, const record *records, MemorySystem::Preview &hits,
                                 Fingerprint &summary, const Segment *likely)
 {
@@ -46,8 +46,9 @@ bool Pipeline::preview_accesses(const Path &path, const record *records, MemoryS
         }
         return true;
     };
-    const void *ahead = likely != nullptr ? static_cast<const void *>(likely->slots.data()) : records;
-    for (const Path::Offset *offset = path.accesses.data(); *offset != Path::no_offset; offset++) {
+    const void *ahead =
+        likely != nullptr ? static_cast<const void *>(likely->slots.data()) : records + path.length;
+    for (const Path::Offset *offset = path.accesses(); *offset != Path::no_offset; offset++) {
         ahead = prefetch_lines(ahead, 1);
         const record &access = Path::record_at(records, *offset);
         const uint32_t traits = access.decoded.traits & (IS_LOAD | IS_STORE | IS_PREFETCH);
@@ -78,16 +79,17 @@ bool Pipeline::fits(const Segment &segment, const Budget &budget) const
            ((segment.signals & budget.watched) == 0 || segment.events < budget.events);
 }
 
-void Pipeline::replay(const Segment &segment, const record *records, Budget &budget)
+void Pipeline::replay(const Segment &segment, const record *records, bool needs_slots, Budget &budget)
 {
     const uint64_t first = state_.seq, count = segment.slots.size() - 1, base = state_.fetched;
-    const uint64_t before_wrap = std::min(count, ring_mask_ + 1 - (first & ring_mask_));
-    unpack_slots(&slot_of(first), segment.slots.data(), before_wrap, records, base, state_.group);
-    if (before_wrap != count)
-        unpack_slots(slots_.data(), segment.slots.data() + before_wrap, count - before_wrap,
-                     records + before_wrap, base, state_.group);
-    for (uint64_t seq = first; slot_has(&slot_of(seq), DETAIL_JOINS_GROUP); seq--)
-        slot_of(seq - 1).complete = slot_of(seq).complete;
+    const Backlog::Entry entry = {&segment, records, first, first + count, base, state_.group};
+    if (!needs_slots && defers_slots()) {
+        backlog_.add(entry);
+    } else {
+        backlog_.write(entry);
+        for (uint64_t seq = first; slot_has(&slot_of(seq), DETAIL_JOINS_GROUP); seq--)
+            slot_of(seq - 1).complete = slot_of(seq).complete;
+    }
     state_.seq += count;
     state_.group += segment.groups;
     state_.fetch_line = records[count - 1].address & line_mask_;
@@ -103,12 +105,12 @@ void Pipeline::replay(const Segment &segment, const record *records, Budget &bud
 }
 
 // The instructions from `start.seq` on have just been through the stages, and a snapshot has been taken.
-void Pipeline::remember(Fingerprint::Value key, const State &start, uint64_t decided)
+void Pipeline::remember(SegmentName name, const State &start, uint64_t decided)
 {
     if (state_.complete - start.fetched > PackedSlot::most_cycles)
         return;
     Segment segment;
-    segment.key = key;
+    segment.name = name;
     segment.slots.reserve(state_.seq - start.seq + 1);
     for (uint64_t seq = start.seq, line = start.fetch_line; seq < state_.seq; seq++) {
         const slot &slot = slot_of(seq);
@@ -142,47 +144,52 @@ void Pipeline::remember(Fingerprint::Value key, const State &start, uint64_t dec
     segments_.add(std::move(segment));
 }
 
-// Replays the next segment if it can. If it cannot because the segment is new, gives the key to remember it
+// Replays the next segment if it can. If it cannot because the segment is new, gives the name to remember it
 // by.
 bool Pipeline::try_replay(const Path &path, Segment *&likely, const record *records, Budget &budget,
-                          std::optional<Fingerprint::Value> &unknown)
+                          std::optional<SegmentName> &unknown)
 {
     predictor_.prefetch(path);
     if (likely != nullptr) {
         prefetch_lines(likely->fetches.hits.data(), 4);
         prefetch_lines(likely->decisions.data(), 2);
     }
-    const StoreQueue::Addresses addresses = stores_.addresses();
+    const StoreQueue::Addresses addresses = stores_.addresses().copy();
     MemorySystem::Preview hits; // NOLINT(*-member-init)
     Fingerprint summary;
     summary.add(path.code);
     summary.add(records->address, state_.fetch_line);
-    if (!preview_accesses(path, records, hits, summary, likely) || !find_boundary(addresses)) {
+    if (!preview_accesses(path, records, hits, summary, defers_slots() ? nullptr : likely) ||
+        !find_boundary(addresses)) {
         stores_.addresses() = addresses;
         return false;
     }
     summary.add(boundary_->state);
     predictor_.follow(path, records, summary);
-    for (;;) {
-        Segment *segment = segments_.find(summary.value(), likely);
+    SegmentName name = {summary.value(), summary.value()};
+    Segment *segment =
+        likely != nullptr && likely->name.root == name.root ? likely : segments_.find(name.key);
+    for (;; segment = segments_.find(name.key)) {
         if (segment == nullptr)
-            unknown = summary.value();
+            unknown = name;
         if (segment == nullptr || !fits(*segment, budget) ||
             !memory_.preview_fetches(segment->fetches, state_.fetched))
             break;
-        // Whether a load waits is known only with its timing, so each such difference leads on to another
-        // key.
         const size_t agreed = load_order_.repeat(segment->decisions);
         if (agreed == segment->decisions.size()) {
             const uint64_t first = state_.seq;
-            replay(*segment, records, budget);
-            memory_.take(segment->fetches, hits, {records, first, ring(), ring_mask_});
+            likely = segment;
+            replay(*segment, records, hits.trainer_count != 0, budget);
+            memory_.take(segment->fetches, hits, {records, first, slots_.data(), ring_mask_});
             return true;
         }
-        const Fingerprint::Value key = summary.value();
-        summary = {};
-        summary.add(key);
-        summary.add(agreed, 0);
+        // After a wrong guess from further on, the search starts at the root.
+        if (segment->name.key == name.key) {
+            summary = {};
+            summary.add(name.key);
+            summary.add(agreed, 0);
+            name.key = summary.value();
+        }
     }
     for (uint32_t number = path.branch_count; number-- > 0;)
         predictor_.take_back(records[path.branches[number]]);
@@ -195,14 +202,15 @@ bool Pipeline::schedule_segment(const record *records, Budget &budget)
 {
     if (segments_.is_full()) {
         catch_up();
+        backlog_.write_all();
         segments_.clear();
         predictor_.forget_paths();
     }
     const Segments::Guess guess = segments_.guess(records, boundary_.value_or(Boundary{}));
     prefetch_lines(guess.segment, 4);
-    prefetch_lines(guess.path, 5);
+    prefetch_lines(guess.path, 8);
     const Path *path = segments_.find_path(records, code_version_, guess.path);
-    std::optional<Fingerprint::Value> unknown;
+    std::optional<SegmentName> unknown;
     if ((boundary_ || owes_snapshot_) && path != nullptr &&
         try_replay(*path, guess.segment, records, budget, unknown)) {
         segments_.count_hit();

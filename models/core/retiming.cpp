@@ -130,6 +130,7 @@ bool Pipeline::retime()
 {
     if (memory_.overtaken().empty())
         return false;
+    backlog_.write_all();
     before_retiming_ = std::max(before_retiming_, state_.complete);
     // An access that now issues sooner may overtake another in its turn.
     while (!memory_.overtaken().empty()) {

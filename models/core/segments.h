@@ -19,9 +19,15 @@ struct Boundary {
     uint64_t live_stores;
 };
 
+// Whether a load waits is known only with its timing. So segments can share a root, which sums up all else,
+// and each difference in those decisions leads from one key to another.
+struct SegmentName {
+    Fingerprint::Value root, key;
+};
+
 // Its cycles count from the fetch before it, and its groups from the one that was open then.
 struct Segment {
-    Fingerprint::Value key = 0;
+    SegmentName name{};
     std::vector<PackedSlot> slots; // and a spare
     std::vector<LoadOrder::Decision> decisions;
     MemorySystem::Fetches fetches;
@@ -65,19 +71,17 @@ public:
         return likely = &found->second;
     }
 
-    Segment *find(Fingerprint::Value key, Segment *&likely)
+    Segment *find(Fingerprint::Value key)
     {
-        if (likely != nullptr && likely->key == key)
-            return likely;
         const auto found = segments_.find(key);
-        return found != segments_.end() ? likely = &found->second : nullptr;
+        return found != segments_.end() ? &found->second : nullptr;
     }
 
     void add(Segment segment)
     {
         bytes_ += sizeof(segment) + segment.slots.size() * sizeof(PackedSlot) +
                   segment.snapshot.size() * sizeof(uint64_t);
-        const Fingerprint::Value key = segment.key;
+        const Fingerprint::Value key = segment.name.key;
         segments_.emplace(key, std::move(segment));
     }
 
@@ -120,7 +124,7 @@ private:
     static constexpr uint32_t hits_per_miss = 2; // that it takes to make up for one
     static constexpr uint32_t first_credit = 200, most_credit = 1000;
     static constexpr uint64_t shortest_rest = 1 << 15, longest_rest = 1 << 20; // instructions
-    static constexpr uint32_t guess_bits = 12;
+    static constexpr uint32_t guess_bits = 13;
 
     static size_t index_of(uint64_t value) { return value * 0x9e3779b97f4a7c15 >> (64 - guess_bits); }
 

@@ -80,6 +80,7 @@ void Pipeline::catch_up()
     owes_snapshot_ = false;
     if (last_replayed_ == nullptr)
         return;
+    backlog_.write_youngest(std::max(config_.core.window, front_capacity_) + 2);
     Snapshot::Reader snapshot(std::exchange(last_replayed_, nullptr)->snapshot.data());
     const uint64_t now = state_.dispatch, bypass = config_.latency.float_bypass;
     state_.fetch_room = block_ended;

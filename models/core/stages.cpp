@@ -192,7 +192,7 @@ bool Pipeline::schedule_until(uint64_t end, const record *records, Budget &budge
     for (const uint64_t first = state_.seq; state_.seq != end;) {
         if (state_.complete >= next_stall_)
             stall();
-        const uint64_t earliest = next_fetch();
+        const uint64_t earliest = later(state_.next_fetch, slot_of(state_.seq - front_capacity_).dispatch);
         if (earliest > budget.cycle)
             return false;
         const record &record = records[state_.seq - first];

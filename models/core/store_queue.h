@@ -31,8 +31,19 @@ public:
 
     // Which bytes the stores have written, apart from when. Stores are numbered in program order.
     struct Addresses {
-        uint64_t next = 0;
-        std::array<uint16_t, 256> latest{}; // the number of the latest store to each doubleword
+        // In two halves, since for the whole the compiler would use a slow string instruction.
+        Addresses copy() const
+        {
+            constexpr size_t half = sizeof(latest) / sizeof(latest[0]) / 2;
+            Addresses copy; // NOLINT(*-member-init)
+            copy.next = next;
+            std::memcpy(copy.latest.data(), latest.data(), sizeof(latest) / 2);
+            std::memcpy(copy.latest.data() + half, latest.data() + half, sizeof(latest) / 2);
+            return copy;
+        }
+
+        uint64_t next;
+        std::array<uint16_t, 256> latest; // the number of the latest store to each doubleword
     };
 
     // The stores that a load can read from: as many as `reach`, before number `next`.
@@ -228,7 +239,7 @@ private:
     const uint64_t longest_delay_, entries_;
     uint64_t oldest_ = 0; // that may forward
     uint64_t last_written_ = 0, last_issue_ = 0;
-    Addresses addresses_;
+    Addresses addresses_{};
     std::array<Store, size_t{2} * MAX_WINDOW> stores_{};
 };
 

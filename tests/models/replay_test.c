@@ -29,6 +29,8 @@ static const struct {
     {"zen4", {"memory.line_size=16"}},
     {"zen4", {"core.fetch_width=3", "core.long_block_cycles=3"}},
     {"zen4", {"core.fetch_blocks=2", "noise.sibling_busy=20", "l1d.size=2K", "l1d.ways=32"}},
+    {"zen3", {"core.window=32"}},
+    {"zen3", {"core.window=640", "core.issue_queue=0", "core.store_queue=200"}},
 };
 
 static struct record records[LENGTH];
@@ -141,10 +143,40 @@ static void keep_completed(void *context, const struct span *span)
     }
 }
 
-// With an interrupt now and then. Returns how many instructions were replayed.
-static uint64_t run(const struct config *config, uint64_t quantum, struct slot *kept)
+static bool is_same(const struct slot *one, const struct slot *other)
 {
-    struct chip_observer observer = {.context = kept, .span = keep_completed};
+    bool loads = slot_has(one, SIGNAL_LOAD);
+    return one->record == other->record && one->signals == other->signals && one->fetch == other->fetch &&
+           one->dispatch == other->dispatch && one->issue == other->issue && one->finish == other->finish &&
+           one->complete == other->complete && one->ops == other->ops &&
+           (!loads || one->data_delay == other->data_delay);
+}
+
+static uint64_t spans_with_backlog;
+
+// Looks at the slots so seldom that the core need not write most of them. The context has the right ones.
+static void glance(void *context, const struct span *span)
+{
+    const struct slot *right = context;
+    uint64_t next = span->completed;
+    if ((next > span->first && is_before(span->to, (struct moment){right[next - 1].complete, next})) ||
+        (next < span->end && !is_before(span->to, (struct moment){right[next].complete, next + 1})))
+        ck_abort_msg("a span says that %u instructions have completed", (uint32_t)next);
+    if (span->end < LENGTH && right[span->end].fetch <= span->to.cycle)
+        ck_abort_msg("a span passes the fetch of instruction %u", (uint32_t)span->end);
+    spans_with_backlog += span->backlog != NULL;
+    if (below(25))
+        return;
+    for (uint64_t seq = span->first; seq < span->completed; seq++)
+        if (!is_same(span_slot(span, seq), &right[seq]))
+            ck_abort_msg("instruction %u differs at a glance", (uint32_t)seq);
+}
+
+// With an interrupt now and then. Returns how many instructions were replayed.
+static uint64_t run(const struct config *config, uint64_t quantum,
+                    void (*on_span)(void *, const struct span *), struct slot *kept)
+{
+    struct chip_observer observer = {.context = kept, .span = on_span};
     struct chip *chip = chip_create(&config->chip, &(struct chip_options){1, quantum, observer});
     chip_look_ahead(chip);
     chip_set_privilege(chip, PRIVILEGE_USER);
@@ -165,15 +197,6 @@ static uint64_t run(const struct config *config, uint64_t quantum, struct slot *
     return replayed;
 }
 
-static bool is_same(const struct slot *one, const struct slot *other)
-{
-    bool loads = slot_has(one, SIGNAL_LOAD);
-    return one->record == other->record && one->signals == other->signals && one->fetch == other->fetch &&
-           one->dispatch == other->dispatch && one->issue == other->issue && one->finish == other->finish &&
-           one->complete == other->complete && one->ops == other->ops &&
-           (!loads || one->data_delay == other->data_delay);
-}
-
 // Returns the share of instructions that were replayed.
 static double compare_runs(const char *cpu, const char *const *settings, void (*make)(uint64_t seed),
                            uint64_t first_seed)
@@ -187,12 +210,13 @@ static double compare_runs(const char *cpu, const char *const *settings, void (*
     uint64_t replayed = 0;
     for (uint64_t seed = first_seed * programs; seed < (first_seed + 1) * programs; seed++) {
         make(seed);
-        ck_assert_uint_eq(run(&config, SHORT_QUANTUM, slots[0]), 0);
-        replayed += run(&config, MAX_CYCLES, slots[1]);
+        ck_assert_uint_eq(run(&config, SHORT_QUANTUM, keep_completed, slots[0]), 0);
+        replayed += run(&config, MAX_CYCLES, keep_completed, slots[1]);
         uint32_t same = 0;
         while (same < LENGTH && is_same(&slots[0][same], &slots[1][same]))
             same++;
         ck_assert_msg(same == LENGTH, "program %d differs at instruction %u", (int32_t)seed, same);
+        run(&config, MAX_CYCLES, glance, slots[0]);
     }
     config_free(&config);
     return (double)replayed / (double)(programs * LENGTH);
@@ -201,6 +225,7 @@ static double compare_runs(const char *cpu, const char *const *settings, void (*
 TEST_EACH(a_replay_changes_no_cycle, COUNT_OF(machines))
 {
     ck_assert_double_gt(compare_runs(machines[_i].cpu, machines[_i].settings, make_program, _i), 0.1);
+    ck_assert(machines[_i].cpu[0] != 'z' || spans_with_backlog > 20);
 }
 
 static uint32_t emitted;
@@ -479,7 +504,7 @@ TEST(a_replayed_load_keeps_its_line_in_the_cache)
     struct config config;
     const char *settings[] = {"l1d.ways=2", "noise.interval=0", "memory.latency=60", "tlb.miss_penalty=1"};
     ck_assert_int_eq(config_load(&config, "zen4", settings, COUNT_OF(settings)), 0);
-    ck_assert_uint_gt(run(&config, MAX_CYCLES, slots[0]), LENGTH / 2);
+    ck_assert_uint_gt(run(&config, MAX_CYCLES, keep_completed, slots[0]), LENGTH / 2);
     ck_assert(slot_has(&slots[0][stray + lap], SIGNAL_LOAD_MISS));
     ck_assert(slot_has(&slots[0][22 * lap + first_load], SIGNAL_LOAD_HIT));
     config_free(&config);

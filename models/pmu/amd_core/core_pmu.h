@@ -30,6 +30,7 @@ public:
     void acknowledged() override { counters_.acknowledge(); }
 
     void scheduled(slot * /*ring*/, uint64_t /*ring_mask*/, uint64_t /*first*/, uint64_t /*end*/) override {}
+    bool tags() const override { return false; }
     void flushed(uint64_t /*seq*/) override {}
     void address_space_changed(uint16_t /*space*/) override {}
 

@@ -38,8 +38,6 @@ void Lbr::record(uint32_t kind, privilege target, uint64_t from, uint64_t to, bo
 
 void Lbr::observe(const span &span)
 {
-    if (span.completed == span.first)
-        return;
     for (uint64_t seq = span.first; is_recording() && seq < span.completed; seq++) {
         const slot &slot = *span_slot(&span, seq);
         // A fused branch is known by the address of its compare, which the driver corrects.
@@ -49,7 +47,6 @@ void Lbr::observe(const span &span)
                    slot_has(&slot, SIGNAL_MISPREDICT));
         last_retired_ = slot.record->address;
     }
-    last_retired_ = span_slot(&span, span.completed - 1)->record->address;
 }
 
 void Lbr::transferred(const transfer &transfer)

@@ -59,6 +59,7 @@ public:
     }
 
     void scheduled(slot * /*ring*/, uint64_t /*ring_mask*/, uint64_t /*first*/, uint64_t /*end*/) override {}
+    bool tags() const override { return false; }
     void transferred(const transfer & /*transfer*/) override {}
 
 private:

@@ -1,0 +1,69 @@
+#include "models/core/backlog.h"
+
+namespace pmusim
+{
+
+void Backlog::write_from(const Entry &entry, uint64_t first) const
+{
+    while (first < entry.end) {
+        const uint64_t end = std::min(entry.end, (first | ring_mask_) + 1), place = first - entry.first;
+        unpack_slots(&ring_[first & ring_mask_], &entry.segment->slots[place], end - first,
+                     entry.records + place, entry.cycle, entry.group);
+        first = end;
+    }
+}
+
+void Backlog::write_youngest(uint64_t instructions)
+{
+    const uint64_t oldest = scheduled_ - std::min({instructions, scheduled_, ring_mask_ + 1});
+    for (; count != 0; count--, added_--) {
+        Entry &entry = entries_[(added_ - 1) % entries_.size()];
+        write_from(entry, std::max(entry.first, oldest));
+        if (entry.first < oldest) {
+            entry.end = std::min(entry.end, oldest);
+            break;
+        }
+    }
+    count = instructions > ring_mask_ ? 0 : count;
+}
+
+void Backlog::answer()
+{
+    write_all();
+    rest_ = scheduled_ < rests_until_ + shortest_rest ? std::min(2 * rest_, longest_rest) : shortest_rest;
+    rests_until_ = scheduled_ + rest_;
+}
+
+const Backlog::Entry *Backlog::find(uint64_t seq) const
+{
+    for (uint64_t age = 1; age <= count; age++) {
+        const Entry &entry = entries_[(added_ - age) % entries_.size()];
+        if (entry.first <= seq)
+            return seq < entry.end ? &entry : nullptr;
+    }
+    return nullptr;
+}
+
+uint64_t Backlog::dispatch_of(uint64_t seq) const
+{
+    const Entry *entry = find(seq);
+    return entry != nullptr ? entry->cycle + entry->segment->slots[seq - entry->first].dispatch
+                            : ring_[seq & ring_mask_].dispatch;
+}
+
+bool Backlog::completes_after(uint64_t seq, moment when) const
+{
+    const Entry *entry = find(seq);
+    if (entry == nullptr)
+        return is_before(when, {ring_[seq & ring_mask_].complete, seq + 1});
+    // The first test spares the host a cache miss.
+    return when.cycle <= entry->cycle + entry->segment->complete &&
+           is_before(when, {entry->cycle + entry->segment->slots[seq - entry->first].complete, seq + 1});
+}
+
+} // namespace pmusim
+
+void backlog_write(backlog *backlog)
+{
+    static_cast<pmusim::Backlog *>(backlog)->answer();
+}
