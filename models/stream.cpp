@@ -1,12 +1,16 @@
 #include "models/stream.h"
 
+#include "models/core/backlog.h"
 #include "models/stalls.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 namespace
 {
+
+using pmusim::Backlog;
 
 // A run of events of one instruction: at one moment or, for a cycle signal, in successive cycles.
 struct Run {
@@ -39,11 +43,12 @@ void visit_cycles(const span &span, enum signal signal, Visit visit)
 
 // In fours, since the compiler does not unroll this by itself.
 template <typename Visit>
-__attribute__((always_inline)) inline void visit_completed(const span &span, Visit visit)
+__attribute__((always_inline)) inline void visit_written(const span &span, uint64_t seq, uint64_t last,
+                                                         Visit visit)
 {
-    for (uint64_t seq = span.first; seq < span.completed;) {
-        const uint64_t end = std::min(span.completed, (seq | span.ring_mask) + 1);
-        const slot *slot = span_slot(&span, seq);
+    while (seq < last) {
+        const uint64_t end = std::min(last, (seq | span.ring_mask) + 1);
+        const slot *slot = &span.ring[seq & span.ring_mask];
         for (; seq + 4 <= end; seq += 4, slot += 4) {
             visit(seq, slot[0]);
             visit(seq + 1, slot[1]);
@@ -53,6 +58,71 @@ __attribute__((always_inline)) inline void visit_completed(const span &span, Vis
         for (; seq != end; seq++, slot++)
             visit(seq, *slot);
     }
+}
+
+void write_backlog(const span &span)
+{
+    if (span.backlog != nullptr && span.backlog->count != 0)
+        backlog_write(span.backlog);
+}
+
+// Lists shares of the completed instructions. `written` gives the events of a slot, without a branch for the
+// host to mispredict. `replayed` lists those of a segment's places from one to before another.
+template <typename Written, typename Replayed>
+event_share *share_completed(const span &span, event_share *next, Written written, Replayed replayed)
+{
+    const auto *backlog = static_cast<const Backlog *>(span.backlog);
+    for (uint64_t seq = span.first, end = 0; seq < span.completed; seq = end) {
+        const Backlog::Piece piece =
+            backlog != nullptr ? backlog->piece_at(seq) : Backlog::Piece{nullptr, NEVER};
+        end = std::min(piece.end, span.completed);
+        if (const Backlog::Entry *entry = piece.entry) {
+            replayed(*entry, seq - entry->first, end - entry->first, [&](uint64_t place, uint64_t events) {
+                *next++ = {entry->first + place, events, entry->records + place};
+            });
+            continue;
+        }
+        event_share *first = next;
+        visit_written(span, seq, end, [&](uint64_t seq, const slot &slot) {
+            next->seq = seq;
+            next->events = written(slot);
+            next += next->events != 0 ? 1 : 0;
+        });
+        for (; first != next; first++)
+            first->record = span.ring[first->seq & span.ring_mask].record;
+    }
+    return next;
+}
+
+event_share *share_cycles(const span &span, event_share *shares)
+{
+    uint64_t done = span.from.cycle;
+    const auto until = [&](uint64_t cycle) { return cycle - std::exchange(done, cycle); };
+    event_share *next = share_completed(
+        span, shares, [&](const slot &slot) { return until(slot.complete); },
+        [&](const Backlog::Entry &entry, uint64_t first, uint64_t end, auto add) {
+            for (const auto [place, cycle] : entry.segment->completions)
+                if (place - first < end - first && entry.cycle + cycle != done)
+                    add(place, until(entry.cycle + cycle));
+        });
+    if (done < span.to.cycle)
+        *next++ = span_share(&span, span.completed, span.to.cycle - done);
+    return next;
+}
+
+// Of the instructions that have all those signals.
+event_share *share_instructions(const span &span, uint64_t wanted, event_share *shares)
+{
+    if (wanted != SIGNAL_BIT(SIGNAL_TAKEN_BRANCH))
+        write_backlog(span);
+    return share_completed(
+        span, shares,
+        [&](const slot &slot) { return static_cast<uint64_t>((slot.signals & wanted) == wanted); },
+        [](const Backlog::Entry &entry, uint64_t first, uint64_t end, auto add) {
+            for (const uint8_t place : entry.segment->taken_branches)
+                if (place - first < end - first)
+                    add(place, 1);
+        });
 }
 
 bool happens_at_completion(signal_choice choice)
@@ -98,7 +168,9 @@ uint64_t span_count(const span *span, signal_choice choice)
     if (happens_at_completion(choice) && !choice.marked) {
         // The common case, without a branch for the host to mispredict.
         const uint64_t wanted = SIGNAL_BIT(choice.signal);
-        visit_completed(*span, [&](uint64_t, const slot &slot) { count += slot.signals & wanted; });
+        write_backlog(*span);
+        visit_written(*span, span->first, span->completed,
+                      [&](uint64_t, const slot &slot) { count += slot.signals & wanted; });
         return count >> choice.signal;
     }
     visit_runs(*span, choice, [&](const Run &run) { count += run.events; });
@@ -126,36 +198,20 @@ bool span_find(const span *span, signal_choice choice, uint64_t nth, occurrence 
     return false;
 }
 
+event_share span_share(const span *span, uint64_t seq, uint64_t events)
+{
+    slot copy; // NOLINT(*-member-init)
+    return {seq, events, seq < span->end ? span_peek(span, seq, &copy)->record : nullptr};
+}
+
 uint32_t span_shares(const span *span, signal_choice choice, event_share shares[MAX_SPAN + 1])
 {
     event_share *next = shares;
-    const auto add = [&](const Run &run) { *next++ = {run.seq, run.events}; };
-    // The common cases have no branch for the host to mispredict.
-    if (choice.signal == SIGNAL_CYCLE) {
-        uint64_t done = span->from.cycle, count = 0;
-        visit_completed(*span, [&](uint64_t seq, const slot &slot) {
-            const uint64_t cycle = slot.complete;
-            shares[count] = {seq, cycle - done};
-            count += done < cycle ? 1 : 0;
-            done = cycle;
-        });
-        next += count;
-        struct span rest = *span;
-        rest.first = span->completed;
-        rest.from.cycle = done;
-        visit_cycles(rest, SIGNAL_CYCLE, add);
-    } else if (happens_at_completion(choice)) {
-        const uint64_t wanted = wanted_bits(choice);
-        uint64_t count = 0;
-        visit_completed(*span, [&](uint64_t seq, const slot &slot) {
-            const uint64_t has = slot.signals & wanted;
-            shares[count].seq = seq;
-            count += has >= wanted ? 1 : 0;
-        });
-        for (; count != 0; count--)
-            next++->events = 1;
-    } else {
-        visit_runs(*span, choice, add);
-    }
+    if (choice.signal == SIGNAL_CYCLE)
+        next = share_cycles(*span, shares);
+    else if (happens_at_completion(choice))
+        next = share_instructions(*span, wanted_bits(choice), shares);
+    else
+        visit_runs(*span, choice, [&](const Run &run) { *next++ = span_share(span, run.seq, run.events); });
     return static_cast<uint32_t>(next - shares);
 }

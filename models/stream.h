@@ -67,6 +67,7 @@ struct backlog {
 };
 
 void backlog_write(struct backlog *backlog);
+const struct slot *backlog_peek(const struct backlog *backlog, uint64_t seq, struct slot *copy);
 
 // An interval of time after `from` and up to `to`, in one privilege state, with the instructions then in
 // flight. Those from `first` to before `completed` complete within it.
@@ -77,7 +78,7 @@ struct span {
     struct moment from, to;
     enum privilege privilege;
     uint64_t absent_signals; // a hint that spares a search: none of the instructions has any of these
-    struct backlog *backlog; // or NULL; this is why only span_slot() may read the ring
+    struct backlog *backlog; // or NULL; so read the ring only with the next two functions
 };
 
 static inline const struct slot *span_slot(const struct span *span, uint64_t seq)
@@ -85,6 +86,12 @@ static inline const struct slot *span_slot(const struct span *span, uint64_t seq
     if (__builtin_expect(span->backlog && span->backlog->count, 0))
         backlog_write(span->backlog);
     return &span->ring[seq & span->ring_mask];
+}
+
+// Quicker for one who wants a single slot of the span. It may be given in `copy`.
+static inline const struct slot *span_peek(const struct span *span, uint64_t seq, struct slot *copy)
+{
+    return span->backlog ? backlog_peek(span->backlog, seq, copy) : span_slot(span, seq);
 }
 
 static inline bool slot_has(const struct slot *slot, uint32_t signal)
@@ -117,7 +124,10 @@ bool span_find(const struct span *span, struct signal_choice choice, uint64_t nt
 
 struct event_share {
     uint64_t seq, events;
+    const struct record *record; // NULL if it has not been fetched
 };
+
+struct event_share span_share(const struct span *span, uint64_t seq, uint64_t events);
 
 // Lists the instructions that have events, oldest first, and returns how many do.
 uint32_t span_shares(const struct span *span, struct signal_choice choice,

@@ -6,9 +6,8 @@ namespace pmusim
 void Backlog::write_from(const Entry &entry, uint64_t first) const
 {
     while (first < entry.end) {
-        const uint64_t end = std::min(entry.end, (first | ring_mask_) + 1), place = first - entry.first;
-        unpack_slots(&ring_[first & ring_mask_], &entry.segment->slots[place], end - first,
-                     entry.records + place, entry.cycle, entry.group);
+        const uint64_t end = std::min(entry.end, (first | ring_mask_) + 1);
+        entry.unpack(first, end, &ring_[first & ring_mask_]);
         first = end;
     }
 }
@@ -34,26 +33,37 @@ void Backlog::answer()
     rests_until_ = scheduled_ + rest_;
 }
 
-const Backlog::Entry *Backlog::find(uint64_t seq) const
+Backlog::Piece Backlog::piece_at(uint64_t seq) const
 {
+    uint64_t next = NEVER;
     for (uint64_t age = 1; age <= count; age++) {
         const Entry &entry = entries_[(added_ - age) % entries_.size()];
         if (entry.first <= seq)
-            return seq < entry.end ? &entry : nullptr;
+            return seq < entry.end ? Piece{&entry, entry.end} : Piece{nullptr, next};
+        next = entry.first;
     }
-    return nullptr;
+    return {nullptr, next};
+}
+
+const slot *Backlog::peek(uint64_t seq, slot *copy) const
+{
+    const Entry *entry = piece_at(seq).entry;
+    if (entry == nullptr)
+        return &ring_[seq & ring_mask_];
+    entry->unpack(seq, seq + 1, copy);
+    return copy;
 }
 
 uint64_t Backlog::dispatch_of(uint64_t seq) const
 {
-    const Entry *entry = find(seq);
+    const Entry *entry = piece_at(seq).entry;
     return entry != nullptr ? entry->cycle + entry->segment->slots[seq - entry->first].dispatch
                             : ring_[seq & ring_mask_].dispatch;
 }
 
 bool Backlog::completes_after(uint64_t seq, moment when) const
 {
-    const Entry *entry = find(seq);
+    const Entry *entry = piece_at(seq).entry;
     if (entry == nullptr)
         return is_before(when, {ring_[seq & ring_mask_].complete, seq + 1});
     // The first test spares the host a cache miss.
@@ -66,4 +76,9 @@ bool Backlog::completes_after(uint64_t seq, moment when) const
 void backlog_write(backlog *backlog)
 {
     static_cast<pmusim::Backlog *>(backlog)->answer();
+}
+
+const slot *backlog_peek(const backlog *backlog, uint64_t seq, slot *copy)
+{
+    return static_cast<const pmusim::Backlog *>(backlog)->peek(seq, copy);
 }

@@ -1,5 +1,5 @@
-// Replayed segments whose slots have not been written to the ring. Counting cycles needs no slot, so most
-// leave the ring before anything has asked for them.
+// Replayed segments whose slots have not been written to the ring. Counting cycles and sharing them out needs
+// none, so most leave the ring before anything has asked for them.
 #pragma once
 
 #include "models/core/segments.h"
@@ -17,6 +17,12 @@ public:
         uint64_t first, end;
         uint64_t cycle; // from which the segment's cycles count
         uint32_t group;
+
+        void unpack(uint64_t from, uint64_t until, slot *to) const
+        {
+            unpack_slots(to, &segment->slots[from - first], until - from, records + (from - first), cycle,
+                         group);
+        }
     };
 
     // `scheduled` is the seq of the next instruction to be given a slot.
@@ -39,14 +45,22 @@ public:
     void write_all() { write_youngest(NEVER); }
     void answer(); // as write_all(), for one who watches the stream
 
+    // The instructions up to `end` are all in that entry, or all written if it is null.
+    struct Piece {
+        const Entry *entry;
+        uint64_t end;
+    };
+
+    Piece piece_at(uint64_t seq) const;
+
     // These hold whether or not the slot has been written.
+    const slot *peek(uint64_t seq, slot *copy) const;
     uint64_t dispatch_of(uint64_t seq) const;
     bool completes_after(uint64_t seq, moment when) const;
 
 private:
     static constexpr uint64_t shortest_rest = 1 << 11, longest_rest = 1 << 22; // instructions
 
-    const Entry *find(uint64_t seq) const;
     void write_from(const Entry &entry, uint64_t first) const;
 
     slot *const ring_;

@@ -122,9 +122,7 @@ void Pipeline::remember(SegmentName name, const State &start, uint64_t decided)
         // time.
         if (slot.complete - slot.dispatch > longest_snapshot)
             return;
-        segment.slots.push_back(pack_slot(slot, start.fetched, start.group));
-        segment.signals |= slot.signals;
-        segment.events += std::max<uint8_t>(slot.ops, 1);
+        segment.add(pack_slot(slot, start.fetched, start.group));
     }
     // Only the last fetch from a line leaves a trace.
     std::vector<uint64_t> &lines = segment.fetches.lines;

@@ -36,7 +36,27 @@ struct Segment {
     uint32_t groups = 0;
     uint32_t next_fetch = 0, fetched = 0, dispatch = 0, complete = 0;
     Boundary end{};
+
+    // For span_shares(): places among the slots.
+    struct Completion {
+        uint16_t place, cycle;
+    };
+    std::vector<Completion> completions; // the first slot, and each other that is the first of its cycle
+    std::vector<uint8_t> taken_branches;
+
     std::vector<uint64_t> snapshot; // at its end
+
+    void add(const PackedSlot &slot)
+    {
+        const auto place = static_cast<uint8_t>(slots.size());
+        if (completions.empty() || completions.back().cycle != slot.complete)
+            completions.push_back({place, slot.complete});
+        if ((slot.signals & SIGNAL_BIT(SIGNAL_TAKEN_BRANCH)) != 0)
+            taken_branches.push_back(place);
+        slots.push_back(slot);
+        signals |= slot.signals;
+        events += std::max<uint8_t>(slot.ops, 1);
+    }
 };
 
 class Segments
@@ -80,6 +100,7 @@ public:
     void add(Segment segment)
     {
         bytes_ += sizeof(segment) + segment.slots.size() * sizeof(PackedSlot) +
+                  segment.completions.size() * sizeof(Segment::Completion) +
                   segment.snapshot.size() * sizeof(uint64_t);
         const Fingerprint::Value key = segment.name.key;
         segments_.emplace(key, std::move(segment));

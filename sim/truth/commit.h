@@ -16,7 +16,8 @@ struct commit {
 
 static inline struct commit commit_of(struct code_map *code, const struct span *span, uint64_t seq)
 {
-    const struct slot *slot = span_slot(span, seq);
+    struct slot copy;
+    const struct slot *slot = span_peek(span, seq, &copy);
     const struct record *record = slot->record;
     return (struct commit){.known = true,
                            .seq = seq,

@@ -67,13 +67,13 @@ static void note_stays(struct control_flow *flow, struct known_branch branch)
     tally_add(&common(flow)->ran_under, branch.to, branch.top_after, 1);
 }
 
-void control_flow_follow(struct control_flow *flow, const struct span *span, const struct event_share *taken,
-                         uint32_t count, bool measured)
+void control_flow_follow(struct control_flow *flow, const struct event_share *taken, uint32_t count,
+                         bool measured)
 {
     struct tally_batch edges;
     tally_batch_open(&edges, &common(flow)->edges);
     for (const struct event_share *share = taken; share < taken + count; share++) {
-        const struct record *branch = span_slot(span, share->seq)->record;
+        const struct record *branch = share->record;
         struct call_stack *stack = stack_for(flow, branch->privilege);
         location top_before = call_stack_top(stack);
         flow->last_branch = share->seq + 1;

@@ -53,8 +53,8 @@ struct control_flow {
 
 void control_flow_free(struct control_flow *flow);
 
-void control_flow_follow(struct control_flow *flow, const struct span *span, const struct event_share *taken,
-                         uint32_t count, bool measured);
+void control_flow_follow(struct control_flow *flow, const struct event_share *taken, uint32_t count,
+                         bool measured);
 // The program will go on from here when the kernel returns to it.
 void control_flow_set_resume(struct control_flow *flow, uint64_t address);
 void control_flow_transfer(struct control_flow *flow, const struct transfer *transfer);

@@ -37,23 +37,23 @@ static void identify_trigger(struct truth *truth, struct truth_event *event, con
         sample->depth = control_flow_stack_at(&truth->flow, span, followed, seq, sample->stack);
 }
 
-static void add_to_profile(struct code_map *code, struct truth_event *event, const struct span *span,
-                           const struct event_share *shares, uint32_t count)
+static void add_to_profile(struct code_map *code, struct truth_event *event, const struct event_share *shares,
+                           uint32_t count)
 {
-    if (count && shares[count - 1].seq == span->end)
+    if (count && !shares[count - 1].record)
         event->unowned += shares[--count].events;
     struct tally_batch profile;
     tally_batch_open(&profile, &(event->first ? event->first : event)->profile);
     for (const struct event_share *share = shares; share < shares + count; share++)
-        tally_batch_add(&profile, code_map_locate(code, span_slot(span, share->seq)->record->address), 0,
-                        share->events);
+        tally_batch_add(&profile, code_map_locate(code, share->record->address), 0, share->events);
     tally_batch_close(&profile);
 }
 
 static void count_event(struct truth *truth, struct truth_event *event, const struct span *span)
 {
     if (event->unowned && span->first != span->end) {
-        add_to_profile(truth->flow.code, event, span, &(struct event_share){span->first, event->unowned}, 1);
+        struct event_share share = span_share(span, span->first, event->unowned);
+        add_to_profile(truth->flow.code, event, &share, 1);
         event->unowned = 0;
     }
     bool counting = event->placed && truth->thawed[event->unit] && !event->counter_stopped;
@@ -69,7 +69,7 @@ static void count_event(struct truth *truth, struct truth_event *event, const st
     // Otherwise the analysis has shared the cycles out.
     if (profiled && truth_profile_unit(event) == 1) {
         struct event_share shares[MAX_SPAN + 1];
-        add_to_profile(truth->flow.code, event, span, shares, span_shares(span, event->choice, shares));
+        add_to_profile(truth->flow.code, event, shares, span_shares(span, event->choice, shares));
     }
 }
 
@@ -78,7 +78,7 @@ static void follow_branches(struct truth *truth, const struct span *span)
     bool measured = truth->events && truth->events->enabled && !truth->in_handler;
     struct event_share taken[MAX_SPAN + 1];
     uint32_t count = span_shares(span, (struct signal_choice){SIGNAL_TAKEN_BRANCH, false}, taken);
-    control_flow_follow(&truth->flow, span, taken, count, measured);
+    control_flow_follow(&truth->flow, taken, count, measured);
     for (uint32_t index = 0; index < count && truth->history.hardware_filter; index++) {
         const struct slot *slot = span_slot(span, taken[index].seq);
         branch_history_add(&truth->history, slot->record, slot_has(slot, SIGNAL_MISPREDICT));

@@ -152,6 +152,29 @@ static bool is_same(const struct slot *one, const struct slot *other)
            (!loads || one->data_delay == other->data_delay);
 }
 
+// A cycle belongs to the oldest instruction that has not completed before it.
+static void check_shares(const struct span *span, const struct slot *right, enum signal signal)
+{
+    static struct event_share shares[MAX_SPAN + 1];
+    const struct event_share *share = shares;
+    const struct event_share *end = shares + span_shares(span, (struct signal_choice){signal, false}, shares);
+    uint64_t done = span->from.cycle;
+    for (uint64_t seq = span->first; seq <= span->completed; seq++) {
+        bool completes = seq < span->completed;
+        uint64_t until = completes ? right[seq].complete : span->to.cycle;
+        uint64_t events = signal == SIGNAL_CYCLE ? until - done : completes && slot_has(&right[seq], signal);
+        done = until;
+        if (!events)
+            continue;
+        if (share == end || share->seq != seq || share->events != events ||
+            share->record != (seq < span->end ? &records[seq] : NULL))
+            ck_abort_msg("instruction %u has a wrong share of signal %d", (uint32_t)seq, signal);
+        share++;
+    }
+    if (share != end)
+        ck_abort_msg("there are too many shares of signal %d", signal);
+}
+
 static uint64_t spans_with_backlog;
 
 // Looks at the slots so seldom that the core need not write most of them. The context has the right ones.
@@ -165,8 +188,15 @@ static void glance(void *context, const struct span *span)
     if (span->end < LENGTH && right[span->end].fetch <= span->to.cycle)
         ck_abort_msg("a span passes the fetch of instruction %u", (uint32_t)span->end);
     spans_with_backlog += span->backlog != NULL;
+    check_shares(span, right, SIGNAL_CYCLE);
+    check_shares(span, right, SIGNAL_TAKEN_BRANCH);
+    struct slot copy;
+    if (next > span->first && !is_same(span_peek(span, next - 1, &copy), &right[next - 1]))
+        ck_abort_msg("instruction %u differs at a peek", (uint32_t)next - 1);
     if (below(25))
         return;
+    if (below(2))
+        check_shares(span, right, SIGNAL_LOAD_OR_STORE);
     for (uint64_t seq = span->first; seq < span->completed; seq++)
         if (!is_same(span_slot(span, seq), &right[seq]))
             ck_abort_msg("instruction %u differs at a glance", (uint32_t)seq);
