@@ -34,10 +34,10 @@ public:
     // False while slots have lately been asked for: it is quicker to write those at once.
     bool is_worth_using() const { return scheduled_ >= rests_until_; }
 
-    void add(const Entry &entry)
+    Entry &add()
     {
-        entries_[added_++ % entries_.size()] = entry;
         count = std::min<uint32_t>(count + 1, entries_.size());
+        return entries_[added_++ % entries_.size()];
     }
 
     void write(const Entry &entry) const { write_from(entry, entry.first); }

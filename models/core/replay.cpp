@@ -19,6 +19,12 @@ const void *prefetch_lines(const void *start, size_t count)
     return reinterpret_cast<const void *>(address);
 }
 
+__attribute__((always_inline)) inline void prefetch(const Guess &guess)
+{
+    prefetch_lines(guess.segment, 4);
+    prefetch_lines(guess.path, 8);
+}
+
 } // namespace
 
 // Shows the path's accesses to the store queue, looks them up in the caches, and sums up the answers. False
@@ -82,11 +88,10 @@ bool Pipeline::fits(const Segment &segment, const Budget &budget) const
 void Pipeline::replay(const Segment &segment, const record *records, bool needs_slots, Budget &budget)
 {
     const uint64_t first = state_.seq, count = segment.slots.size() - 1, base = state_.fetched;
-    const Backlog::Entry entry = {&segment, records, first, first + count, base, state_.group};
     if (!needs_slots && defers_slots()) {
-        backlog_.add(entry);
+        backlog_.add() = {&segment, records, first, first + count, base, state_.group};
     } else {
-        backlog_.write(entry);
+        backlog_.write({&segment, records, first, first + count, base, state_.group});
         for (uint64_t seq = first; slot_has(&slot_of(seq), DETAIL_JOINS_GROUP); seq--)
             slot_of(seq - 1).complete = slot_of(seq).complete;
     }
@@ -163,6 +168,8 @@ bool Pipeline::try_replay(const Path &path, Segment *&likely, const record *reco
         return false;
     }
     summary.add(boundary_->state);
+    if (likely != nullptr)
+        prefetch(likely->sequel);
     predictor_.follow(path, records, summary);
     SegmentName name = {summary.value(), summary.value()};
     Segment *segment =
@@ -204,13 +211,19 @@ bool Pipeline::schedule_segment(const record *records, Budget &budget)
         segments_.clear();
         predictor_.forget_paths();
     }
-    const Segments::Guess guess = segments_.guess(records, boundary_.value_or(Boundary{}));
-    prefetch_lines(guess.segment, 4);
-    prefetch_lines(guess.path, 8);
+    const Segment *previous = last_replayed_;
+    const Boundary boundary = boundary_.value_or(Boundary{});
+    Guess guess = previous != nullptr ? previous->sequel : Guess{};
+    if (const uint64_t look = Segments::look_of(records); look != guess.look) {
+        guess = segments_.guess(look, boundary);
+        prefetch(guess);
+    }
     const Path *path = segments_.find_path(records, code_version_, guess.path);
     std::optional<SegmentName> unknown;
-    if ((boundary_ || owes_snapshot_) && path != nullptr &&
-        try_replay(*path, guess.segment, records, budget, unknown)) {
+    const bool replayed = (boundary_ || owes_snapshot_) && path != nullptr &&
+                          try_replay(*path, guess.segment, records, budget, unknown);
+    segments_.learn(guess, boundary, previous);
+    if (replayed) {
         segments_.count_hit();
         return true;
     }

@@ -25,9 +25,20 @@ struct SegmentName {
     Fingerprint::Value root, key;
 };
 
+struct Segment;
+
+// What was found the last time that the records ahead had this look. A guess spares a search, and tells the
+// host what to fetch.
+struct Guess {
+    uint64_t look;
+    Path *path;
+    Segment *segment;
+};
+
 // Its cycles count from the fetch before it, and its groups from the one that was open then.
 struct Segment {
     SegmentName name{};
+    mutable Guess sequel{};        // what came after it the last time
     std::vector<PackedSlot> slots; // and a spare
     std::vector<LoadOrder::Decision> decisions;
     MemorySystem::Fetches fetches;
@@ -62,19 +73,28 @@ struct Segment {
 class Segments
 {
 public:
-    // What was found the last time that the records ahead looked like these. A guess spares a search, and
-    // tells the host what to fetch.
-    struct Guess {
-        Path *&path;
-        Segment *&segment;
-    };
-
-    Guess guess(const record *records, const Boundary &boundary)
+    static uint64_t look_of(const record *records)
     {
-        const uint64_t look = ((records[0].address * 3 + records[48].address) * 5 + records[80].address) * 7 +
-                              records[112].address;
-        return {likely_paths_[index_of(look)],
-                likely_segments_[index_of(look + static_cast<uint64_t>(boundary.state >> 64))]};
+        return ((records[0].address * 3 + records[48].address) * 5 + records[80].address) * 7 +
+               records[112].address;
+    }
+
+    Guess guess(uint64_t look, const Boundary &boundary) const
+    {
+        return {look, likely_paths_[index_of(look)], likely_segments_[index_of(look, boundary)]};
+    }
+
+    // `previous` is the segment that was replayed just before, if any.
+    void learn(const Guess &found, const Boundary &boundary, const Segment *previous)
+    {
+        if (previous != nullptr) {
+            Guess &sequel = previous->sequel;
+            if (sequel.look == found.look && sequel.path == found.path && sequel.segment == found.segment)
+                return;
+            sequel = found;
+        }
+        likely_paths_[index_of(found.look)] = found.path;
+        likely_segments_[index_of(found.look, boundary)] = found.segment;
     }
 
     // Null if it has no end.
@@ -148,6 +168,11 @@ private:
     static constexpr uint32_t guess_bits = 13;
 
     static size_t index_of(uint64_t value) { return value * 0x9e3779b97f4a7c15 >> (64 - guess_bits); }
+
+    static size_t index_of(uint64_t look, const Boundary &boundary)
+    {
+        return index_of(look + static_cast<uint64_t>(boundary.state >> 64));
+    }
 
     std::unordered_map<Fingerprint::Value, Segment, Hash> segments_;
     std::unordered_map<Fingerprint::Value, Path, Hash> paths_;
