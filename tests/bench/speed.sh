@@ -79,12 +79,17 @@ count_instructions() {
     grep -o '"value": *[0-9]*' "$scratch/stat.json" | tr -dc 0-9
 }
 
-# bench_callgrind LABEL PROGRAM ARG...: sets `callgrind_rate`.
+# bench_callgrind LABEL PROGRAM ARG...: sets `callgrind_rate`, from the run with the highest. Python seeds its
+# hashes at random, so one run's count of instructions does not go with another's time.
 bench_callgrind() {
-    measure "$runs" valgrind --tool=callgrind --cache-sim=yes --branch-sim=yes \
-        --callgrind-out-file="$scratch/callgrind" "${@:2}"
-    local instructions
-    instructions=$(awk '/^summary:/ {print $2}' "$scratch/callgrind")
+    local run count instructions=0 best=1
+    for ((run = 0; run < runs; run++)); do
+        measure 1 valgrind --tool=callgrind --cache-sim=yes --branch-sim=yes \
+            --callgrind-out-file="$scratch/callgrind" "${@:2}"
+        count=$(awk '/^summary:/ {print $2}' "$scratch/callgrind")
+        ((count * best < instructions * microseconds)) || instructions=$count best=$microseconds
+    done
+    microseconds=$best
     callgrind_rate=$(quotient "$instructions" "$microseconds")
     echo "callgrind, $1: $instructions instructions"
     row "cache and branch simulation" "$callgrind_rate million instructions/s"
