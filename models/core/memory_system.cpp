@@ -56,7 +56,7 @@ MemorySystem::MemorySystem(const chip_config &config)
       derat_(config.derat.entries, config.derat.ways, config.memory.page_size),
       tlb_(config.tlb.entries, config.tlb.ways, config.memory.page_size), recent_fetches_(l1i_, ierat_),
       recent_accesses_(l1d_, derat_), settled_(config.memory.line_size), prefetchers_(config),
-      trial_prefetchers_(config), miss_queue_(config.memory.miss_queue),
+      miss_queue_(config.memory.miss_queue),
       shared_(std::make_shared<SharedMemory>(make_cache(config, config.l3)))
 {
     shared_->cores.push_back(this);
@@ -165,11 +165,12 @@ MemorySystem::Arrival MemorySystem::bring_to_l1(const Request &request, uint64_t
 }
 
 // Prefetches go by effective address, and need no translation.
-void MemorySystem::train_prefetchers(const Request &request, const slot &slot, uint64_t start, bool missed)
+void MemorySystem::train_prefetchers(const Request &request, const record &record, uint64_t start,
+                                     bool missed)
 {
-    if (request.seq == repeated_ || (slot.record->decoded.traits & IS_PREFETCH) != 0)
+    if (request.seq == repeated_ || (record.decoded.traits & IS_PREFETCH) != 0)
         return;
-    prefetchers_.train(*slot.record, request.address, missed, [&](uint64_t address, bool into_l1) {
+    prefetchers_.train(record, request.address, missed, [&](uint64_t address, bool into_l1) {
         const Request ahead = {request.seq, request.cycle, address, Asker::prefetcher};
         if (!into_l1)
             bring_to_l2(ahead, start);
@@ -197,16 +198,16 @@ uint64_t MemorySystem::reload_translation(const Request &request, Cache &erat, u
     return ready;
 }
 
-uint64_t MemorySystem::translate_data(const Request &request, slot &slot)
+uint64_t MemorySystem::translate_data(const Request &request, AccessOutcome &outcome)
 {
     if (const Cache::Entry *page = find_in_time(request, derat_, page_of(request.address))) {
-        slot.signals |= page->ready > request.cycle ? SIGNAL_BIT(DETAIL_PAGE_PENDING) : 0;
+        outcome.signals |= page->ready > request.cycle ? SIGNAL_BIT(DETAIL_PAGE_PENDING) : 0;
         return std::max(request.cycle, page->ready);
     }
     bool tlb_missed = false;
     const uint64_t ready = reload_translation(request, derat_, config_.derat.miss_penalty, tlb_missed);
     after_last_page_miss_ = std::max(after_last_page_miss_, request.seq + 1);
-    slot.signals |= SIGNAL_BIT(SIGNAL_DERAT_MISS) | (tlb_missed ? SIGNAL_BIT(SIGNAL_DTLB_MISS) : 0);
+    outcome.signals |= SIGNAL_BIT(SIGNAL_DERAT_MISS) | (tlb_missed ? SIGNAL_BIT(SIGNAL_DTLB_MISS) : 0);
     return ready;
 }
 
@@ -234,130 +235,129 @@ uint64_t MemorySystem::fetch(uint64_t seq, slot &slot, uint64_t address)
 }
 
 // Whether the page and the line are both at hand, and there is nothing more to do.
-bool MemorySystem::hits(const slot &slot, bool writes)
+bool MemorySystem::hits(const record &record, bool writes, uint64_t issue)
 {
-    const uint64_t address = slot.record->data_address;
+    const uint64_t address = record.data_address;
     Hit hit = {l1d_.find(line_of(address)), derat_.find(page_of(address))};
     if (hit.line == nullptr || hit.page == nullptr)
         return false;
     recent_accesses_[address] = hit;
-    return access_will_hit(*slot.record, writes, slot.issue, hit);
+    return access_will_hit(record, writes, issue, hit);
 }
 
-MemorySystem::Request MemorySystem::request_of(uint64_t seq, const slot &slot)
+uint64_t MemorySystem::load_line(const Request &request, const record &record, AccessOutcome &outcome)
 {
-    return {seq, slot.issue, slot.record->data_address, Asker::data};
-}
-
-uint64_t MemorySystem::load_line(const Request &request, slot &slot)
-{
-    const uint64_t translated = translate_data(request, slot);
+    const uint64_t translated = translate_data(request, outcome);
     const uint64_t hit = translated + config_.l1d.latency;
     Cache::Entry *line = find_in_time(request, l1d_, line_of(request.address));
     if (line == nullptr || line->ready > hit)
-        slot.open_misses = static_cast<uint8_t>(miss_queue_.busy_after(translated));
+        outcome.open_misses = miss_queue_.busy_after(translated);
     if (line == nullptr) {
         const Arrival arrival = bring_to_l1(request, translated);
         after_last_load_miss_ = std::max(after_last_load_miss_, request.seq + 1);
-        slot.signals |=
+        outcome.signals |=
             SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals.at(arrival.level) | source_details.at(arrival.source);
-        train_prefetchers(request, slot, translated, true);
+        train_prefetchers(request, record, translated, true);
         return arrival.cycle;
     }
     const uint64_t ready = std::max(hit, line->ready);
     if (ready > hit)
-        slot.signals |= SIGNAL_BIT(DETAIL_LINE_PENDING) | source_details.at(line->source);
+        outcome.signals |= SIGNAL_BIT(DETAIL_LINE_PENDING) | source_details.at(line->source);
     if (std::exchange(line->prefetched, false))
-        train_prefetchers(request, slot, translated, false);
+        train_prefetchers(request, record, translated, false);
     return ready;
 }
 
-uint64_t MemorySystem::load_slowly(uint64_t seq, slot &slot)
+// Returns the cycle in which the value can be used.
+uint64_t MemorySystem::load(Request request, const record &record, AccessOutcome &outcome)
 {
-    Request request = request_of(seq, slot);
-    uint64_t ready = load_line(request, slot);
-    if (crosses_line(*slot.record)) {
-        const uint64_t first_line = slot.signals & line_signals;
-        request.address += slot.record->data_size - 1;
-        ready = std::max(ready, load_line(request, slot)) + config_.latency.line_crossing;
+    uint64_t ready = load_line(request, record, outcome);
+    if (crosses_line(record)) {
+        const uint64_t first_line = outcome.signals & line_signals;
+        request.address += record.data_size - 1;
+        ready = std::max(ready, load_line(request, record, outcome)) + config_.latency.line_crossing;
         // One load is one event, with one source.
         if ((first_line & SIGNAL_BIT(SIGNAL_LOAD_MISS)) != 0)
-            slot.signals = (slot.signals & ~line_signals) | first_line;
+            outcome.signals = (outcome.signals & ~line_signals) | first_line;
     }
-    slot.signals |= (slot_has(&slot, SIGNAL_LOAD_MISS) ? 0 : SIGNAL_BIT(SIGNAL_LOAD_HIT)) |
-                    (overtaken_.empty() ? 0 : SIGNAL_BIT(DETAIL_OVERTOOK));
+    note_overtaking(outcome);
     return ready;
 }
 
-uint64_t MemorySystem::load(uint64_t seq, slot &slot)
+uint64_t MemorySystem::load_and_reserve(const Request &request, const record &record, AccessOutcome &outcome)
 {
-    if (!hits(slot, false))
-        return load_slowly(seq, slot);
-    slot.signals |= SIGNAL_BIT(SIGNAL_LOAD_HIT);
-    return slot.issue + config_.l1d.latency;
-}
-
-uint64_t MemorySystem::load_and_reserve(uint64_t seq, slot &slot)
-{
-    const uint64_t ready = load_slowly(seq, slot);
-    after_last_larx_ = std::max(after_last_larx_, seq + 1);
-    if (!slot_has(&slot, SIGNAL_LOAD_HIT) || config_.memory.larx_uses_l2 == 0)
+    const uint64_t ready = load(request, record, outcome);
+    after_last_larx_ = std::max(after_last_larx_, request.seq + 1);
+    if (outcome.has(SIGNAL_LOAD_MISS) || config_.memory.larx_uses_l2 == 0)
         return ready;
-    after_last_load_miss_ = std::max(after_last_load_miss_, seq + 1);
-    slot.signals &= ~SIGNAL_BIT(SIGNAL_LOAD_HIT);
-    slot.signals |= SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals.at(level_l2);
-    return std::max(ready, slot.issue + config_.l2.latency);
+    after_last_load_miss_ = std::max(after_last_load_miss_, request.seq + 1);
+    outcome.signals |= SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals.at(level_l2);
+    return std::max(ready, request.cycle + config_.l2.latency);
 }
 
-MemorySystem::Stored MemorySystem::store_line(const Request &request, slot &slot)
+MemorySystem::Stored MemorySystem::store_line(const Request &request, const record &record,
+                                              AccessOutcome &outcome)
 {
-    const uint64_t translated = translate_data(request, slot);
+    const uint64_t translated = translate_data(request, outcome);
     if (Cache::Entry *line = find_in_time(request, l1d_, line_of(request.address))) {
         const Stored stored = {translated, line->ready};
-        if (line->ready > translated + config_.l1d.latency && !slot_has(&slot, SIGNAL_LOAD_MISS))
-            slot.signals |= SIGNAL_BIT(DETAIL_LINE_PENDING) | source_details.at(line->source);
+        if (line->ready > translated + config_.l1d.latency && !outcome.has(SIGNAL_LOAD_MISS))
+            outcome.signals |= SIGNAL_BIT(DETAIL_LINE_PENDING) | source_details.at(line->source);
         if (std::exchange(line->prefetched, false))
-            train_prefetchers(request, slot, translated, false);
+            train_prefetchers(request, record, translated, false);
         return stored;
     }
     const Arrival arrival = config_.memory.store_allocates != 0 ? bring_to_l1(request, translated)
                                                                 : bring_to_l2(request, translated);
     after_last_store_miss_ = std::max(after_last_store_miss_, request.seq + 1);
-    slot.signals |= SIGNAL_BIT(SIGNAL_STORE_MISS) | source_details.at(arrival.source) |
-                    (arrival.level != level_l2 ? SIGNAL_BIT(SIGNAL_STORE_L2_MISS) : 0);
-    train_prefetchers(request, slot, translated, true);
+    outcome.signals |= SIGNAL_BIT(SIGNAL_STORE_MISS) | source_details.at(arrival.source) |
+                       (arrival.level != level_l2 ? SIGNAL_BIT(SIGNAL_STORE_L2_MISS) : 0);
+    train_prefetchers(request, record, translated, true);
     return {translated, arrival.cycle};
 }
 
-MemorySystem::Stored MemorySystem::store(uint64_t seq, slot &slot)
+void MemorySystem::store(Request request, const record &record, AccessOutcome &outcome)
 {
-    if (hits(slot, true))
-        return {slot.issue, 0};
-    Request request = request_of(seq, slot);
-    const auto store_and_own = [&] {
-        Stored stored = store_line(request, slot);
-        if (is_coherent() && (slot.record->decoded.traits & STORES_ELSEWHERE) == 0)
-            stored.writable =
-                std::max(stored.writable, take_ownership(line_of(request.address), stored.translated));
-        return stored;
-    };
-    Stored stored = store_and_own();
-    if (crosses_line(*slot.record)) {
-        request.address += slot.record->data_size - 1;
-        const Stored second = store_and_own();
-        stored = {std::max(stored.translated, second.translated), std::max(stored.writable, second.writable)};
+    uint64_t translated = request.cycle, writable = request.cycle;
+    for (uint32_t lines = crosses_line(record) ? 2 : 1; lines-- > 0;
+         request.address += record.data_size - 1) {
+        const Stored stored = store_line(request, record, outcome);
+        translated = std::max(translated, stored.translated);
+        writable = std::max(writable, stored.writable);
+        if (is_coherent() && (record.decoded.traits & STORES_ELSEWHERE) == 0)
+            writable = std::max(writable, take_ownership(line_of(request.address), stored.translated));
     }
-    slot.signals |= overtaken_.empty() ? 0 : SIGNAL_BIT(DETAIL_OVERTOOK);
-    return stored;
+    outcome.translation_delay = translated - request.cycle;
+    outcome.write_delay = writable - request.cycle;
+    note_overtaking(outcome);
 }
 
 // A prefetch instruction moves its line as a load does, but nothing waits for it and it is no demand miss.
-void MemorySystem::prefetch(uint64_t seq, slot &slot)
+void MemorySystem::prefetch(const Request &request, const record &record, AccessOutcome &outcome)
 {
-    load_line(request_of(seq, slot), slot);
-    slot.signals |= (overtaken_.empty() ? 0 : SIGNAL_BIT(DETAIL_OVERTOOK)) |
-                    (slot_has(&slot, SIGNAL_LOAD_MISS) ? SIGNAL_BIT(DETAIL_PREFETCH_MISS) : 0);
-    slot.signals &= ~(SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals[0] | load_signals[1] | load_signals[2]);
+    load_line(request, record, outcome);
+    note_overtaking(outcome);
+    outcome.signals |= outcome.has(SIGNAL_LOAD_MISS) ? SIGNAL_BIT(DETAIL_PREFETCH_MISS) : 0;
+    outcome.signals &= ~(SIGNAL_BIT(SIGNAL_LOAD_MISS) | load_signals[0] | load_signals[1] | load_signals[2]);
+}
+
+AccessOutcome MemorySystem::access(uint64_t seq, const record &record, uint64_t issue)
+{
+    const Request request = {seq, issue, record.data_address, Asker::data};
+    const uint32_t traits = record.decoded.traits;
+    const uint64_t hit = issue + config_.l1d.latency;
+    AccessOutcome outcome{};
+    if ((traits & IS_PREFETCH) != 0) {
+        prefetch(request, record, outcome);
+        return outcome;
+    }
+    if (reserves(traits))
+        outcome.load_delay = load_and_reserve(request, record, outcome) - hit;
+    else if ((traits & IS_LOAD) != 0 && !hits(record, false, issue))
+        outcome.load_delay = load(request, record, outcome) - hit;
+    if ((traits & IS_STORE) != 0 && !hits(record, true, issue))
+        store(request, record, outcome);
+    return outcome;
 }
 
 // ---- Taking back

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/chip_config.h"
+#include "models/core/access_outcome.h"
 #include "models/core/cache.h"
 #include "models/core/miss_queue.h"
 #include "models/core/prefetcher.h"
@@ -73,22 +74,6 @@ public:
         derat_.touch(*hit.page);
     }
 
-    // The hits of instructions that have been looked at, but not yet timed.
-    struct Preview {
-        std::array<Hit, size_t{2} * MAX_LOOKAHEAD> accesses;
-        const Hit *accesses_end;
-
-        // An access that trains the prefetchers, and so has to be made in earnest.
-        struct Trainer {
-            const record *access;
-            const Hit *hit;
-        };
-
-        std::array<Trainer, 16> trainers;
-        uint32_t trainer_count = 0;
-        Cache::Entry no_line;
-    };
-
     // The lines that a segment fetches, in the order of their last use, and where they were last found.
     struct Fetches {
         std::vector<uint64_t> lines;
@@ -101,65 +86,29 @@ public:
         return fetches.epoch == fetch_epoch_ || find_fetches(fetches, cycle);
     }
 
-    enum Outlook : uint32_t {
-        hits_a_line,
-        hits_two_lines,
-        writes_through, // a store that takes no line into the L1 finds it in the L2
-        may_miss,
-    };
+    static constexpr uint32_t access_traits = IS_LOAD | IS_STORE | IS_ATOMIC | IS_PREFETCH;
 
-    __attribute__((always_inline)) Outlook preview_access(const record &record, bool writes, uint64_t cycle,
-                                                          Preview &preview, Hit *&cursor)
+    // As access_will_hit(), for a record with those of the access_traits. It overlooks fewer hits.
+    __attribute__((always_inline)) bool preview_access(const record &access, uint32_t traits, uint64_t cycle,
+                                                       Hit &hit)
     {
-        if (const Hit *hit = settled_.find(record, writes); __builtin_expect(hit != nullptr, 1)) {
-            *cursor++ = *hit;
-            return hits_a_line;
-        }
-        const Outlook outlook = preview_slowly(record, cycle, preview, cursor);
-        cursor += outlook == hits_two_lines ? 2 : 1;
-        return outlook;
+        if (traits == 0 || (reserves(traits) && (has_peers_ || config_.memory.larx_uses_l2 != 0)))
+            return false;
+        const Hit *settled = settled_.find(access, (traits & IS_STORE) != 0);
+        if (__builtin_expect(settled == nullptr, 0))
+            return settles(access, cycle, hit);
+        hit = *settled;
+        return true;
     }
 
-    // After the last access. False if the prefetches that they start may evict a line that they use.
-    bool end_preview(Preview &preview, const Hit *cursor)
-    {
-        preview.accesses_end = cursor;
-        return preview.trainer_count == 0 || preview.trainers[0].hit->line == &preview.no_line ||
-               prefetches_spare(preview);
-    }
+    void take_fetches(const Fetches &fetches);
+    void take_accesses(const Hit *hits, const Hit *end);
 
-    // Where the slots of the previewed records are.
-    struct Timed {
-        const record *records;
-        uint64_t first;
-        slot *ring;
-        uint64_t ring_mask;
-    };
-
-    void take(const Fetches &fetches, const Preview &preview, const Timed &timed);
-
-    // Instructions before `end` have these signals, though they came from no call here.
-    void note_signals(uint64_t signals, uint64_t end)
-    {
-        if ((signals & SIGNAL_BIT(SIGNAL_LARX)) != 0 || (signals & SIGNAL_BIT(SIGNAL_STCX)) != 0)
-            after_last_larx_ = after_last_load_miss_ = end;
-    }
-
-    // These add what they met to slot.signals. A fetch happens at slot.fetch, and returns the cycle in which
-    // the line is at hand.
+    // A fetch happens at slot.fetch, and adds what it met to slot.signals. Returns the cycle in which the
+    // line is at hand.
     uint64_t fetch(uint64_t seq, slot &slot, uint64_t address);
 
-    // A data access happens at slot.issue. A load returns the cycle in which its value can be used.
-    uint64_t load(uint64_t seq, slot &slot);
-
-    struct Stored {
-        uint64_t translated;
-        uint64_t writable; // only the store queue waits for this
-    };
-
-    Stored store(uint64_t seq, slot &slot);
-    uint64_t load_and_reserve(uint64_t seq, slot &slot);
-    void prefetch(uint64_t seq, slot &slot);
+    AccessOutcome access(uint64_t seq, const record &record, uint64_t issue);
 
     // Accesses are timed in program order, but a miss belongs to the first in time. An access that comes
     // before the request for its line or page takes the miss, and gets DETAIL_OVERTOOK. These are the
@@ -215,6 +164,15 @@ private:
         uint64_t cycle;
     };
 
+    struct Stored {
+        uint64_t translated, writable;
+    };
+
+    static bool reserves(uint32_t traits)
+    {
+        return (traits & (IS_LOAD | IS_ATOMIC)) == (IS_LOAD | IS_ATOMIC);
+    }
+
     uint64_t page_of(uint64_t address) const { return (address ^ space_) >> page_shift_; }
 
     bool crosses_line(const record &record) const
@@ -242,23 +200,27 @@ private:
     // memory_preview.cpp
     void look_up(RecentHits &recent, Cache &lines, Cache &pages, uint64_t address);
     bool find_fetches(Fetches &fetches, uint64_t cycle);
-    Outlook preview_slowly(const record &access, uint64_t cycle, Preview &preview, Hit *hits);
-    Outlook preview_write_through(const record &store, uint64_t cycle, Preview &preview, Hit *hit);
-    Outlook preview_prefetched(const record &access, Preview &preview, const Hit *hit);
-    bool prefetches_spare(const Preview &preview);
+    bool settles(const record &access, uint64_t cycle, Hit &hit);
 
-    bool hits(const slot &slot, bool writes);
-    static Request request_of(uint64_t seq, const slot &slot);
-    uint64_t load_slowly(uint64_t seq, slot &slot);
-    uint64_t load_line(const Request &request, slot &slot);
-    Stored store_line(const Request &request, slot &slot);
-    uint64_t translate_data(const Request &request, slot &slot);
+    void note_overtaking(AccessOutcome &outcome) const
+    {
+        outcome.signals |= overtaken_.empty() ? 0 : SIGNAL_BIT(DETAIL_OVERTOOK);
+    }
+
+    bool hits(const record &record, bool writes, uint64_t issue);
+    uint64_t load(Request request, const record &record, AccessOutcome &outcome);
+    uint64_t load_and_reserve(const Request &request, const record &record, AccessOutcome &outcome);
+    void store(Request request, const record &record, AccessOutcome &outcome);
+    void prefetch(const Request &request, const record &record, AccessOutcome &outcome);
+    uint64_t load_line(const Request &request, const record &record, AccessOutcome &outcome);
+    Stored store_line(const Request &request, const record &record, AccessOutcome &outcome);
+    uint64_t translate_data(const Request &request, AccessOutcome &outcome);
     uint64_t reload_translation(const Request &request, Cache &erat, uint64_t penalty, bool &tlb_missed);
     Cache::Entry *find_in_time(const Request &request, Cache &cache, uint64_t block);
     Arrival bring_to_l1(const Request &request, uint64_t start);
     Arrival bring_to_l2(const Request &request, uint64_t start);
     uint64_t cross_bus(Level level, uint64_t start);
-    void train_prefetchers(const Request &request, const slot &slot, uint64_t start, bool missed);
+    void train_prefetchers(const Request &request, const record &record, uint64_t start, bool missed);
     Cache::Entry &fill(const Request &request, Cache &cache, uint64_t block, uint64_t ready, Level source);
     void unsettle(const Cache &cache, const Cache::Entry &entry);
     void cancel(Fill &fill);
@@ -284,16 +246,15 @@ private:
     RecentHits recent_fetches_, recent_accesses_;
     SettledHits settled_;
     std::array<SharedUnit, 3> buses_;
-    Prefetchers prefetchers_, trial_prefetchers_;
-    std::vector<uint64_t> trial_lines_; // that those want in the L1
+    Prefetchers prefetchers_;
     MissQueue miss_queue_;
     std::deque<Fill> fills_; // of instructions in flight
     std::vector<uint64_t> overtaken_;
 
     std::shared_ptr<SharedMemory> shared_;
     bool has_peers_ = false;
-    uint64_t reservation_ = NEVER; // its line
-    uint64_t after_last_larx_ = 0;
+    uint64_t reservation_ = NEVER;           // its line
+    uint64_t after_last_larx_ = 0;           // kept only with peers
     std::array<uint64_t, 256> lost_lines_{}; // some that other cores' stores took
 };
 

@@ -74,7 +74,7 @@ Path::Path(const record *records, uint32_t length, Fingerprint::Value code)
     Offset *access = accesses_.data();
     for (uint32_t place = 0; place < length; place++) {
         const record &record = records[place];
-        const auto offset = static_cast<Offset>(offset_of(record, records));
+        const auto offset = static_cast<Offset>(place * sizeof(record));
         if (record.data_size != 0)
             *access++ = offset;
         const uint32_t kind =

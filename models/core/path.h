@@ -28,10 +28,7 @@ public:
     using Offset = uint16_t;
     static constexpr Offset no_offset = UINT16_MAX;
 
-    static uint64_t offset_of(const record &record, const struct record *first)
-    {
-        return reinterpret_cast<uintptr_t>(&record) - reinterpret_cast<uintptr_t>(first);
-    }
+    static uint64_t place_of(Offset offset) { return offset / sizeof(record); }
 
     static const record &record_at(const record *first, Offset offset)
     {

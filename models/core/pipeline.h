@@ -91,6 +91,13 @@ private:
     struct Execution;
     struct Retiming;
 
+    // The accesses of a segment that are still to be made: some sure hits, and then perhaps one that is not.
+    struct Preview {
+        std::array<MemorySystem::Hit, MAX_LOOKAHEAD> hits;
+        const MemorySystem::Hit *hits_end;
+        const Path::Offset *next; // after those hits, among the path's accesses
+    };
+
     // After a replay, catch_up() comes first. It writes no more slots than the stages look back on.
     slot &slot_of(uint64_t seq) { return slots_[seq & ring_mask_]; }
 
@@ -136,7 +143,7 @@ private:
     template <bool Grouped>
     bool schedule_common(const record *records, uint64_t count, Budget &budget);
     void stall();
-    uint64_t access_specially(slot &slot, const record &record);
+    AccessOutcome access(const record &record, uint64_t issue);
     Execution execute_specially(const decoded &decoded, const OperationTiming &timing, uint64_t start);
 
     // replay.cpp
@@ -144,13 +151,17 @@ private:
     bool schedule_segment(const record *records, Budget &budget);
     bool try_replay(const Path &path, Segment *&likely, const record *records, Budget &budget,
                     std::optional<SegmentName> &unknown);
-    bool preview_accesses(const Path &path, const record *records, MemorySystem::Preview &hits,
-                          Fingerprint &summary, const Segment *likely);
-    bool find_boundary(const StoreQueue::Addresses &before_preview);
     bool defers_slots() const { return config_.core.groups == 0 && backlog_.is_worth_using(); }
     bool fits(const Segment &segment, const Budget &budget) const;
-    void replay(const Segment &segment, const record *records, bool needs_slots, Budget &budget);
+    void replay(const Segment &segment, const record *records, Budget &budget);
     void remember(SegmentName name, const State &start, uint64_t decided);
+
+    // replayed_accesses.cpp
+    Fingerprint::Value preview_accesses(const Path &path, const record *records, Preview &preview,
+                                        const Segment *likely);
+    void make_next_access(const Segment &segment, const record *records, Preview &preview);
+    bool repeat_accesses(const Segment &segment, const record *records, Preview &preview,
+                         Fingerprint &difference);
 
     // snapshots.cpp
     static constexpr uint64_t longest_snapshot = 512; // cycles
@@ -182,7 +193,6 @@ private:
     bool shared_ = false;          // with another thread, until then
     bool lazy_ = false;            // and whether completion waits for more ops
     uint64_t accesses_from_ = 0;   // no access issues before this
-    uint64_t store_writable_ = 0;  // when the youngest store has its line
     uint64_t before_retiming_ = 0; // the latest that any instruction was ever to complete, if later than now
     std::array<uint64_t, 256> register_ready_{};
     std::array<uint64_t, 256> product_ready_{}; // the same, if a multiplier or a divider wrote it
@@ -196,6 +206,7 @@ private:
     alignas(64) std::array<slot, MAX_SPAN> slots_{}; // as many as the mask reaches
     std::vector<uint64_t> group_complete_;
 
+    AccessLog access_log_;
     Segments segments_;
     Backlog backlog_{slots_.data(), ring_mask_, state_.seq};
     uint64_t code_version_ = 0;

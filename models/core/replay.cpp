@@ -1,6 +1,7 @@
 // Takes instructions a segment at a time, and copies the timing of a segment that has been seen before.
 // The caches, the predictor and the stores' addresses are always kept up to date. The rest of the state is
 // left behind during a replay, and is restored from the last segment's snapshot when the stages are needed.
+#include "models/core/host_cache.h"
 #include "models/core/pipeline.h"
 
 namespace pmusim
@@ -9,74 +10,13 @@ namespace pmusim
 namespace
 {
 
-// Into the host's cache, from any address. Returns the address after them.
-const void *prefetch_lines(const void *start, size_t count)
-{
-    auto address = reinterpret_cast<uintptr_t>(start);
-#pragma GCC unroll 8
-    for (size_t line = 0; line < count; line++, address += 64)
-        __builtin_prefetch(reinterpret_cast<const void *>(address));
-    return reinterpret_cast<const void *>(address);
-}
-
 __attribute__((always_inline)) inline void prefetch(const Guess &guess)
 {
-    prefetch_lines(guess.segment, 4);
+    prefetch_lines(guess.segment, 5);
     prefetch_lines(guess.path, 8);
 }
 
 } // namespace
-
-// Shows the path's accesses to the store queue, looks them up in the caches, and sums up the answers. False
-// if one may miss. Meanwhile the host fetches the slots of `likely`, or else the next records.
-bool Pipeline::preview_accesses(const Path &path, const record *records, MemorySystem::Preview &hits,
-                                Fingerprint &summary, const Segment *likely)
-{
-    StoreQueue::View view = {stores_.addresses().next,
-                             boundary_ ? boundary_->live_stores : stores_.live(state_.dispatch)};
-    MemorySystem::Hit *cursor = hits.accesses.data();
-    const auto preview = [&](const record &access, uint32_t traits) __attribute__((always_inline)) {
-        const uint64_t place =
-            Path::most_branches + Path::offset_of(access, records); // below: the predictor's
-        const auto outlook =
-            memory_.preview_access(access, (traits & IS_STORE) != 0, state_.fetched, hits, cursor);
-        if (outlook == MemorySystem::may_miss)
-            return false;
-        if (outlook != MemorySystem::hits_a_line)
-            summary.add(place, outlook);
-        if ((traits & IS_LOAD) != 0)
-            stores_.sum_up_source(access, view, place, summary);
-        if ((traits & IS_STORE) != 0) {
-            stores_.note(access, view.next++);
-            view.reach++;
-        }
-        return true;
-    };
-    const void *ahead =
-        likely != nullptr ? static_cast<const void *>(likely->slots.data()) : records + path.length;
-    for (const Path::Offset *offset = path.accesses(); *offset != Path::no_offset; offset++) {
-        ahead = prefetch_lines(ahead, 1);
-        const record &access = Path::record_at(records, *offset);
-        const uint32_t traits = access.decoded.traits & (IS_LOAD | IS_STORE | IS_PREFETCH);
-        if (!(__builtin_expect(traits == IS_LOAD, 1) ? preview(access, IS_LOAD)
-              : traits == IS_STORE                   ? preview(access, IS_STORE)
-                                                     : traits != 0 && preview(access, traits)))
-            return false;
-    }
-    stores_.addresses().next = view.next;
-    return memory_.end_preview(hits, cursor);
-}
-
-// A snapshot waits until the next segment is known to hit, since misses come in runs.
-bool Pipeline::find_boundary(const StoreQueue::Addresses &before_preview)
-{
-    if (owes_snapshot_) {
-        const StoreQueue::Addresses previewed = std::exchange(stores_.addresses(), before_preview);
-        take_snapshot();
-        stores_.addresses() = previewed;
-    }
-    return boundary_.has_value();
-}
 
 bool Pipeline::fits(const Segment &segment, const Budget &budget) const
 {
@@ -85,10 +25,10 @@ bool Pipeline::fits(const Segment &segment, const Budget &budget) const
            ((segment.signals & budget.watched) == 0 || segment.events < budget.events);
 }
 
-void Pipeline::replay(const Segment &segment, const record *records, bool needs_slots, Budget &budget)
+void Pipeline::replay(const Segment &segment, const record *records, Budget &budget)
 {
     const uint64_t first = state_.seq, count = segment.slots.size() - 1, base = state_.fetched;
-    if (!needs_slots && defers_slots()) {
+    if (defers_slots()) {
         backlog_.add() = {&segment, records, first, first + count, base, state_.group};
     } else {
         backlog_.write({&segment, records, first, first + count, base, state_.group});
@@ -102,7 +42,6 @@ void Pipeline::replay(const Segment &segment, const record *records, bool needs_
     state_.fetched = base + segment.fetched;
     state_.dispatch = base + segment.dispatch;
     state_.complete = base + segment.complete;
-    memory_.note_signals(segment.signals, state_.seq);
     budget.spend((segment.signals & budget.watched) != 0 ? segment.events : 0);
     boundary_ = segment.end;
     last_replayed_ = &segment;
@@ -138,6 +77,7 @@ void Pipeline::remember(SegmentName name, const State &start, uint64_t decided)
     segment.slots.emplace_back(); // for unpack_slots()
     segment.groups = state_.group - start.group;
     segment.decisions = load_order_.decisions_since(decided);
+    segment.outcomes = access_log_.entries();
     segment.next_fetch = state_.next_fetch - start.fetched;
     segment.fetched = state_.fetched - start.fetched;
     segment.dispatch = state_.dispatch - start.fetched;
@@ -153,48 +93,41 @@ bool Pipeline::try_replay(const Path &path, Segment *&likely, const record *reco
                           std::optional<SegmentName> &unknown)
 {
     predictor_.prefetch(path);
-    if (likely != nullptr) {
-        prefetch_lines(likely->fetches.hits.data(), 4);
-        prefetch_lines(likely->decisions.data(), 2);
-    }
+    if (likely != nullptr)
+        prefetch_lines(likely->fetches.hits.data(), 3);
     const StoreQueue::Addresses addresses = stores_.addresses().copy();
-    MemorySystem::Preview hits; // NOLINT(*-member-init)
+    Preview preview; // NOLINT(*-member-init)
     Fingerprint summary;
+    summary.add(preview_accesses(path, records, preview, defers_slots() ? nullptr : likely));
     summary.add(path.code);
     summary.add(records->address, state_.fetch_line);
-    if (!preview_accesses(path, records, hits, summary, defers_slots() ? nullptr : likely) ||
-        !find_boundary(addresses)) {
-        stores_.addresses() = addresses;
-        return false;
-    }
     summary.add(boundary_->state);
     if (likely != nullptr)
         prefetch(likely->sequel);
     predictor_.follow(path, records, summary);
-    SegmentName name = {summary.value(), summary.value()};
-    Segment *segment =
-        likely != nullptr && likely->name.root == name.root ? likely : segments_.find(name.key);
-    for (;; segment = segments_.find(name.key)) {
+    const Fingerprint::Value root = summary.value();
+    Segment *segment = likely != nullptr && likely->name.root == root ? likely : segments_.find(root);
+    for (Fingerprint::Value key = root;; segment = segments_.find(key)) {
         if (segment == nullptr)
-            unknown = name;
+            unknown = {root, key};
         if (segment == nullptr || !fits(*segment, budget) ||
             !memory_.preview_fetches(segment->fetches, state_.fetched))
             break;
-        const size_t agreed = load_order_.repeat(segment->decisions);
-        if (agreed == segment->decisions.size()) {
-            const uint64_t first = state_.seq;
+        Fingerprint difference;
+        if (const std::optional<size_t> other = load_order_.repeat(segment->decisions)) {
+            difference.add(*other, 0);
+        } else if (!repeat_accesses(*segment, records, preview, difference)) {
+            load_order_.take_back(segment->decisions);
+        } else {
             likely = segment;
-            replay(*segment, records, hits.trainer_count != 0, budget);
-            memory_.take(segment->fetches, hits, {records, first, slots_.data(), ring_mask_});
+            replay(*segment, records, budget);
+            memory_.take_fetches(segment->fetches);
+            memory_.take_accesses(preview.hits.data(), preview.hits_end);
             return true;
         }
         // After a wrong guess from further on, the search starts at the root.
-        if (segment->name.key == name.key) {
-            summary = {};
-            summary.add(name.key);
-            summary.add(agreed, 0);
-            name.key = summary.value();
-        }
+        difference.add(key);
+        key = segment->name.key == key ? difference.value() : key;
     }
     for (uint32_t number = path.branch_count; number-- > 0;)
         predictor_.take_back(records[path.branches[number]]);
@@ -211,6 +144,8 @@ bool Pipeline::schedule_segment(const record *records, Budget &budget)
         segments_.clear();
         predictor_.forget_paths();
     }
+    if (owes_snapshot_)
+        take_snapshot();
     const Segment *previous = last_replayed_;
     const Boundary boundary = boundary_.value_or(Boundary{});
     Guess guess = previous != nullptr ? previous->sequel : Guess{};
@@ -220,10 +155,12 @@ bool Pipeline::schedule_segment(const record *records, Budget &budget)
     }
     const Path *path = segments_.find_path(records, code_version_, guess.path);
     std::optional<SegmentName> unknown;
-    const bool replayed = (boundary_ || owes_snapshot_) && path != nullptr &&
-                          try_replay(*path, guess.segment, records, budget, unknown);
+    access_log_.open(state_.seq);
+    const bool replayed =
+        boundary_ && path != nullptr && try_replay(*path, guess.segment, records, budget, unknown);
     segments_.learn(guess, boundary, previous);
     if (replayed) {
+        access_log_.close();
         segments_.count_hit();
         return true;
     }
@@ -231,7 +168,9 @@ bool Pipeline::schedule_segment(const record *records, Budget &budget)
     catch_up();
     const State start = state_;
     const uint64_t decided = load_order_.decided(), stall = next_stall_;
-    if (!simulate(records, path != nullptr ? path->length : uint32_t{MAX_LOOKAHEAD}, budget))
+    const bool goes_on = simulate(records, path != nullptr ? path->length : uint32_t{MAX_LOOKAHEAD}, budget);
+    access_log_.close();
+    if (!goes_on)
         return false;
     owes_snapshot_ = path != nullptr;
     if (unknown)

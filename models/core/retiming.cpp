@@ -26,20 +26,20 @@ uint64_t Pipeline::access_again(uint64_t seq, slot &slot)
 {
     const record &record = *slot.record;
     const uint32_t traits = record.decoded.traits;
-    uint64_t done = slot.issue + 1;
     memory_.withdraw(seq, slot);
-    if ((traits & IS_PREFETCH) != 0) {
-        memory_.prefetch(seq, slot);
-        return done;
-    }
+    const AccessOutcome outcome = memory_.access(seq, record, slot.issue);
+    slot.signals |= outcome.signals;
+    if (outcome.has(SIGNAL_LOAD_MISS) || outcome.has(DETAIL_LINE_PENDING) ||
+        outcome.has(DETAIL_PREFETCH_MISS))
+        slot.open_misses = static_cast<uint8_t>(outcome.open_misses);
+    uint64_t done = slot.issue + 1;
     if ((traits & IS_LOAD) != 0) {
-        done = (traits & IS_ATOMIC) != 0 ? memory_.load_and_reserve(seq, slot) : memory_.load(seq, slot);
-        done += load_extra(record.decoded, timings_.of(record.decoded));
+        done = slot.issue + config_.l1d.latency + outcome.load_delay +
+               load_extra(record.decoded, timings_.of(record.decoded));
         slot.data_delay = saturated(done - slot.issue);
+        slot.signals |= outcome.load_hit_signal();
     }
-    if ((traits & IS_STORE) != 0)
-        done = std::max(done, memory_.store(seq, slot).translated + 1);
-    return done;
+    return (traits & IS_STORE) != 0 ? std::max(done, slot.issue + outcome.translation_delay + 1) : done;
 }
 
 void Pipeline::execute_again(Retiming &retiming, uint64_t seq)

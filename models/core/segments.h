@@ -3,6 +3,7 @@
 // the same course.
 #pragma once
 
+#include "models/core/access_log.h"
 #include "models/core/load_order.h"
 #include "models/core/memory_system.h"
 #include "models/core/packed_slot.h"
@@ -19,8 +20,8 @@ struct Boundary {
     uint64_t live_stores;
 };
 
-// Whether a load waits is known only with its timing. So segments can share a root, which sums up all else,
-// and each difference in those decisions leads from one key to another.
+// Whether a load waits, and what a miss costs, is known only with its timing. So segments can share a root,
+// which sums up all else, and each difference in those decisions and outcomes leads from one key to another.
 struct SegmentName {
     Fingerprint::Value root, key;
 };
@@ -40,7 +41,8 @@ struct Segment {
     SegmentName name{};
     mutable Guess sequel{};        // what came after it the last time
     std::vector<PackedSlot> slots; // and a spare
-    std::vector<LoadOrder::Decision> decisions;
+    LoadOrder::Decisions decisions;
+    std::vector<AccessLog::Entry> outcomes;
     MemorySystem::Fetches fetches;
     uint64_t signals = 0; // of all its instructions
     uint32_t events = 0;  // the most that they can take from a budget

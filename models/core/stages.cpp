@@ -24,33 +24,14 @@ void Pipeline::stall()
     expect_stall_after(state_.complete);
 }
 
-// An atomic instruction, or a prefetch.
-uint64_t Pipeline::access_specially(slot &slot, const record &record)
+// Of the instruction that is in the stages.
+AccessOutcome Pipeline::access(const record &record, uint64_t issue)
 {
-    const uint64_t seq = state_.seq;
-    const uint32_t traits = record.decoded.traits;
-    uint64_t done = slot.issue + 1;
-    if ((traits & IS_PREFETCH) != 0) {
-        memory_.prefetch(seq, slot);
-        return done;
-    }
-    if ((traits & IS_LOAD) != 0) {
-        const StoreQueue::Store *source = stores_.find(record, slot.issue);
-        done = std::max(memory_.load_and_reserve(seq, slot),
-                        source != nullptr ? stores_.forward(*source, record) : 0);
-        slot.data_delay = saturated(done - slot.issue);
-        slot.signals |= SIGNAL_BIT(SIGNAL_LOAD);
-    }
-    slot.signals |=
-        SIGNAL_BIT(SIGNAL_LOAD_OR_STORE) | SIGNAL_BIT((traits & IS_STORE) != 0 ? SIGNAL_STCX : SIGNAL_LARX);
-    if ((traits & IS_STORE) == 0)
-        return done;
-    const MemorySystem::Stored stored = memory_.store(seq, slot);
-    store_writable_ = stored.writable;
-    slot.signals |= SIGNAL_BIT(SIGNAL_STORE);
-    accesses_from_ = std::max({stored.translated + config_.latency.atomic, stored.writable});
-    return std::max(
-        {done, stored.translated + 1, accesses_from_ - std::min(accesses_from_, config_.latency.fixed)});
+    if (access_log_.has_passed(state_.seq))
+        return access_log_.outcome_of(state_.seq);
+    const AccessOutcome outcome = memory_.access(state_.seq, record, issue);
+    access_log_.add(state_.seq, outcome);
+    return outcome;
 }
 
 Pipeline::Execution Pipeline::execute_specially(const decoded &decoded, const OperationTiming &timing,
@@ -203,7 +184,8 @@ bool Pipeline::schedule_until(uint64_t end, const record *records, Budget &budge
         state_.seq++;
         if (slot_has(&slot, DETAIL_OVERTOOK) ||
             ((signals & budget.watched) != 0 && !budget.spend(std::max<uint8_t>(slot.ops, 1))) ||
-            !schedule_common<Grouped>(&record + 1, end - state_.seq, budget))
+            (!access_log_.has_passed(state_.seq) &&
+             !schedule_common<Grouped>(&record + 1, end - state_.seq, budget)))
             return false;
     }
     return true;

@@ -84,17 +84,6 @@ private:
     STAGE uint64_t seq() const { return any ? state_.seq : pipeline_.seq_of(&slot_); }
     STAGE const slot &previous() const { return any ? pipeline_.slot_of(state_.seq - 1) : (&slot_)[-1]; }
 
-    // The memory system adds its signals to the slot's.
-    template <typename Call>
-    STAGE auto with_slot(Call call)
-    {
-        slot_.record = &record_;
-        slot_.signals = signals_;
-        const auto result = call(pipeline_.memory_);
-        signals_ = slot_.signals;
-        return result;
-    }
-
     // A fetch block ends at the fetch width, at the end of a line, or at a taken branch. A branch that is
     // about to be fused takes no room in it.
     STAGE bool fetch(uint64_t cycle, bool fusing)
@@ -113,8 +102,9 @@ private:
             signals_ |= SIGNAL_BIT(SIGNAL_FETCH);
             if (new_line && any) {
                 slot_.fetch = cycle;
-                at_hand = with_slot(
-                    [&](MemorySystem &memory) { return memory.fetch(state_.seq, slot_, record_.address); });
+                slot_.signals = signals_;
+                at_hand = pipeline_.memory_.fetch(state_.seq, slot_, record_.address);
+                signals_ = slot_.signals;
             } else if (new_line) {
                 MemorySystem::Hit hit;
                 if (UNLIKELY(!pipeline_.memory_.fetch_will_hit(record_.address, cycle, hit)))
@@ -234,12 +224,19 @@ private:
                                      clocks_.dispatch, later(start, pipeline_.accesses_from_));
         if (any || !has(IS_LOAD))
             slot_.data_delay = 0;
-        if (has(IS_ATOMIC | IS_PREFETCH))
-            return with_slot([&](MemorySystem &) { return pipeline_.access_specially(slot_, record_); });
+        const AccessOutcome outcome = any ? pipeline_.access(record_, issue_) : AccessOutcome{};
+        if (any) {
+            signals_ |= outcome.signals;
+            slot_.open_misses = static_cast<uint8_t>(outcome.open_misses);
+            writable_ = issue_ + outcome.write_delay;
+        }
+        if (has(IS_PREFETCH))
+            return issue_ + 1;
+        if (has(IS_ATOMIC))
+            return access_atomically(outcome);
         uint64_t done = issue_ + 1;
         if (has(IS_LOAD)) {
-            done = any ? with_slot([&](MemorySystem &memory) { return memory.load(state_.seq, slot_); })
-                       : issue_ + pipeline_.config_.l1d.latency;
+            done = issue_ + pipeline_.config_.l1d.latency + outcome.load_delay;
             if (source != nullptr) {
                 const uint64_t forwarded = stores.forward(*source, record_);
                 signals_ |= forwarded > done ? SIGNAL_BIT(DETAIL_FORWARDED) : 0;
@@ -247,19 +244,35 @@ private:
             }
             done += pipeline_.load_extra(record_.decoded, timing_);
             slot_.data_delay = saturated(done - issue_);
-            signals_ |= SIGNAL_BIT(SIGNAL_LOAD) | SIGNAL_BIT(SIGNAL_LOAD_OR_STORE) |
-                        (any ? 0 : SIGNAL_BIT(SIGNAL_LOAD_HIT));
+            signals_ |=
+                SIGNAL_BIT(SIGNAL_LOAD) | SIGNAL_BIT(SIGNAL_LOAD_OR_STORE) | outcome.load_hit_signal();
         }
         if (has(IS_STORE)) {
-            if (any) {
-                const auto stored =
-                    with_slot([&](MemorySystem &memory) { return memory.store(state_.seq, slot_); });
-                pipeline_.store_writable_ = stored.writable;
-                done = later(done, stored.translated + 1);
-            }
+            if (any)
+                done = later(done, issue_ + outcome.translation_delay + 1);
             signals_ |= SIGNAL_BIT(SIGNAL_STORE) | SIGNAL_BIT(SIGNAL_LOAD_OR_STORE);
         }
         return done;
+    }
+
+    STAGE uint64_t access_atomically(const AccessOutcome &outcome)
+    {
+        const auto &latency = pipeline_.config_.latency;
+        uint64_t done = issue_ + 1;
+        if (has(IS_LOAD)) {
+            const StoreQueue::Store *source = pipeline_.stores_.find(record_, issue_);
+            done = later(issue_ + pipeline_.config_.l1d.latency + outcome.load_delay,
+                         source != nullptr ? pipeline_.stores_.forward(*source, record_) : 0);
+            slot_.data_delay = saturated(done - issue_);
+            signals_ |= SIGNAL_BIT(SIGNAL_LOAD) | outcome.load_hit_signal();
+        }
+        signals_ |= SIGNAL_BIT(SIGNAL_LOAD_OR_STORE) | SIGNAL_BIT(has(IS_STORE) ? SIGNAL_STCX : SIGNAL_LARX);
+        if (!has(IS_STORE))
+            return done;
+        signals_ |= SIGNAL_BIT(SIGNAL_STORE);
+        const uint64_t translated = issue_ + outcome.translation_delay;
+        const uint64_t released = pipeline_.accesses_from_ = later(translated + latency.atomic, writable_);
+        return later(later(done, translated + 1), released - std::min(released, latency.fixed));
     }
 
     STAGE uint64_t operands_ready() const
@@ -307,7 +320,7 @@ private:
         if (accesses() && has(IS_STORE)) {
             const uint64_t completed = later(finish_ + core_.finish_to_complete, clocks_.complete);
             pipeline_.stores_.push(record_, issue_, data_cycle(issue_, finish_),
-                                   later(completed, any ? pipeline_.store_writable_ : 0) + 1);
+                                   later(completed, writable_) + 1);
         }
     }
 
@@ -383,6 +396,7 @@ private:
     uint64_t signals_;
     const int32_t ops_;
     uint64_t issue_ = 0, finish_ = 0;
+    uint64_t writable_ = 0; // when a store has its line
     uint16_t group_ = 0;
     MemorySystem::Hit hit_{};
 };
