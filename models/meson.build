@@ -6,7 +6,7 @@ models_sources = files(
   'core/backlog.cpp', 'core/coherence.cpp', 'core/completion.cpp', 'core/core.cpp', 'core/memory_preview.cpp', 'core/memory_system.cpp',
   'core/operation_timing.cpp', 'core/outcome_tables.cpp', 'core/packed_slot.cpp', 'core/path.cpp',
   'core/pipeline.cpp', 'core/predictor.cpp', 'core/replay.cpp', 'core/replayed_accesses.cpp',
-  'core/retiming.cpp', 'core/snapshots.cpp',
+  'core/retiming.cpp', 'core/segments.cpp', 'core/snapshots.cpp',
   'core/stages.cpp', 'core/trained_words.cpp', 'core/warming.cpp',
   'monitor.cpp', 'pmus.cpp',
   'simulation.cpp', 'stalls.cpp', 'stream.cpp', 'waveform.cpp',

@@ -50,6 +50,12 @@ public:
     // on.
     uint32_t take_stamps(uint32_t count) { return (clock_ += count) - count + 1; }
 
+    // For a use that may be older than the entry's last.
+    void stamp_late(Entry &entry, uint32_t stamp) const
+    {
+        entry.used = clock_ - stamp < clock_ - entry.used ? stamp : entry.used;
+    }
+
     Entry *find(uint64_t block)
     {
         Entry *entry = peek(block);

@@ -4,11 +4,11 @@
 
 #include "isa/record.h"
 #include "models/chip_config.h"
+#include "models/core/arena.h"
 
 #include <array>
 #include <cstddef>
 #include <optional>
-#include <vector>
 
 namespace pmusim
 {
@@ -27,9 +27,9 @@ public:
 
     // Those of a segment.
     struct Decisions {
-        Entries asked{};
         bool has_wait = false;
-        std::vector<Decision> list;
+        Entries asked{};
+        Items<Decision> list;
     };
 
     explicit LoadOrder(const chip_config &config) : caution_(static_cast<uint16_t>(config.core.load_caution))
@@ -49,9 +49,9 @@ public:
     uint64_t decided() const { return decided_; }
 
     // There may be up to MAX_LOOKAHEAD of them.
-    Decisions decisions_since(uint64_t first) const
+    Decisions decisions_since(uint64_t first, Arena &arena) const
     {
-        Decisions decisions{{}, false, std::vector<Decision>(decided_ - first)};
+        Decisions decisions{false, {}, arena.make_items<Decision>(decided_ - first)};
         for (Decision &decision : decisions.list) {
             decision = recent_[first++ % recent_.size()];
             decisions.asked[decision.entry / 64] |= UINT64_C(1) << decision.entry % 64;

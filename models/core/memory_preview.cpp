@@ -5,22 +5,6 @@
 namespace pmusim
 {
 
-namespace
-{
-
-void touch(const MemorySystem::Hit *hit, const MemorySystem::Hit *end, Cache &lines, Cache &pages)
-{
-    const auto count = static_cast<uint32_t>(end - hit);
-    uint32_t line_stamp = lines.take_stamps(count), page_stamp = pages.take_stamps(count);
-#pragma GCC unroll 2
-    for (; hit != end; hit++) {
-        hit->line->used = line_stamp++;
-        hit->page->used = page_stamp++;
-    }
-}
-
-} // namespace
-
 void MemorySystem::look_up(RecentHits &recent, Cache &lines, Cache &pages, uint64_t address)
 {
     const Hit hit = {lines.peek(line_of(address)), pages.peek(page_of(address))};
@@ -30,18 +14,28 @@ void MemorySystem::look_up(RecentHits &recent, Cache &lines, Cache &pages, uint6
 
 bool MemorySystem::find_fetches(Fetches &fetches, uint64_t cycle)
 {
-    fetches.hits.resize(fetches.lines.size());
-    Hit *hit = fetches.hits.data();
-    for (const uint64_t address : fetches.lines) {
-        if (!fetch_will_hit(address, cycle, *hit)) {
+    for (auto &[address, hit] : fetches.lines) {
+        if (!fetch_will_hit(address, cycle, hit)) {
             look_up(recent_fetches_, l1i_, ierat_, address);
-            if (!fetch_will_hit(address, cycle, *hit))
+            if (!fetch_will_hit(address, cycle, hit))
                 return false;
         }
-        hit++;
     }
     fetches.epoch = fetch_epoch_;
     return true;
+}
+
+void MemorySystem::end_fetch_epoch()
+{
+    for (Fetches *fetches : owing_fetches_) {
+        for (const Fetches::Line &line : fetches->lines) {
+            l1i_.stamp_late(*line.hit.line, fetches->line_stamp++);
+            ierat_.stamp_late(*line.hit.page, fetches->page_stamp++);
+        }
+        fetches->owes_stamps = false;
+    }
+    owing_fetches_.clear();
+    fetch_epoch_++;
 }
 
 bool MemorySystem::settles(const record &access, uint64_t cycle, Hit &hit)
@@ -58,14 +52,15 @@ bool MemorySystem::settles(const record &access, uint64_t cycle, Hit &hit)
     return true;
 }
 
-void MemorySystem::take_fetches(const Fetches &fetches)
+void MemorySystem::take_accesses(const Hit *hit, const Hit *end)
 {
-    touch(fetches.hits.data(), fetches.hits.data() + fetches.hits.size(), l1i_, ierat_);
-}
-
-void MemorySystem::take_accesses(const Hit *hits, const Hit *end)
-{
-    touch(hits, end, l1d_, derat_);
+    const auto count = static_cast<uint32_t>(end - hit);
+    uint32_t line_stamp = l1d_.take_stamps(count), page_stamp = derat_.take_stamps(count);
+#pragma GCC unroll 2
+    for (; hit != end; hit++) {
+        hit->line->used = line_stamp++;
+        hit->page->used = page_stamp++;
+    }
 }
 
 } // namespace pmusim

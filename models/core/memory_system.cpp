@@ -84,9 +84,10 @@ void MemorySystem::unsettle(const Cache &cache, const Cache::Entry &entry)
 Cache::Entry &MemorySystem::fill(const Request &request, Cache &cache, uint64_t block, uint64_t ready,
                                  Level source)
 {
+    if (&cache == &l1i_ || &cache == &ierat_)
+        end_fetch_epoch();
     Cache::Entry &entry = cache.victim(block);
     youngest_ = std::max(youngest_, request.seq);
-    fetch_epoch_ += request.asker == Asker::fetch ? 1 : 0;
     unsettle(cache, entry);
     fills_.push_back({youngest_, request, &entry, entry, cache.key_of(block)});
     cache.fill(entry, block, request.cycle, ready, source);
@@ -379,6 +380,7 @@ void MemorySystem::retire(uint64_t seq)
 
 void MemorySystem::flush(uint64_t seq, uint64_t cycle)
 {
+    end_fetch_epoch();
     // The pipeline times an access long before it happens. One that the flush prevents must miss later.
     for (; !fills_.empty() && fills_.back().youngest >= seq; fills_.pop_back()) {
         const Fill &last = fills_.back();
@@ -391,7 +393,6 @@ void MemorySystem::flush(uint64_t seq, uint64_t cycle)
     for (uint64_t *after : {&after_last_load_miss_, &after_last_store_miss_, &after_last_page_miss_})
         *after = std::min(*after, seq);
     youngest_ = std::min(youngest_, seq);
-    fetch_epoch_++;
     settled_.clear();
     repeated_ = NEVER;
 }

@@ -4,6 +4,7 @@
 #include "models/chip_config.h"
 #include "models/core/access_outcome.h"
 #include "models/core/cache.h"
+#include "models/core/fetches.h"
 #include "models/core/miss_queue.h"
 #include "models/core/prefetcher.h"
 #include "models/core/recent_hits.h"
@@ -38,7 +39,7 @@ public:
     {
         space_ = uint64_t{space} << space_shift;
         key_space_ = ~space_;
-        fetch_epoch_++;
+        end_fetch_epoch();
         settled_.clear();
     }
 
@@ -74,17 +75,23 @@ public:
         derat_.touch(*hit.page);
     }
 
-    // The lines that a segment fetches, in the order of their last use, and where they were last found.
-    struct Fetches {
-        std::vector<uint64_t> lines;
-        std::vector<Hit> hits;
-        uint64_t epoch = NEVER;
-    };
-
+    // Whether they all hit from `cycle` on.
     bool preview_fetches(Fetches &fetches, uint64_t cycle)
     {
         return fetches.epoch == fetch_epoch_ || find_fetches(fetches, cycle);
     }
+
+    void take_fetches(Fetches &fetches)
+    {
+        const auto count = static_cast<uint32_t>(fetches.lines.size());
+        fetches.line_stamp = l1i_.take_stamps(count);
+        fetches.page_stamp = ierat_.take_stamps(count);
+        if (!std::exchange(fetches.owes_stamps, true))
+            owing_fetches_.push_back(&fetches);
+    }
+
+    // Before a fetch that hit may no longer, and before any Fetches are destroyed.
+    void end_fetch_epoch();
 
     static constexpr uint32_t access_traits = IS_LOAD | IS_STORE | IS_ATOMIC | IS_PREFETCH;
 
@@ -101,8 +108,7 @@ public:
         return true;
     }
 
-    void take_fetches(const Fetches &fetches);
-    void take_accesses(const Hit *hits, const Hit *end);
+    void take_accesses(const Hit *hit, const Hit *end);
 
     // A fetch happens at slot.fetch, and adds what it met to slot.signals. Returns the cycle in which the
     // line is at hand.
@@ -240,10 +246,11 @@ private:
     uint64_t space_ = 0, key_space_ = ~UINT64_C(0);
     uint64_t after_last_load_miss_ = 0, after_last_store_miss_ = 0, after_last_page_miss_ = 0;
     uint64_t youngest_ = 0;
-    uint64_t fetch_epoch_ = 0;  // ends when a fetch that hit may no longer
+    uint64_t fetch_epoch_ = 0;
     uint64_t repeated_ = NEVER; // the instruction whose access is being made again
     Cache l1i_, l1d_, l2_, ierat_, derat_, tlb_;
     RecentHits recent_fetches_, recent_accesses_;
+    std::vector<Fetches *> owing_fetches_;
     SettledHits settled_;
     std::array<SharedUnit, 3> buses_;
     Prefetchers prefetchers_;

@@ -1,5 +1,6 @@
 #include "models/core/path.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 
@@ -14,6 +15,11 @@ constexpr uint64_t scatter = 0x9e3779b97f4a7c15;
 bool is_branch(const record &record)
 {
     return record.decoded.instruction_class == CLASS_BRANCH;
+}
+
+Path::Offset offset_of(uint32_t place)
+{
+    return static_cast<Path::Offset>(place * sizeof(record));
 }
 
 uint64_t word_at(const record &record, size_t offset)
@@ -68,26 +74,59 @@ Fingerprint::Value Path::code_of(const record *records, uint32_t length)
     return code.value();
 }
 
-Path::Path(const record *records, uint32_t length, Fingerprint::Value code)
+Path::Path(const record *records, uint32_t length, Fingerprint::Value code, uint64_t line_mask, Arena &arena)
     : code(code), length(length), first_address_(records->address), last_address_(records[length - 1].address)
 {
-    Offset *access = accesses_.data();
+    // In the order of their use, since the host fetches a path from its start.
+    list_differences(records, arena);
+    list_accesses(records, arena);
+    list_branches(records, arena);
+    list_fetches(records, line_mask, arena);
+}
+
+void Path::list_differences(const record *records, Arena &arena)
+{
+    std::vector<Fork> forks;
+    std::vector<Jump> jumps;
+    std::vector<Offset> variables;
     for (uint32_t place = 0; place < length; place++) {
         const record &record = records[place];
-        const auto offset = static_cast<Offset>(place * sizeof(record));
-        if (record.data_size != 0)
-            *access++ = offset;
-        const uint32_t kind =
-            record.decoded.traits & (IS_VARIABLE | IS_CONDITIONAL | IS_INDIRECT | IS_RETURN);
-        if (kind == IS_CONDITIONAL)
-            forks_[fork_count_++] = {offset, record.taken};
-        else if (kind != 0)
-            variables_.push_back(offset);
+        const uint32_t traits = record.decoded.traits;
+        if ((traits & IS_VARIABLE) != 0) {
+            variables.push_back(offset_of(place));
+            continue;
+        }
+        if ((traits & IS_CONDITIONAL) != 0)
+            forks.push_back({offset_of(place), record.taken});
+        if ((traits & (IS_INDIRECT | IS_RETURN)) != 0)
+            jumps.push_back({record.next, offset_of(place)});
+    }
+    forks_ = arena.copy(forks);
+    jumps_ = arena.copy(jumps);
+    variables_ = arena.copy(variables);
+    variable_code_ = variable_code_of(records);
+}
+
+void Path::list_accesses(const record *records, Arena &arena)
+{
+    std::vector<Offset> offsets;
+    for (uint32_t place = 0; place < length; place++)
+        if (records[place].data_size != 0)
+            offsets.push_back(offset_of(place));
+    offsets.push_back(no_offset);
+    accesses_ = arena.copy(offsets).begin();
+}
+
+void Path::list_branches(const record *records, Arena &arena)
+{
+    std::vector<uint8_t> places;
+    for (uint32_t place = 0; place < length; place++) {
+        const record &record = records[place];
         if (!is_branch(record))
             continue;
         const uint32_t traits = record.decoded.traits & (record.taken != 0 ? UINT16_MAX : IS_CONDITIONAL);
-        const uint64_t bit = UINT64_C(1) << branch_count;
-        branches[branch_count++] = static_cast<uint8_t>(place);
+        const uint64_t bit = UINT64_C(1) << places.size();
+        places.push_back(static_cast<uint8_t>(place));
         if ((traits & IS_CONDITIONAL) != 0 || (traits & (IS_INDIRECT | IS_RETURN)) == IS_INDIRECT)
             predicted |= bit;
         if ((traits & (IS_CALL | IS_RETURN)) != 0)
@@ -97,11 +136,25 @@ Path::Path(const record *records, uint32_t length, Fingerprint::Value code)
             history = history << 1 ^ hops[hop_count++];
         }
     }
-    *access = no_offset;
-    variable_code_ = variable_code_of(records);
+    branches = arena.copy(places);
 }
 
-uint64_t Path::variable_code_of(const record *records) const
+// Only the last fetch from a line leaves a trace. If the first line is not fetched anew, it was the last to
+// be.
+void Path::list_fetches(const record *records, uint64_t line_mask, Arena &arena)
+{
+    std::vector<Fetches::Line> lines;
+    for (uint32_t place = length; place-- > 0;) {
+        const uint64_t address = records[place].address & line_mask;
+        if (std::none_of(lines.rbegin(), lines.rend(),
+                         [&](const auto &line) { return line.address == address; }))
+            lines.push_back({address, {}});
+    }
+    std::reverse(lines.begin(), lines.end());
+    fetches.lines = arena.copy(lines);
+}
+
+inline uint64_t Path::variable_code_of(const record *records) const
 {
     uint64_t sum = records->privilege * scatter;
     for (const Offset offset : variables_)
@@ -119,9 +172,11 @@ bool Path::is_taken_by(const record *records, uint64_t code_version)
         code_version_ = code_version;
         return true;
     }
-    uint32_t differences = 0;
-    for (const Fork *fork = forks_.data(), *end = fork + fork_count_; fork != end; fork++)
-        differences |= fork->taken ^ record_at(records, fork->offset).taken;
+    uint64_t differences = 0;
+    for (const Fork &fork : forks_)
+        differences |= fork.taken ^ record_at(records, fork.offset).taken;
+    for (const Jump &jump : jumps_)
+        differences |= jump.next ^ record_at(records, jump.offset).next;
     return differences == 0 && variable_code_of(records) == variable_code_;
 }
 

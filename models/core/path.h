@@ -3,10 +3,10 @@
 #pragma once
 
 #include "isa/record.h"
+#include "models/core/fetches.h"
 #include "models/core/fingerprint.h"
 
 #include <array>
-#include <vector>
 
 namespace pmusim
 {
@@ -19,7 +19,7 @@ inline uint64_t hop_of(const record &branch)
 
 constexpr uint32_t hop_shift = 58;
 
-class Path
+class alignas(64) Path
 {
 public:
     static constexpr uint32_t shortest = 80, most_branches = 64;
@@ -39,37 +39,48 @@ public:
     static uint32_t length_of(const record *records);
     static Fingerprint::Value code_of(const record *records, uint32_t length);
 
-    Path(const record *records, uint32_t length, Fingerprint::Value code);
+    Path(const record *records, uint32_t length, Fingerprint::Value code, uint64_t line_mask, Arena &arena);
 
     // The version is that of a struct batch.
     bool is_taken_by(const record *records, uint64_t code_version);
 
-    const Offset *accesses() const { return accesses_.data(); } // up to no_offset
+    const Offset *accesses() const { return accesses_; } // up to no_offset
 
     Fingerprint::Value code;
     uint64_t predicted = 0, linking = 0; // a bit for each branch that uses the tables, or the link stack
     uint64_t history = 0;                // that its taken branches make by themselves
-    uint32_t length, branch_count = 0, hop_count = 0;
-    std::array<uint8_t, most_branches> hops{};     // of the taken branches
-    std::array<uint8_t, most_branches> branches{}; // their places among the records
+    uint32_t length, hop_count = 0;
+    Fetches fetches;
+    std::array<uint8_t, most_branches> hops{}; // of the taken branches
+    Items<uint8_t> branches;                   // their places among the records
 
 private:
-    // A conditional branch with a fixed target.
+    // A conditional branch.
     struct Fork {
         Offset offset;
         uint8_t taken;
     };
 
+    // An indirect branch, or a return.
+    struct Jump {
+        uint64_t next;
+        Offset offset;
+    };
+
+    void list_branches(const record *records, Arena &arena);
+    void list_differences(const record *records, Arena &arena);
+    void list_accesses(const record *records, Arena &arena);
+    void list_fetches(const record *records, uint64_t line_mask, Arena &arena);
     uint64_t variable_code_of(const record *records) const;
 
     uint64_t first_address_, last_address_;
-    // In the version of the code in which it was last found, only the forks and the variables can differ.
+    // In the version of the code in which it was last found, only the forks, jumps and variables can differ.
     uint64_t code_version_ = 0;
     uint64_t variable_code_ = 0;
-    std::vector<Offset> variables_;
-    uint32_t fork_count_ = 0;
-    std::array<Fork, most_branches> forks_{};
-    std::array<Offset, MAX_LOOKAHEAD + 1> accesses_{}; // last, as the host fetches a path from its start
+    Items<Fork> forks_;
+    Items<Jump> jumps_;
+    Items<Offset> variables_;
+    const Offset *accesses_ = nullptr;
 };
 
 } // namespace pmusim

@@ -149,7 +149,7 @@ private:
     // replay.cpp
     bool may_repeat(const Budget &budget) const;
     bool schedule_segment(const record *records, Budget &budget);
-    bool try_replay(const Path &path, Segment *&likely, const record *records, Budget &budget,
+    bool try_replay(Path &path, Segment *&likely, const record *records, Budget &budget,
                     std::optional<SegmentName> &unknown);
     bool defers_slots() const { return config_.core.groups == 0 && backlog_.is_worth_using(); }
     bool fits(const Segment &segment, const Budget &budget) const;
@@ -207,7 +207,7 @@ private:
     std::vector<uint64_t> group_complete_;
 
     AccessLog access_log_;
-    Segments segments_;
+    Segments segments_{line_mask_};
     Backlog backlog_{slots_.data(), ring_mask_, state_.seq};
     uint64_t code_version_ = 0;
     Snapshot snapshot_;

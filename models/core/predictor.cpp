@@ -41,7 +41,7 @@ void Predictor::start_watching(Course &course, const record *records)
     const Path &path = *course.path;
     course = {&path, history_, UINT64_MAX, words_.watchers(), true};
     uint64_t history = history_;
-    for (uint32_t number = 0, hop = 0; number < path.branch_count; number++) {
+    for (uint32_t number = 0, hop = 0; number < path.branches.size(); number++) {
         words_.add_watcher(course.in_doubt, number);
         histories_.push_back(history);
         if (records[path.branches[number]].taken != 0)
@@ -83,7 +83,7 @@ void Predictor::follow_course(Course &course, const record *records, Fingerprint
             summary.add(number, wrong);
         ahead = ~UINT64_C(1) << number;
     }
-    words_.pass_branches(path.branch_count - passed);
+    words_.pass_branches(path.branches.size() - passed);
     add_hops(path);
 }
 
@@ -114,7 +114,7 @@ void Predictor::follow(const Path &path, const record *records, Fingerprint &sum
         return;
     }
     course = {&path, history_, 0, 0, false};
-    for (uint32_t number = 0; number < path.branch_count; number++)
+    for (uint32_t number = 0; number < path.branches.size(); number++)
         if (const uint64_t wrong = mispredicts(records[path.branches[number]]))
             summary.add(number, wrong);
 }

@@ -12,7 +12,7 @@ namespace
 
 __attribute__((always_inline)) inline void prefetch(const Guess &guess)
 {
-    prefetch_lines(guess.segment, 5);
+    prefetch_lines(guess.segment, 4);
     prefetch_lines(guess.path, 8);
 }
 
@@ -27,7 +27,7 @@ bool Pipeline::fits(const Segment &segment, const Budget &budget) const
 
 void Pipeline::replay(const Segment &segment, const record *records, Budget &budget)
 {
-    const uint64_t first = state_.seq, count = segment.slots.size() - 1, base = state_.fetched;
+    const uint64_t first = state_.seq, count = segment.slots.size(), base = state_.fetched;
     if (defers_slots()) {
         backlog_.add() = {&segment, records, first, first + count, base, state_.group};
     } else {
@@ -53,48 +53,35 @@ void Pipeline::remember(SegmentName name, const State &start, uint64_t decided)
 {
     if (state_.complete - start.fetched > PackedSlot::most_cycles)
         return;
-    Segment segment;
-    segment.name = name;
-    segment.slots.reserve(state_.seq - start.seq + 1);
-    for (uint64_t seq = start.seq, line = start.fetch_line; seq < state_.seq; seq++) {
+    std::vector<PackedSlot> slots;
+    slots.reserve(state_.seq - start.seq);
+    for (uint64_t seq = start.seq; seq < state_.seq; seq++) {
         const slot &slot = slot_of(seq);
-        if (slot.fetch_delay != 0 || slot_has(&slot, SIGNAL_L1I_MISS) || slot_has(&slot, SIGNAL_IERAT_MISS))
-            return;
-        if (std::exchange(line, slot.record->address & line_mask_) != (slot.record->address & line_mask_))
-            segment.fetches.lines.push_back(line);
         // The units' calendars reach only so far, and what they make of an op beyond that depends on the
         // time.
         if (slot.complete - slot.dispatch > longest_snapshot)
             return;
-        segment.add(pack_slot(slot, start.fetched, start.group));
+        slots.push_back(pack_slot(slot, start.fetched, start.group));
     }
-    // Only the last fetch from a line leaves a trace.
-    std::vector<uint64_t> &lines = segment.fetches.lines;
-    for (auto line = lines.end(); line != lines.begin(); --line) {
-        const auto kept = std::remove(lines.begin(), line - 1, line[-1]);
-        line = lines.erase(kept, line - 1) + 1;
-    }
-    segment.slots.emplace_back(); // for unpack_slots()
+    Segment &segment = segments_.add(name, slots);
+    Arena &arena = segments_.arena();
     segment.groups = state_.group - start.group;
-    segment.decisions = load_order_.decisions_since(decided);
-    segment.outcomes = access_log_.entries();
+    segment.decisions = load_order_.decisions_since(decided, arena);
+    segment.outcomes = arena.copy(access_log_.entries());
     segment.next_fetch = state_.next_fetch - start.fetched;
     segment.fetched = state_.fetched - start.fetched;
     segment.dispatch = state_.dispatch - start.fetched;
     segment.complete = state_.complete - start.fetched;
     segment.end = *boundary_;
-    segment.snapshot = snapshot_.words();
-    segments_.add(std::move(segment));
+    segment.snapshot = arena.copy(snapshot_.words()).begin();
 }
 
 // Replays the next segment if it can. If it cannot because the segment is new, gives the name to remember it
 // by.
-bool Pipeline::try_replay(const Path &path, Segment *&likely, const record *records, Budget &budget,
+bool Pipeline::try_replay(Path &path, Segment *&likely, const record *records, Budget &budget,
                           std::optional<SegmentName> &unknown)
 {
     predictor_.prefetch(path);
-    if (likely != nullptr)
-        prefetch_lines(likely->fetches.hits.data(), 3);
     const StoreQueue::Addresses addresses = stores_.addresses().copy();
     Preview preview; // NOLINT(*-member-init)
     Fingerprint summary;
@@ -110,8 +97,7 @@ bool Pipeline::try_replay(const Path &path, Segment *&likely, const record *reco
     for (Fingerprint::Value key = root;; segment = segments_.find(key)) {
         if (segment == nullptr)
             unknown = {root, key};
-        if (segment == nullptr || !fits(*segment, budget) ||
-            !memory_.preview_fetches(segment->fetches, state_.fetched))
+        if (segment == nullptr || !fits(*segment, budget))
             break;
         Fingerprint difference;
         if (const std::optional<size_t> other = load_order_.repeat(segment->decisions)) {
@@ -121,7 +107,7 @@ bool Pipeline::try_replay(const Path &path, Segment *&likely, const record *reco
         } else {
             likely = segment;
             replay(*segment, records, budget);
-            memory_.take_fetches(segment->fetches);
+            memory_.take_fetches(path.fetches);
             memory_.take_accesses(preview.hits.data(), preview.hits_end);
             return true;
         }
@@ -129,7 +115,7 @@ bool Pipeline::try_replay(const Path &path, Segment *&likely, const record *reco
         difference.add(key);
         key = segment->name.key == key ? difference.value() : key;
     }
-    for (uint32_t number = path.branch_count; number-- > 0;)
+    for (size_t number = path.branches.size(); number-- > 0;)
         predictor_.take_back(records[path.branches[number]]);
     stores_.addresses() = addresses;
     return false;
@@ -141,11 +127,10 @@ bool Pipeline::schedule_segment(const record *records, Budget &budget)
     if (segments_.is_full()) {
         catch_up();
         backlog_.write_all();
+        memory_.end_fetch_epoch();
         segments_.clear();
         predictor_.forget_paths();
     }
-    if (owes_snapshot_)
-        take_snapshot();
     const Segment *previous = last_replayed_;
     const Boundary boundary = boundary_.value_or(Boundary{});
     Guess guess = previous != nullptr ? previous->sequel : Guess{};
@@ -153,11 +138,13 @@ bool Pipeline::schedule_segment(const record *records, Budget &budget)
         guess = segments_.guess(look, boundary);
         prefetch(guess);
     }
-    const Path *path = segments_.find_path(records, code_version_, guess.path);
+    Path *path = segments_.find_path(records, code_version_, guess.path);
     std::optional<SegmentName> unknown;
     access_log_.open(state_.seq);
-    const bool replayed =
-        boundary_ && path != nullptr && try_replay(*path, guess.segment, records, budget, unknown);
+    const bool hits = path != nullptr && memory_.preview_fetches(path->fetches, state_.fetched);
+    if (hits && owes_snapshot_)
+        take_snapshot();
+    const bool replayed = hits && boundary_ && try_replay(*path, guess.segment, records, budget, unknown);
     segments_.learn(guess, boundary, previous);
     if (replayed) {
         access_log_.close();

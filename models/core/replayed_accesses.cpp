@@ -32,7 +32,7 @@ Fingerprint::Value Pipeline::preview_accesses(const Path &path, const record *re
         return true;
     };
     const void *ahead =
-        likely != nullptr ? static_cast<const void *>(likely->slots.data()) : records + path.length;
+        likely != nullptr ? static_cast<const void *>(likely->slots.begin()) : records + path.length;
     for (; *offset != Path::no_offset; offset++) {
         ahead = prefetch_lines(ahead, 1);
         const record &access = Path::record_at(records, *offset);

@@ -5,11 +5,11 @@
 
 #include "models/core/access_log.h"
 #include "models/core/load_order.h"
-#include "models/core/memory_system.h"
 #include "models/core/packed_slot.h"
 #include "models/core/path.h"
 
 #include <unordered_map>
+#include <utility>
 
 namespace pmusim
 {
@@ -37,44 +37,35 @@ struct Guess {
 };
 
 // Its cycles count from the fetch before it, and its groups from the one that was open then.
-struct Segment {
+struct alignas(64) Segment {
     SegmentName name{};
-    mutable Guess sequel{};        // what came after it the last time
-    std::vector<PackedSlot> slots; // and a spare
-    LoadOrder::Decisions decisions;
-    std::vector<AccessLog::Entry> outcomes;
-    MemorySystem::Fetches fetches;
-    uint64_t signals = 0; // of all its instructions
-    uint32_t events = 0;  // the most that they can take from a budget
+    mutable Guess sequel{}; // what came after it the last time
+    uint64_t signals = 0;   // of all its instructions
+    uint32_t events = 0;    // the most that they can take from a budget
     uint32_t groups = 0;
     uint32_t next_fetch = 0, fetched = 0, dispatch = 0, complete = 0;
     Boundary end{};
+    Items<PackedSlot> slots;
+    Items<AccessLog::Entry> outcomes;
+    LoadOrder::Decisions decisions;
 
-    // For span_shares(): places among the slots.
+    // A replay reads nothing from here on.
+    Segment *next_in_bucket = nullptr;
+    const uint64_t *snapshot = nullptr; // at its end
+
+    // Places among the slots, for those who need no more of them.
     struct Completion {
         uint16_t place, cycle;
     };
-    std::vector<Completion> completions; // the first slot, and each other that is the first of its cycle
-    std::vector<uint8_t> taken_branches;
-
-    std::vector<uint64_t> snapshot; // at its end
-
-    void add(const PackedSlot &slot)
-    {
-        const auto place = static_cast<uint8_t>(slots.size());
-        if (completions.empty() || completions.back().cycle != slot.complete)
-            completions.push_back({place, slot.complete});
-        if ((slot.signals & SIGNAL_BIT(SIGNAL_TAKEN_BRANCH)) != 0)
-            taken_branches.push_back(place);
-        slots.push_back(slot);
-        signals |= slot.signals;
-        events += std::max<uint8_t>(slot.ops, 1);
-    }
+    Items<Completion> completions; // the first slot, and each other that is the first of its cycle
+    Items<uint8_t> taken_branches;
 };
 
 class Segments
 {
 public:
+    explicit Segments(uint64_t line_mask) : line_mask_(line_mask) {}
+
     static uint64_t look_of(const record *records)
     {
         return ((records[0].address * 3 + records[48].address) * 5 + records[80].address) * 7 +
@@ -100,44 +91,28 @@ public:
     }
 
     // Null if it has no end.
-    const Path *find_path(const record *records, uint64_t code_version, Path *&likely)
+    Path *find_path(const record *records, uint64_t code_version, Path *&likely)
     {
         if (likely != nullptr && likely->is_taken_by(records, code_version))
             return likely;
-        const uint32_t length = Path::length_of(records);
-        if (length == 0)
-            return nullptr;
-        const Fingerprint::Value code = Path::code_of(records, length);
-        const auto [found, is_new] = paths_.try_emplace(code, records, length, code);
-        bytes_ += is_new ? sizeof(Path) : 0;
-        return likely = &found->second;
+        return look_up_path(records, likely);
     }
 
-    Segment *find(Fingerprint::Value key)
+    Segment *find(Fingerprint::Value key) const
     {
-        const auto found = segments_.find(key);
-        return found != segments_.end() ? &found->second : nullptr;
+        Segment *segment = buckets_[bucket_of(key)];
+        while (segment != nullptr && segment->name.key != key)
+            segment = segment->next_in_bucket;
+        return segment;
     }
 
-    void add(Segment segment)
-    {
-        bytes_ += sizeof(segment) + segment.slots.size() * sizeof(PackedSlot) +
-                  segment.completions.size() * sizeof(Segment::Completion) +
-                  segment.snapshot.size() * sizeof(uint64_t);
-        const Fingerprint::Value key = segment.name.key;
-        segments_.emplace(key, std::move(segment));
-    }
+    // The caller fills in what the slots do not tell, with what arena() holds.
+    Segment &add(SegmentName name, const std::vector<PackedSlot> &slots);
+    Arena &arena() { return arena_; }
 
-    bool is_full() const { return bytes_ > most_bytes; }
-
-    void clear()
-    {
-        segments_.clear();
-        paths_.clear();
-        likely_paths_.fill(nullptr);
-        likely_segments_.fill(nullptr);
-        bytes_ = 0;
-    }
+    // Unless it is, there is room for a path and a segment.
+    bool is_full() const { return arena_.room() < (128 << 10); }
+    void clear();
 
     // Looking costs time, which only finding repays. Code that seldom repeats is left alone for ever longer.
     bool is_worth_a_look(uint64_t seq) const { return seq >= rests_until_; }
@@ -163,12 +138,14 @@ private:
         size_t operator()(Fingerprint::Value key) const noexcept { return static_cast<size_t>(key >> 64); }
     };
 
-    static constexpr size_t most_bytes = 16 << 20;
+    static constexpr size_t huge_pages = 12, bucket_count = 1 << 14;
     static constexpr uint32_t hits_per_miss = 2; // that it takes to make up for one
     static constexpr uint32_t first_credit = 200, most_credit = 1000;
     static constexpr uint64_t shortest_rest = 1 << 15, longest_rest = 1 << 20; // instructions
     static constexpr uint32_t guess_bits = 13;
 
+    Path *look_up_path(const record *records, Path *&likely);
+    static size_t bucket_of(Fingerprint::Value key) { return Hash()(key) % bucket_count; }
     static size_t index_of(uint64_t value) { return value * 0x9e3779b97f4a7c15 >> (64 - guess_bits); }
 
     static size_t index_of(uint64_t look, const Boundary &boundary)
@@ -176,11 +153,12 @@ private:
         return index_of(look + static_cast<uint64_t>(boundary.state >> 64));
     }
 
-    std::unordered_map<Fingerprint::Value, Segment, Hash> segments_;
-    std::unordered_map<Fingerprint::Value, Path, Hash> paths_;
+    const uint64_t line_mask_;
+    Arena arena_{huge_pages};
+    std::unordered_map<Fingerprint::Value, Path *, Hash> paths_;
+    std::array<Segment *, bucket_count> buckets_{};
     std::array<Path *, 1 << guess_bits> likely_paths_{};
     std::array<Segment *, 1 << guess_bits> likely_segments_{};
-    size_t bytes_ = 0;
     uint32_t credit_ = first_credit;
     uint64_t rests_until_ = 0, rest_ = shortest_rest;
 };

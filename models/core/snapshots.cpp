@@ -81,7 +81,7 @@ void Pipeline::catch_up()
     if (last_replayed_ == nullptr)
         return;
     backlog_.write_youngest(std::max(config_.core.window, front_capacity_) + 2);
-    Snapshot::Reader snapshot(std::exchange(last_replayed_, nullptr)->snapshot.data());
+    Snapshot::Reader snapshot(std::exchange(last_replayed_, nullptr)->snapshot);
     const uint64_t now = state_.dispatch, bypass = config_.latency.float_bypass;
     state_.fetch_room = block_ended;
     for (int32_t *room : {&state_.blocks_left, &state_.dispatch_room, &state_.branch_room,

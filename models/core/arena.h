@@ -1,0 +1,88 @@
+// Memory for things that are all given up at once. They lie close together, in huge pages where the host has
+// them, which spares its caches and its TLB.
+#pragma once
+
+#include <cstdlib>
+#include <memory>
+#include <new>
+#include <sys/mman.h>
+#include <type_traits>
+#include <vector>
+
+namespace pmusim
+{
+
+// Items that an arena holds.
+template <typename Item>
+class Items
+{
+public:
+    Items() = default;
+    Items(Item *first, size_t count) : first_(first), end_(first + count) {}
+
+    Item *begin() const { return first_; }
+    Item *end() const { return end_; }
+    size_t size() const { return static_cast<size_t>(end_ - first_); }
+    Item &operator[](size_t index) const { return first_[index]; }
+
+private:
+    Item *first_ = nullptr, *end_ = nullptr;
+};
+
+class Arena
+{
+public:
+    static constexpr size_t huge_page = 2 << 20;
+
+    explicit Arena(size_t huge_pages)
+        : size_(huge_pages * huge_page),
+          bytes_(static_cast<char *>(std::aligned_alloc(huge_page, size_)), std::free)
+    {
+        if (!bytes_)
+            throw std::bad_alloc();
+        madvise(bytes_.get(), size_, MADV_HUGEPAGE); // only a hint
+    }
+
+    size_t room() const { return size_ - used_; }
+    void clear() { used_ = 0; }
+
+    template <typename Item, typename... Arguments>
+    Item &make(Arguments &&...arguments)
+    {
+        return *new (allocate<Item>(1)) Item(std::forward<Arguments>(arguments)...);
+    }
+
+    template <typename Item>
+    Items<Item> make_items(size_t count)
+    {
+        Item *first = allocate<Item>(count);
+        std::uninitialized_value_construct_n(first, count);
+        return {first, count};
+    }
+
+    template <typename Item>
+    Items<Item> copy(const std::vector<Item> &items)
+    {
+        Item *first = allocate<Item>(items.size());
+        std::uninitialized_copy(items.begin(), items.end(), first);
+        return {first, items.size()};
+    }
+
+private:
+    template <typename Item>
+    Item *allocate(size_t count)
+    {
+        static_assert(std::is_trivially_destructible_v<Item>);
+        const size_t start = (used_ + alignof(Item) - 1) & -alignof(Item);
+        if (start + count * sizeof(Item) > size_)
+            throw std::bad_alloc();
+        used_ = start + count * sizeof(Item);
+        return reinterpret_cast<Item *>(bytes_.get() + start);
+    }
+
+    const size_t size_;
+    size_t used_ = 0;
+    const std::unique_ptr<char, void (*)(void *)> bytes_;
+};
+
+} // namespace pmusim
