@@ -60,12 +60,6 @@ __attribute__((always_inline)) inline void visit_written(const span &span, uint6
     }
 }
 
-void write_backlog(const span &span)
-{
-    if (span.backlog != nullptr && span.backlog->count != 0)
-        backlog_write(span.backlog);
-}
-
 // Lists shares of the completed instructions. `written` gives the events of a slot, without a branch for the
 // host to mispredict. `replayed` lists those of a segment's places from one to before another.
 template <typename Written, typename Replayed>
@@ -114,7 +108,7 @@ event_share *share_cycles(const span &span, event_share *shares)
 event_share *share_instructions(const span &span, uint64_t wanted, event_share *shares)
 {
     if (wanted != SIGNAL_BIT(SIGNAL_TAKEN_BRANCH))
-        write_backlog(span);
+        span_fill_ring(&span);
     return share_completed(
         span, shares,
         [&](const slot &slot) { return static_cast<uint64_t>((slot.signals & wanted) == wanted); },
@@ -168,7 +162,7 @@ uint64_t span_count(const span *span, signal_choice choice)
     if (happens_at_completion(choice) && !choice.marked) {
         // The common case, without a branch for the host to mispredict.
         const uint64_t wanted = SIGNAL_BIT(choice.signal);
-        write_backlog(*span);
+        span_fill_ring(span);
         visit_written(*span, span->first, span->completed,
                       [&](uint64_t, const slot &slot) { count += slot.signals & wanted; });
         return count >> choice.signal;

@@ -78,13 +78,18 @@ struct span {
     struct moment from, to;
     enum privilege privilege;
     uint64_t absent_signals; // a hint that spares a search: none of the instructions has any of these
-    struct backlog *backlog; // or NULL; so read the ring only with the next two functions
+    struct backlog *backlog; // or NULL; so the ring is whole only after span_fill_ring()
 };
 
-static inline const struct slot *span_slot(const struct span *span, uint64_t seq)
+static inline void span_fill_ring(const struct span *span)
 {
     if (__builtin_expect(span->backlog && span->backlog->count, 0))
         backlog_write(span->backlog);
+}
+
+static inline const struct slot *span_slot(const struct span *span, uint64_t seq)
+{
+    span_fill_ring(span);
     return &span->ring[seq & span->ring_mask];
 }
 

@@ -61,14 +61,45 @@ uint64_t Backlog::dispatch_of(uint64_t seq) const
                             : ring_[seq & ring_mask_].dispatch;
 }
 
-bool Backlog::completes_after(uint64_t seq, moment when) const
+// A search of the slots would miss the host's cache at each step.
+uint64_t Backlog::Entry::first_to_complete_after(moment when) const
 {
-    const Entry *entry = piece_at(seq).entry;
-    if (entry == nullptr)
+    uint64_t found = end;
+    for (size_t index = segment->completions.size(); index-- > 0;) {
+        const Segment::Completion &completion = segment->completions[index];
+        if (cycle + completion.cycle < when.cycle)
+            break;
+        const uint64_t least = cycle + completion.cycle == when.cycle ? when.rank : 0;
+        found = std::min(found, std::max(first + completion.place, least));
+    }
+    return found;
+}
+
+uint64_t Backlog::first_to_complete_after(moment when, uint64_t low) const
+{
+    const auto is_after = [&](uint64_t seq) {
         return is_before(when, {ring_[seq & ring_mask_].complete, seq + 1});
-    // The first test spares the host a cache miss.
-    return when.cycle <= entry->cycle + entry->segment->complete &&
-           is_before(when, {entry->cycle + entry->segment->slots[seq - entry->first].complete, seq + 1});
+    };
+    uint64_t high = scheduled_;
+    for (uint64_t age = 1; age <= count && low < high; age++) {
+        const Entry &entry = entries_[(added_ - age) % entries_.size()];
+        // Written slots may lie between it and the next.
+        if (entry.end <= low || (entry.end < high && !is_after(entry.end))) {
+            low = std::max(low, entry.end);
+            break;
+        }
+        if (!is_before(when, {entry.completed_before, entry.first}))
+            return std::max(low, entry.first_to_complete_after(when));
+        high = entry.first;
+    }
+    while (low < high) {
+        const uint64_t middle = low + (high - low) / 2;
+        if (is_after(middle))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
 }
 
 } // namespace pmusim

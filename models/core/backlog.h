@@ -15,8 +15,11 @@ public:
         const Segment *segment;
         const record *records;
         uint64_t first, end;
-        uint64_t cycle; // from which the segment's cycles count
+        uint64_t cycle;            // from which the segment's cycles count
+        uint64_t completed_before; // the cycle by which all older instructions have
         uint32_t group;
+
+        uint64_t first_to_complete_after(moment when) const; // or else `end`
 
         void unpack(uint64_t from, uint64_t until, slot *to) const
         {
@@ -56,7 +59,7 @@ public:
     // These hold whether or not the slot has been written.
     const slot *peek(uint64_t seq, slot *copy) const;
     uint64_t dispatch_of(uint64_t seq) const;
-    bool completes_after(uint64_t seq, moment when) const;
+    uint64_t first_to_complete_after(moment when, uint64_t low) const; // from `low` on
 
 private:
     static constexpr uint64_t shortest_rest = 1 << 11, longest_rest = 1 << 22; // instructions

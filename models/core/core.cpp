@@ -177,24 +177,17 @@ bool Core::schedule(uint32_t most, const Budget &budget, bool may_leave)
 
 span Core::span_to(moment end)
 {
-    span span = {pipeline_.partial_ring(),
-                 pipeline_.ring_mask(),
-                 completed_,
-                 completed_,
-                 pipeline_.scheduled(),
-                 now_,
-                 end,
-                 privilege_,
-                 memory().signals_absent_from(completed_),
-                 pipeline_.backlog().count != 0 ? &pipeline_.backlog() : nullptr};
-    for (uint64_t high = span.end; span.completed < high;) {
-        const uint64_t middle = span.completed + (high - span.completed) / 2;
-        if (pipeline_.backlog().completes_after(middle, end))
-            high = middle;
-        else
-            span.completed = middle + 1;
-    }
-    return span;
+    Backlog &backlog = pipeline_.backlog();
+    return {pipeline_.partial_ring(),
+            pipeline_.ring_mask(),
+            completed_,
+            backlog.first_to_complete_after(end, completed_),
+            pipeline_.scheduled(),
+            now_,
+            end,
+            privilege_,
+            memory().signals_absent_from(completed_),
+            backlog.count != 0 ? &backlog : nullptr};
 }
 
 void Core::advance_to(uint64_t cycle)

@@ -28,10 +28,12 @@ bool Pipeline::fits(const Segment &segment, const Budget &budget) const
 void Pipeline::replay(const Segment &segment, const record *records, Budget &budget)
 {
     const uint64_t first = state_.seq, count = segment.slots.size(), base = state_.fetched;
+    const Backlog::Entry entry = {&segment, records,         first,       first + count,
+                                  base,     state_.complete, state_.group};
     if (defers_slots()) {
-        backlog_.add() = {&segment, records, first, first + count, base, state_.group};
+        backlog_.add() = entry;
     } else {
-        backlog_.write({&segment, records, first, first + count, base, state_.group});
+        backlog_.write(entry);
         for (uint64_t seq = first; slot_has(&slot_of(seq), DETAIL_JOINS_GROUP); seq--)
             slot_of(seq - 1).complete = slot_of(seq).complete;
     }

@@ -149,7 +149,7 @@ static bool is_same(const struct slot *one, const struct slot *other)
     return one->record == other->record && one->signals == other->signals && one->fetch == other->fetch &&
            one->dispatch == other->dispatch && one->issue == other->issue && one->finish == other->finish &&
            one->complete == other->complete && one->ops == other->ops &&
-           (!loads || one->data_delay == other->data_delay);
+           one->open_misses == other->open_misses && (!loads || one->data_delay == other->data_delay);
 }
 
 // A cycle belongs to the oldest instruction that has not completed before it.
@@ -376,6 +376,39 @@ TEST_EACH(a_replay_trains_the_prefetchers_as_the_stages_do, 4)
                               "prefetch.stride_depth=6",
                               NULL};
     ck_assert_double_gt(compare_runs(_i < 2 ? "zen4" : "power10", settings, make_streams, _i), 0.1);
+}
+
+// Every lap misses the L1, with lines in an order that no prefetcher follows. Its late load may find its line
+// pending, or lose its miss to the early one after it, and a store's late address may hold a load back.
+static void make_misses(uint64_t seed)
+{
+    const uint32_t lines = seed % 2 ? 96 : 512;
+    emitted = 0;
+    pc = CODE;
+    random_state = seed;
+    version_length = LENGTH;
+    while (emitted < LENGTH) {
+        uint64_t first = DATA + UINT64_C(384) * below(lines), second = DATA + UINT64_C(384) * below(lines);
+        emit_access(IS_LOAD, first)->decoded.targets[0] = 1;
+        emit_chain(20);
+        emit_access(IS_STORE, below(8) ? DATA + 64 : first + 8)->decoded.address_sources[0] = 1;
+        emit_access(IS_LOAD, DATA + (below(100) ? 80 : 64));
+        emit_access(IS_LOAD, below(4) ? first : second)->decoded.address_sources[0] = 1;
+        emit_access(seed % 4 == 2 ? IS_PREFETCH : IS_LOAD, below(30) ? first + 16 : second);
+        emit_chain(50);
+        emit_access(seed % 4 == 3 ? IS_LOAD | IS_STORE : IS_STORE, below(10) ? DATA + 96 : second + 124);
+        emit_chain(56);
+        emit(CLASS_BARRIER, 0);
+        emit_jump(0, CODE);
+    }
+}
+
+TEST_EACH(a_replay_misses_as_the_stages_do, 4)
+{
+    static const char *const cpus[] = {"zen3", "power10", "power7", "zen4"};
+    const char *settings[] = {"l1d.size=2K",  "l1d.ways=4",        "derat.entries=8",
+                              "derat.ways=8", "memory.latency=60", NULL};
+    ck_assert_double_gt(compare_runs(cpus[_i], settings, make_misses, _i), 0.5);
 }
 
 // Each lap loads what the last one stored, but the two name the same register only by chance.
