@@ -42,7 +42,6 @@ public:
 
     bool exists() const { return sets_ != 0; }
     uint64_t key_of(uint64_t block) const { return ~(block * block_size_); }
-    bool same_set(uint64_t block, uint64_t other) { return set_of(block) == set_of(other); }
     Entry *any_entry() { return entries_.get(); }
     void touch(Entry &entry) { entry.used = ++clock_; }
 
@@ -110,6 +109,15 @@ public:
         const auto lead = static_cast<uint16_t>(std::min<uint64_t>(ready - asked, UINT16_MAX));
         entry = {key_of(block), ready, ++clock_, lead, source, false, false};
         hint_for(block) = &entry;
+    }
+
+    // Takes a fill back. The block that it evicted may have returned since, into another way.
+    void restore(Entry &entry, const Entry &before)
+    {
+        if (before.key != 0 && search(~before.key / block_size_) != nullptr)
+            invalidate(entry);
+        else
+            entry = before;
     }
 
     // Leaves the entry first in line for the next fill of its set.

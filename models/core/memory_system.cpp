@@ -89,7 +89,7 @@ Cache::Entry &MemorySystem::fill(const Request &request, Cache &cache, uint64_t 
     Cache::Entry &entry = cache.victim(block);
     youngest_ = std::max(youngest_, request.seq);
     unsettle(cache, entry);
-    fills_.push_back({youngest_, request, &entry, entry, cache.key_of(block)});
+    fills_.push_back({youngest_, request, &cache, &entry, entry, cache.key_of(block)});
     cache.fill(entry, block, request.cycle, ready, source);
     entry.read_only = is_coherent();
     return entry;
@@ -385,7 +385,7 @@ void MemorySystem::flush(uint64_t seq, uint64_t cycle)
     for (; !fills_.empty() && fills_.back().youngest >= seq; fills_.pop_back()) {
         const Fill &last = fills_.back();
         if (last.request.cycle > cycle && last.entry != nullptr && last.entry->key == last.key)
-            *last.entry = last.before;
+            last.cache->restore(*last.entry, last.before);
     }
     miss_queue_.flush(cycle);
     for (SharedUnit &bus : buses_)

@@ -159,6 +159,7 @@ private:
     struct Fill {
         uint64_t youngest; // instruction, when it was made
         Request request;
+        Cache *cache;
         Cache::Entry *entry; // null once withdrawn
         Cache::Entry before;
         uint64_t key;

@@ -4,6 +4,8 @@
 
 #include "models/core/cache.h"
 
+#include <array>
+
 namespace pmusim
 {
 

@@ -29,9 +29,7 @@ uint64_t Pipeline::access_again(uint64_t seq, slot &slot)
     memory_.withdraw(seq, slot);
     const AccessOutcome outcome = memory_.access(seq, record, slot.issue);
     slot.signals |= outcome.signals;
-    if (outcome.has(SIGNAL_LOAD_MISS) || outcome.has(DETAIL_LINE_PENDING) ||
-        outcome.has(DETAIL_PREFETCH_MISS))
-        slot.open_misses = static_cast<uint8_t>(outcome.open_misses);
+    slot.open_misses = static_cast<uint8_t>(outcome.open_misses);
     uint64_t done = slot.issue + 1;
     if ((traits & IS_LOAD) != 0) {
         done = slot.issue + config_.l1d.latency + outcome.load_delay +

@@ -66,6 +66,41 @@ TEST(an_older_load_waits_for_what_is_left_of_the_younger_ones_miss)
     ck_assert_uint_eq(timed[2].finish, timed[3].issue + MEMORY + MEMORY);
 }
 
+TEST(a_load_that_has_lost_its_miss_reports_no_open_misses)
+{
+    start("zen3", "");
+    add_slow_op(1);
+    add_load(2, 1, line(20));
+    add_load(3, 1, line(9));
+    add_load(4, NO_SOURCE, line(9));
+    run_added();
+    ck_assert(slot_has(&timed[2], SIGNAL_LOAD_HIT));
+    ck_assert_uint_eq(timed[2].open_misses, 0);
+}
+
+// Lines 1, 5, 9 and 13 fill a set. A flushed load would have evicted the first, so a younger one asked for it
+// again, in place of the second.
+TEST(a_flush_leaves_no_line_in_two_ways)
+{
+    start("zen3", "l1d.size=1K l1d.ways=4");
+    for (uint64_t index = 0; index < 8; index++)
+        add_load(1, 1, line(1 + index % 4 * 4));
+    run_added();
+    add_slow_op(1);
+    add_op(CLASS_MULTIPLY, OPERATION_OF_CLASS, 1, 1);
+    add_load(2, 1, line(17));
+    add_load(3, NO_SOURCE, line(1));
+    chip_set_interrupts(timed_chip, false, chip_cycle(timed_chip) + 100);
+    ck_assert_uint_eq(run_added(), 1);
+    chip_set_interrupts(timed_chip, false, NEVER);
+    add_slow_op(1);
+    const uint64_t lines[] = {1, 21, 9, 13};
+    for (int32_t index = 0; index < COUNT_OF(lines); index++)
+        add_load(1, 1, line(lines[index]));
+    run_added();
+    ck_assert_uint_eq(count_signal(SIGNAL_LOAD_MISS, 1, 5), 1);
+}
+
 TEST(a_translation_miss_and_a_stores_miss_also_go_to_the_first_access)
 {
     start("power9", "");
