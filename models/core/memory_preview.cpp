@@ -1,5 +1,5 @@
-// Tells whether the accesses of a segment will all take the time of a hit, and then leaves the caches as if
-// each had been made in its turn.
+// Tells whether the fetches and accesses of a segment will take the time of a hit, and then leaves the caches
+// as if each had been made in its turn.
 #include "models/core/memory_system.h"
 
 namespace pmusim

@@ -1,6 +1,6 @@
 test_suites += files('pmu/power/bhrb_test.c', 'pmu/power/power_events_test.c')
 test_suites += files('amd_core_test.c', 'chip_test.c', 'control_bits_test.c', 'ibs_unit_test.c', 'timing_test.c')
 test_sources += files('bare_chip.c')
-test_suites += files('memory_system_test.c', 'pipeline_test.c', 'replay_test.c')
-test_sources += files('timed_chip.c')
+test_suites += files('memory_system_test.c', 'pipeline_test.c', 'replay_memory_test.c', 'replay_test.c')
+test_sources += files('timed_chip.c', 'twin_runs.c')
 test_suites += files('coherence_test.c')

@@ -1,17 +1,11 @@
 // A core that copies the timings which it remembers must give what one does that works out each anew.
-#include "models/chip.h"
-#include "sim/config/config.h"
-#include "tests/support/test.h"
+#include "tests/models/twin_runs.h"
 
 enum {
-    LENGTH = 120000,
     BLOCKS = 12,
     LONGEST_BLOCK = 24,
     REGISTERS = 12,
     FLAGS = 99,
-    CODE = 0x10000000,
-    DATA = 0x20000000,
-    SHORT_QUANTUM = 20, // leaves no room for a replay
 };
 
 static const struct {
@@ -32,17 +26,6 @@ static const struct {
     {"zen3", {"core.window=32"}},
     {"zen3", {"core.window=640", "core.issue_queue=0", "core.store_queue=200"}},
 };
-
-static struct record records[LENGTH];
-static struct slot slots[2][LENGTH];
-static uint64_t random_state;
-static uint32_t version_length; // the code stays the same for so many records, if that is not 0
-
-static uint32_t below(uint32_t limit)
-{
-    random_state = random_state * 6364136223846793005 + 1442695040888963407;
-    return (uint32_t)(random_state >> 33) % limit;
-}
 
 static uint8_t any_register(void)
 {
@@ -101,7 +84,7 @@ static void make_program(uint64_t seed)
 {
     struct record code[BLOCKS][LONGEST_BLOCK];
     uint32_t lengths[BLOCKS];
-    random_state = seed;
+    start_program(seed);
     version_length = seed % 2 ? LENGTH : 0;
     for (uint32_t block = 0; block < BLOCKS; block++) {
         lengths[block] = 2 + below(LONGEST_BLOCK - 1);
@@ -118,7 +101,7 @@ static void make_program(uint64_t seed)
                                         .targets = {NO_TARGET, NO_TARGET, NO_TARGET}}};
     }
     for (uint32_t count = 0, block = 0, index = 0; count < LENGTH; count++) {
-        struct record *record = &records[count];
+        struct record *record = &program[count];
         *record = code[block][index];
         record->address = CODE + (block * LONGEST_BLOCK + index) * UINT64_C(4);
         if (record->data_size && !below(400))
@@ -134,179 +117,17 @@ static void make_program(uint64_t seed)
     }
 }
 
-static void keep_completed(void *context, const struct span *span)
-{
-    for (uint64_t seq = span->first; seq < span->completed; seq++) {
-        ((struct slot *)context)[seq] = *span_slot(span, seq);
-        if (span_slot(span, seq)->signals & span->absent_signals)
-            ck_abort_msg("instruction %u has a signal that is said to be absent", (uint32_t)seq);
-    }
-}
-
-static bool is_same(const struct slot *one, const struct slot *other)
-{
-    bool loads = slot_has(one, SIGNAL_LOAD);
-    return one->record == other->record && one->signals == other->signals && one->fetch == other->fetch &&
-           one->dispatch == other->dispatch && one->issue == other->issue && one->finish == other->finish &&
-           one->complete == other->complete && one->ops == other->ops &&
-           one->open_misses == other->open_misses && (!loads || one->data_delay == other->data_delay);
-}
-
-// A cycle belongs to the oldest instruction that has not completed before it.
-static void check_shares(const struct span *span, const struct slot *right, enum signal signal)
-{
-    static struct event_share shares[MAX_SPAN + 1];
-    const struct event_share *share = shares;
-    const struct event_share *end = shares + span_shares(span, (struct signal_choice){signal, false}, shares);
-    uint64_t done = span->from.cycle;
-    for (uint64_t seq = span->first; seq <= span->completed; seq++) {
-        bool completes = seq < span->completed;
-        uint64_t until = completes ? right[seq].complete : span->to.cycle;
-        uint64_t events = signal == SIGNAL_CYCLE ? until - done : completes && slot_has(&right[seq], signal);
-        done = until;
-        if (!events)
-            continue;
-        if (share == end || share->seq != seq || share->events != events ||
-            share->record != (seq < span->end ? &records[seq] : NULL))
-            ck_abort_msg("instruction %u has a wrong share of signal %d", (uint32_t)seq, signal);
-        share++;
-    }
-    if (share != end)
-        ck_abort_msg("there are too many shares of signal %d", signal);
-}
-
-static uint64_t spans_with_backlog;
-
-// Looks at the slots so seldom that the core need not write most of them. The context has the right ones.
-static void glance(void *context, const struct span *span)
-{
-    const struct slot *right = context;
-    uint64_t next = span->completed;
-    if ((next > span->first && is_before(span->to, (struct moment){right[next - 1].complete, next})) ||
-        (next < span->end && !is_before(span->to, (struct moment){right[next].complete, next + 1})))
-        ck_abort_msg("a span says that %u instructions have completed", (uint32_t)next);
-    if (span->end < LENGTH && right[span->end].fetch <= span->to.cycle)
-        ck_abort_msg("a span passes the fetch of instruction %u", (uint32_t)span->end);
-    spans_with_backlog += span->backlog != NULL;
-    check_shares(span, right, SIGNAL_CYCLE);
-    check_shares(span, right, SIGNAL_TAKEN_BRANCH);
-    struct slot copy;
-    if (next > span->first && !is_same(span_peek(span, next - 1, &copy), &right[next - 1]))
-        ck_abort_msg("instruction %u differs at a peek", (uint32_t)next - 1);
-    if (below(25))
-        return;
-    if (below(2))
-        check_shares(span, right, SIGNAL_LOAD_OR_STORE);
-    for (uint64_t seq = span->first; seq < span->completed; seq++)
-        if (!is_same(span_slot(span, seq), &right[seq]))
-            ck_abort_msg("instruction %u differs at a glance", (uint32_t)seq);
-}
-
-// With an interrupt now and then. Returns how many instructions were replayed.
-static uint64_t run(const struct config *config, uint64_t quantum,
-                    void (*on_span)(void *, const struct span *), struct slot *kept)
-{
-    struct chip_observer observer = {.context = kept, .span = on_span};
-    struct chip *chip = chip_create(&config->chip, &(struct chip_options){1, quantum, observer});
-    chip_look_ahead(chip);
-    chip_set_privilege(chip, PRIVILEGE_USER);
-    bool interrupted = true;
-    for (uint32_t next = 0, offered = 0; chip_completed(chip) < LENGTH;) {
-        if (interrupted)
-            chip_set_interrupts(chip, false, chip_cycle(chip) + 20011);
-        offered = offered + 700 < LENGTH ? offered + 700 : LENGTH;
-        bool has_one_version = version_length && next / version_length == (offered - 1) / version_length;
-        chip_set_code_version(chip, has_one_version ? 1 + next / version_length : 0);
-        struct chip_outcome outcome = chip_run(chip, records + next, offered - next, offered == LENGTH);
-        interrupted = outcome.interrupted;
-        offered -= interrupted ? outcome.unfinished : 0;
-        next = offered - outcome.left;
-    }
-    uint64_t replayed = chip_replayed(chip);
-    chip_destroy(chip);
-    return replayed;
-}
-
-// Returns the share of instructions that were replayed.
-static double compare_runs(const char *cpu, const char *const *settings, void (*make)(uint64_t seed),
-                           uint64_t first_seed)
-{
-    const uint64_t programs = 4;
-    size_t count = 0;
-    while (settings[count])
-        count++;
-    struct config config;
-    ck_assert_int_eq(config_load(&config, cpu, settings, count), 0);
-    uint64_t replayed = 0;
-    for (uint64_t seed = first_seed * programs; seed < (first_seed + 1) * programs; seed++) {
-        make(seed);
-        ck_assert_uint_eq(run(&config, SHORT_QUANTUM, keep_completed, slots[0]), 0);
-        replayed += run(&config, MAX_CYCLES, keep_completed, slots[1]);
-        uint32_t same = 0;
-        while (same < LENGTH && is_same(&slots[0][same], &slots[1][same]))
-            same++;
-        ck_assert_msg(same == LENGTH, "program %d differs at instruction %u", (int32_t)seed, same);
-        run(&config, MAX_CYCLES, glance, slots[0]);
-    }
-    config_free(&config);
-    return (double)replayed / (double)(programs * LENGTH);
-}
-
 TEST_EACH(a_replay_changes_no_cycle, COUNT_OF(machines))
 {
     ck_assert_double_gt(compare_runs(machines[_i].cpu, machines[_i].settings, make_program, _i), 0.1);
     ck_assert(machines[_i].cpu[0] != 'z' || spans_with_backlog > 20);
 }
 
-static uint32_t emitted;
-static uint64_t pc;
-
-static struct record *emit(uint8_t instruction_class, uint16_t traits)
-{
-    static struct record beyond;
-    struct record *record = emitted < LENGTH ? &records[emitted++] : &beyond;
-    *record = (struct record){
-        .address = pc,
-        .next = pc + 4,
-        .decoded = {.traits = traits,
-                    .instruction_class = instruction_class,
-                    .length = 4,
-                    .ops = 1,
-                    .updated_base = NO_TARGET,
-                    .sources = {1},
-                    .targets = {instruction_class == CLASS_FIXED ? 1 : NO_TARGET, NO_TARGET, NO_TARGET}}};
-    pc += 4;
-    return record;
-}
-
-static void emit_chain(uint32_t length)
-{
-    while (length--)
-        emit(CLASS_FIXED, 0);
-}
-
-static void emit_jump(uint16_t traits, uint64_t target)
-{
-    struct record *branch = emit(CLASS_BRANCH, traits);
-    branch->taken = 1;
-    pc = branch->next = target;
-}
-
-static struct record *emit_access(uint16_t traits, uint64_t address)
-{
-    struct record *access = emit(CLASS_MEMORY, traits);
-    access->data_address = address;
-    access->data_size = 8;
-    return access;
-}
-
 // Branches with short patterns, which now and then slip. A few calls go to far code, which evicts the loop's.
 static void make_branches(uint64_t seed)
 {
     const uint64_t functions = CODE + 0x800;
-    emitted = 0;
-    pc = CODE;
-    random_state = seed;
+    start_program(seed);
     version_length = seed % 2 ? LENGTH : 0;
     for (uint32_t lap = 0; emitted < LENGTH; lap++) {
         for (uint32_t block = 0; block < 6; block++) {
@@ -343,102 +164,10 @@ TEST_EACH(a_replay_predicts_and_fetches_as_the_stages_do, 4)
     ck_assert_double_gt(compare_runs(cpus[_i], settings, make_branches, _i), 0.1);
 }
 
-// Each lap goes on to new lines of some arrays. Two other lines stay in use, unless a prefetch evicts them.
-static void make_streams(uint64_t seed)
-{
-    const uint64_t array = 1 << 13, other = DATA + 8 * array;
-    emitted = 0;
-    pc = CODE;
-    random_state = seed;
-    for (uint64_t lap = 0; emitted < LENGTH; lap++) {
-        uint64_t place = lap * 128 % (2 * array);
-        // A stray load shows which line of the set was the older.
-        emit_access(IS_LOAD, other + (below(20) ? 0 : array * (1 + below(4))));
-        emit_access(IS_LOAD, other);
-        emit_chain(40);
-        emit_access(IS_LOAD, DATA + place);
-        emit_access(IS_LOAD, DATA + 16 * array + place + (seed % 4 ? 256 : 0));
-        if (lap % 16 == 0)
-            emit_access(seed % 2 ? IS_LOAD | IS_STORE : IS_STORE, DATA + 4 * array + place / 16);
-        emit_access(IS_LOAD, DATA + place + 8);
-        emit_chain(40);
-        emit_access(IS_LOAD, other + 640);
-        emit_jump(0, CODE);
-    }
-}
-
-TEST_EACH(a_replay_trains_the_prefetchers_as_the_stages_do, 4)
-{
-    const char *settings[] = {"memory.latency=60",
-                              "l1d.size=8K",
-                              _i % 2 ? "l1d.ways=2" : "l1d.ways=4",
-                              "prefetch.stream_l1_depth=6",
-                              "prefetch.stride_depth=6",
-                              NULL};
-    ck_assert_double_gt(compare_runs(_i < 2 ? "zen4" : "power10", settings, make_streams, _i), 0.1);
-}
-
-// Every lap misses the L1, with lines in an order that no prefetcher follows. Its late load may find its line
-// pending, or lose its miss to the early one after it, and a store's late address may hold a load back.
-static void make_misses(uint64_t seed)
-{
-    const uint32_t lines = seed % 2 ? 96 : 512;
-    emitted = 0;
-    pc = CODE;
-    random_state = seed;
-    version_length = LENGTH;
-    while (emitted < LENGTH) {
-        uint64_t first = DATA + UINT64_C(384) * below(lines), second = DATA + UINT64_C(384) * below(lines);
-        emit_access(IS_LOAD, first)->decoded.targets[0] = 1;
-        emit_chain(20);
-        emit_access(IS_STORE, below(8) ? DATA + 64 : first + 8)->decoded.address_sources[0] = 1;
-        emit_access(IS_LOAD, DATA + (below(100) ? 80 : 64));
-        emit_access(IS_LOAD, below(4) ? first : second)->decoded.address_sources[0] = 1;
-        emit_access(seed % 4 == 2 ? IS_PREFETCH : IS_LOAD, below(30) ? first + 16 : second);
-        emit_chain(50);
-        emit_access(seed % 4 == 3 ? IS_LOAD | IS_STORE : IS_STORE, below(10) ? DATA + 96 : second + 124);
-        emit_chain(56);
-        emit(CLASS_BARRIER, 0);
-        emit_jump(0, CODE);
-    }
-}
-
-TEST_EACH(a_replay_misses_as_the_stages_do, 4)
-{
-    static const char *const cpus[] = {"zen3", "power10", "power7", "zen4"};
-    const char *settings[] = {"l1d.size=2K",  "l1d.ways=4",        "derat.entries=8",
-                              "derat.ways=8", "memory.latency=60", NULL};
-    ck_assert_double_gt(compare_runs(cpus[_i], settings, make_misses, _i), 0.5);
-}
-
-// Each lap loads what the last one stored, but the two name the same register only by chance.
-static void make_forwards(uint64_t seed)
-{
-    emitted = 0;
-    pc = CODE;
-    random_state = seed;
-    while (emitted < LENGTH) {
-        struct record *load = emit_access(IS_LOAD, DATA);
-        load->decoded.address_sources[0] = 2;
-        load->decoded.targets[0] = 1;
-        emit_chain(130);
-        emit_access(IS_STORE, DATA)->decoded.address_sources[0] = 2 + below(2);
-        emit_jump(0, CODE);
-    }
-}
-
-TEST(a_replay_tells_a_renamed_load_from_a_forwarded_one)
-{
-    const char *settings[] = {"latency.renamed_forward=1", "latency.store_forward=8", NULL};
-    ck_assert_double_gt(compare_runs("zen4", settings, make_forwards, 0), 0.1);
-}
-
 // The store changes its size and its register, whose numbers differ in the same bits.
 static void make_changing_store(uint64_t seed)
 {
-    emitted = 0;
-    pc = CODE;
-    random_state = seed;
+    start_program(seed);
     while (emitted < LENGTH) {
         bool is_long = below(2);
         emit_chain(130);
@@ -478,9 +207,7 @@ TEST(a_replay_notices_another_version_of_the_code)
 // Two ways of the same length, one of them slower. Now and then a branch to the next instruction is taken.
 static void make_forks(uint64_t seed)
 {
-    emitted = 0;
-    pc = CODE;
-    random_state = seed;
+    start_program(seed);
     version_length = LENGTH;
     while (emitted < LENGTH) {
         const uint64_t other_way = CODE + 0x400;
@@ -500,75 +227,50 @@ TEST(a_replay_notices_another_way_through_the_same_code)
     ck_assert_double_gt(compare_runs("zen4", (const char *[]){NULL}, make_forks, 0), 0.1);
 }
 
-// A load whose line is always there, but which now and then begins in the line before it.
-static void make_straddles(uint64_t seed)
+static void sum_up_completed(void *sum, const struct span *span)
 {
-    emitted = 0;
-    pc = CODE;
-    random_state = seed;
-    while (emitted < LENGTH) {
-        emit_access(IS_LOAD, DATA + 32 - (below(50) ? 0 : 4))->decoded.targets[0] = 1;
-        emit_chain(130);
-        emit_jump(0, CODE);
+    struct slot copy;
+    for (uint64_t seq = span->first; seq < span->completed; seq++) {
+        const struct slot *slot = span_peek(span, seq, &copy);
+        *(uint64_t *)sum = *(uint64_t *)sum * 31 + slot->signals + slot->fetch + 3 * slot->complete;
     }
 }
 
-TEST(a_replay_notices_an_access_across_two_short_lines)
+// Each loop is new code, and runs a few times around an inner loop that they all share. Returns a hash of the
+// slots.
+static uint64_t run_new_loops(const struct config *config, uint64_t quantum, uint64_t *replayed)
 {
-    const char *settings[] = {"memory.line_size=32", NULL};
-    ck_assert_double_gt(compare_runs("zen4", settings, make_straddles, 0), 0.1);
-}
-
-// Each block loads from a page of its own, and a stray load now and then takes one's place in the ERAT.
-static void make_pages(uint64_t seed)
-{
-    emitted = 0;
-    pc = CODE;
-    random_state = seed;
-    for (uint64_t block = 0; emitted < LENGTH; block = (block + 1) % 4) {
-        uint64_t page = below(100) ? block : 4;
-        emit_access(IS_LOAD, DATA + page * (4096 + 64));
-        emit_chain(130);
-        emit_jump(0, block == 3 ? CODE : pc + 4);
+    uint64_t sum = 0, loop = CODE;
+    struct chip_observer observer = {.context = &sum, .span = sum_up_completed};
+    struct chip *chip = chip_create(&config->chip, &(struct chip_options){1, quantum, observer});
+    chip_set_privilege(chip, PRIVILEGE_USER);
+    for (uint32_t round = 0; round < 120; round++) {
+        for (emitted = 0; emitted < LENGTH; loop += 1024) {
+            for (uint32_t lap = 0; lap < 8; lap++) {
+                pc = loop;
+                emit_chain(130);
+                emit(CLASS_BARRIER, 0);
+                emit_jump(0, CODE - 1024);
+                for (uint32_t pass = 1; pass <= 3; pass++) {
+                    emit_chain(130);
+                    emit(CLASS_BARRIER, 0);
+                    emit_jump(IS_VARIABLE, pass < 3 ? CODE - 1024 : loop);
+                }
+            }
+        }
+        chip_run(chip, program, LENGTH, true);
     }
+    *replayed = chip_replayed(chip);
+    chip_destroy(chip);
+    return sum;
 }
 
-TEST(a_replay_notices_that_a_page_has_left_the_erat)
+TEST(a_core_that_has_no_more_room_for_segments_starts_afresh)
 {
-    const char *settings[] = {"derat.entries=4", "derat.ways=4", "memory.page_size=4K", NULL};
-    ck_assert_double_gt(compare_runs("zen4", settings, make_pages, 0), 0.1);
-}
-
-// Three lines share a set of two. The first is loaded in each lap, and between the other two only in a
-// replay.
-TEST(a_replayed_load_keeps_its_line_in_the_cache)
-{
-    const uint32_t block = 100, lap = 12 * block, stray = 20 * lap + 5 * block, first_load = block / 2;
-    for (uint32_t count = 0; count < LENGTH; count++) {
-        bool branches = (count + 1) % block == 0;
-        bool strays = count == stray || count == stray + lap, loads = strays || count % lap == first_load;
-        records[count] = (struct record){.address = CODE + count % lap * UINT64_C(4),
-                                         .next = CODE + (count + 1) % lap * UINT64_C(4),
-                                         .data_address = DATA + (strays ? count * UINT64_C(4096) : 0),
-                                         .data_size = loads ? 8 : 0,
-                                         .taken = branches,
-                                         .decoded = {.traits = loads ? IS_LOAD : 0,
-                                                     .instruction_class = branches ? CLASS_BRANCH
-                                                                          : loads  ? CLASS_MEMORY
-                                                                                   : CLASS_NOP,
-                                                     .length = 4,
-                                                     .ops = 1,
-                                                     .updated_base = NO_TARGET,
-                                                     .targets = {NO_TARGET, NO_TARGET, NO_TARGET}}};
-        // After a barrier the pipeline's state is the same as in any other lap.
-        if (count % lap == 8 * block)
-            records[count].decoded.instruction_class = CLASS_BARRIER;
-    }
     struct config config;
-    const char *settings[] = {"l1d.ways=2", "noise.interval=0", "memory.latency=60", "tlb.miss_penalty=1"};
-    ck_assert_int_eq(config_load(&config, "zen4", settings, COUNT_OF(settings)), 0);
-    ck_assert_uint_gt(run(&config, MAX_CYCLES, keep_completed, slots[0]), LENGTH / 2);
-    ck_assert(slot_has(&slots[0][stray + lap], SIGNAL_LOAD_MISS));
-    ck_assert(slot_has(&slots[0][22 * lap + first_load], SIGNAL_LOAD_HIT));
+    ck_assert_int_eq(config_load(&config, "zen4", NULL, 0), 0);
+    uint64_t replayed = 0, right = run_new_loops(&config, SHORT_QUANTUM, &replayed);
+    ck_assert_uint_eq(run_new_loops(&config, MAX_CYCLES, &replayed), right);
+    ck_assert_uint_gt(replayed, UINT64_C(60) * LENGTH);
     config_free(&config);
 }

@@ -15,6 +15,9 @@ static const char *const jobs[] = {
     "--cpu zen3 -e ibs_op/cnt_ctl=1/,ibs_fetch// -c 256 -R -g -- $WORKLOADS/sprintf-rand-x86 40",
     "--cpu zen4 -e ibs_op/cnt_ctl=1,l3missonly=1/ -c 128 -R -d -W -- $WORKLOADS/memory-mix-x86 12000",
     "--cpu zen5 -e ibs_op//,cycles -c 1024 -R --set core.lazy_completion=90 $WORKLOADS/sprintf-rand-x86 60",
+    // Periods that leave room for replays.
+    "--cpu zen4 -e cycles -c 30011 -g -- $WORKLOADS/sprintf-rand-x86 3000",
+    "--cpu power10 -c 30011 -d -b --set l1d.size=2K -- $WORKLOADS/sprintf-rand 3000",
 };
 
 TEST_EACH(the_output_does_not_depend_on_the_run_or_the_quantum, COUNT_OF(jobs))
