@@ -47,7 +47,7 @@ public:
     // From now on, nothing has been passed and nothing is added.
     void close()
     {
-        first_ = NEVER - MAX_LOOKAHEAD;
+        first_ = closed;
         passed_ = 0;
     }
 
@@ -60,7 +60,9 @@ public:
     }
 
 private:
-    uint64_t first_ = NEVER - MAX_LOOKAHEAD, passed_ = 0;
+    static constexpr uint64_t closed = NEVER - MAX_LOOKAHEAD; // far from every seq
+
+    uint64_t first_ = closed, passed_ = 0;
     std::vector<Entry> entries_;
 };
 

@@ -2,7 +2,6 @@
 // them, which spares its caches and its TLB.
 #pragma once
 
-#include <cstdlib>
 #include <memory>
 #include <new>
 #include <sys/mman.h>
@@ -32,16 +31,17 @@ private:
 class Arena
 {
 public:
-    static constexpr size_t huge_page = 2 << 20;
-
-    explicit Arena(size_t huge_pages)
-        : size_(huge_pages * huge_page),
-          bytes_(static_cast<char *>(std::aligned_alloc(huge_page, size_)), std::free)
+    explicit Arena(size_t size)
+        : size_(size), bytes_(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))
     {
-        if (!bytes_)
+        if (bytes_ == MAP_FAILED)
             throw std::bad_alloc();
-        madvise(bytes_.get(), size_, MADV_HUGEPAGE); // only a hint
+        madvise(bytes_, size, MADV_HUGEPAGE); // only a hint
     }
+
+    Arena(const Arena &) = delete;
+    Arena &operator=(const Arena &) = delete;
+    ~Arena() { munmap(bytes_, size_); }
 
     size_t room() const { return size_ - used_; }
     void clear() { used_ = 0; }
@@ -77,12 +77,12 @@ private:
         if (start + count * sizeof(Item) > size_)
             throw std::bad_alloc();
         used_ = start + count * sizeof(Item);
-        return reinterpret_cast<Item *>(bytes_.get() + start);
+        return reinterpret_cast<Item *>(static_cast<char *>(bytes_) + start);
     }
 
     const size_t size_;
     size_t used_ = 0;
-    const std::unique_ptr<char, void (*)(void *)> bytes_;
+    void *const bytes_;
 };
 
 } // namespace pmusim

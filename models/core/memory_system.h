@@ -262,7 +262,7 @@ private:
     std::shared_ptr<SharedMemory> shared_;
     bool has_peers_ = false;
     uint64_t reservation_ = NEVER;           // its line
-    uint64_t after_last_larx_ = 0;           // kept only with peers
+    uint64_t after_last_larx_ = 0;           // without peers, it may miss one
     std::array<uint64_t, 256> lost_lines_{}; // some that other cores' stores took
 };
 

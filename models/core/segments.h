@@ -138,7 +138,7 @@ private:
         size_t operator()(Fingerprint::Value key) const noexcept { return static_cast<size_t>(key >> 64); }
     };
 
-    static constexpr size_t huge_pages = 12, bucket_count = 1 << 14;
+    static constexpr size_t most_bytes = 24 << 20, bucket_count = 1 << 14;
     static constexpr uint32_t hits_per_miss = 2; // that it takes to make up for one
     static constexpr uint32_t first_credit = 200, most_credit = 1000;
     static constexpr uint64_t shortest_rest = 1 << 15, longest_rest = 1 << 20; // instructions
@@ -154,7 +154,7 @@ private:
     }
 
     const uint64_t line_mask_;
-    Arena arena_{huge_pages};
+    Arena arena_{most_bytes};
     std::unordered_map<Fingerprint::Value, Path *, Hash> paths_;
     std::array<Segment *, bucket_count> buckets_{};
     std::array<Path *, 1 << guess_bits> likely_paths_{};
