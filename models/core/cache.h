@@ -1,6 +1,8 @@
 // A set-associative array with LRU replacement. It serves as a cache or as a TLB, and holds no data.
 #pragma once
 
+#include "models/core/host_cache.h"
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -37,7 +39,7 @@ public:
     {
         if (!entries_)
             throw std::bad_alloc();
-        hints_.fill(entries_.get());
+        hints_.fill({0, entries_.get()});
     }
 
     bool exists() const { return sets_ != 0; }
@@ -64,25 +66,23 @@ public:
     }
 
     // Into the host's cache.
-    void prefetch_set(uint64_t block)
+    __attribute__((always_inline)) void prefetch_set(uint64_t block)
     {
-        const auto *set = reinterpret_cast<const char *>(set_of(block));
-        for (size_t offset = 0; offset < ways_ * sizeof(Entry); offset += 64)
-            __builtin_prefetch(set + offset);
+        prefetch_lines(set_of(block), (ways_ * sizeof(Entry) + 63) / 64);
     }
 
     // As find(), but it is no use of the block.
     Entry *peek(uint64_t block)
     {
         // Nearly every hit is where the block was last seen, which spares the search.
-        Entry *&hint = hint_for(block);
-        if (__builtin_expect(hint->key != key_of(block), 0)) {
+        Hint &hint = hint_for(block);
+        if (__builtin_expect(hint.block != block || hint.entry->key != key_of(block), 0)) {
             Entry *found = search(block);
             if (found == nullptr)
                 return nullptr;
-            hint = found;
+            hint = {block, found};
         }
-        return hint;
+        return hint.entry;
     }
 
     // The same, for a block that is unlikely to be there.
@@ -108,7 +108,7 @@ public:
     {
         const auto lead = static_cast<uint16_t>(std::min<uint64_t>(ready - asked, UINT16_MAX));
         entry = {key_of(block), ready, ++clock_, lead, source, false, false};
-        hint_for(block) = &entry;
+        hint_for(block) = {block, &entry};
     }
 
     // Takes a fill back. The block that it evicted may have returned since, into another way.
@@ -127,7 +127,12 @@ public:
     }
 
 private:
-    Entry *&hint_for(uint64_t block) { return hints_[(block ^ (block >> 9)) % hints_.size()]; }
+    struct Hint {
+        uint64_t block; // spares the host a miss on another block's entry
+        Entry *entry;
+    };
+
+    Hint &hint_for(uint64_t block) { return hints_[(block ^ (block >> 9)) % hints_.size()]; }
 
     Entry *set_of(uint64_t block)
     {
@@ -141,7 +146,7 @@ private:
     uint32_t clock_ = 0;
     // calloc leaves the pages of a large L3 untouched until they are used.
     std::unique_ptr<Entry, void (*)(void *)> entries_;
-    std::array<Entry *, 512> hints_{};
+    std::array<Hint, 512> hints_{};
 };
 
 } // namespace pmusim

@@ -7,8 +7,9 @@
 namespace pmusim
 {
 
-// From any address. Returns the address after them.
-inline const void *prefetch_lines(const void *start, size_t count)
+// From any address. Returns the address after them. Inline whatever only calls this, or GCC drops the call as
+// idle.
+__attribute__((always_inline)) inline const void *prefetch_lines(const void *start, size_t count)
 {
     auto address = reinterpret_cast<uintptr_t>(start);
 #pragma GCC unroll 8

@@ -137,6 +137,10 @@ MemorySystem::Arrival MemorySystem::bring_to_l2(const Request &request, uint64_t
     }
     Arrival arrival{};
     Cache &l3 = shared_->l3;
+    // Misses often come in sequence, and the host seldom has these sets in its own cache.
+    l2_.prefetch_set(line + 2);
+    if (l3.exists())
+        l3.prefetch_set(line + 2);
     if (is_coherent() && read_from_peer(line)) {
         arrival = {level_peer, level_peer, start + config_.memory.peer_latency};
     } else if (const Cache::Entry *held = l3.exists() ? find_in_time(request, l3, line) : nullptr) {
