@@ -60,7 +60,10 @@ public:
     __attribute__((always_inline)) bool access_will_hit(const record &record, bool writes, uint64_t cycle,
                                                         Hit &hit)
     {
-        return is_at_hand(record, writes, cycle, hit) && !hit.line->prefetched;
+        hit.line = recent_accesses_[record.data_address].line;
+        hit.page = recent_accesses_[record.data_address].page;
+        return holds(hit, record.data_address, record.data_size) && hit.line->ready <= cycle &&
+               hit.page->ready <= cycle && !(writes && hit.line->read_only) && !hit.line->prefetched;
     }
 
     __attribute__((always_inline)) void take_fetch(Hit hit)
@@ -193,15 +196,6 @@ private:
         const uint64_t key = address ^ key_space_, offset = key ^ hit.line->key;
         return (offset | (offset + size - 1)) < config_.memory.line_size &&
                (key ^ hit.page->key) < config_.memory.page_size;
-    }
-
-    __attribute__((always_inline)) bool is_at_hand(const record &record, bool writes, uint64_t cycle,
-                                                   Hit &hit)
-    {
-        hit.line = recent_accesses_[record.data_address].line;
-        hit.page = recent_accesses_[record.data_address].page;
-        return holds(hit, record.data_address, record.data_size) && hit.line->ready <= cycle &&
-               hit.page->ready <= cycle && !(writes && hit.line->read_only);
     }
 
     // memory_preview.cpp

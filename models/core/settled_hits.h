@@ -23,7 +23,7 @@ public:
     __attribute__((always_inline)) const RecentHits::Hit *find(const record &access, bool writes) const
     {
         const Place &place = places_[index_of(access.data_address)];
-        const uint64_t offset = access.data_address - place.lines[writes ? 1 : 0];
+        const uint64_t offset = access.data_address - (writes ? place.writable : place.readable);
         return (offset | (offset + access.data_size - 1)) < line_size_ ? &place.hit : nullptr;
     }
 
@@ -33,7 +33,7 @@ public:
             clear();
         const size_t index = index_of(address);
         const uint64_t line = address & -line_size_;
-        places_[index] = {hit, {line, hit.line->read_only ? elsewhere(index) : line}};
+        places_[index] = {hit, line, hit.line->read_only ? elsewhere(index) : line};
         filled_.push_back(static_cast<uint16_t>(index));
     }
 
@@ -54,7 +54,7 @@ public:
 private:
     struct alignas(32) Place {
         RecentHits::Hit hit;
-        std::array<uint64_t, 2> lines; // to read and to write: the line's address, or else elsewhere()
+        uint64_t readable, writable; // the line's address, or else elsewhere()
     };
 
     static constexpr uint64_t granule = 64;
@@ -65,7 +65,7 @@ private:
     // Far from every address that has this place.
     static uint64_t elsewhere(size_t index) { return (index + place_count / 2) * granule; }
 
-    void empty(size_t index) { places_[index].lines.fill(elsewhere(index)); }
+    void empty(size_t index) { places_[index].readable = places_[index].writable = elsewhere(index); }
 
     const uint64_t line_size_;
     std::vector<uint16_t> filled_; // places, so that clearing a few is quick
