@@ -60,10 +60,11 @@ public:
         return {first, count};
     }
 
+    // The room for `spare` more items after them may be read.
     template <typename Item>
-    Items<Item> copy(const std::vector<Item> &items)
+    Items<Item> copy(const std::vector<Item> &items, size_t spare = 0)
     {
-        Item *first = allocate<Item>(items.size());
+        Item *first = allocate<Item>(items.size() + spare);
         std::uninitialized_copy(items.begin(), items.end(), first);
         return {first, items.size()};
     }

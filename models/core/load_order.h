@@ -67,10 +67,11 @@ public:
         if (!decisions.has_wait && !asks_cautious(decisions))
             return std::nullopt;
         for (const Decision decision : decisions.list) {
-            before_[repeated_++] = waits_[decision.entry];
+            const size_t index = repeated_++;
+            before_[index] = waits_[decision.entry];
             if (decide(decision) != decision.waits) {
                 take_back(decisions);
-                return repeated_ - 1;
+                return index;
             }
         }
         return std::nullopt;

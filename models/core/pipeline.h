@@ -122,6 +122,12 @@ private:
         return timing.load_extra[decoded.address_sources[1] != NO_SOURCE ? 1 : 0];
     }
 
+    // When the caches have answered a load.
+    uint64_t answer_cycle(uint64_t issue, const AccessOutcome &outcome) const
+    {
+        return issue + config_.l1d.latency + outcome.load_delay;
+    }
+
     // When a store has its data. One that waited for none finishes a cycle after its issue.
     static uint64_t data_cycle(uint64_t issue, uint64_t finish)
     {
@@ -148,7 +154,9 @@ private:
 
     // replay.cpp
     bool may_repeat(const Budget &budget) const;
+    void forget_segments();
     bool schedule_segment(const record *records, Budget &budget);
+    bool replay_or_simulate(const record *records, Budget &budget);
     bool try_replay(Path &path, Segment *&likely, const record *records, Budget &budget,
                     std::optional<SegmentName> &unknown);
     bool defers_slots() const { return config_.core.groups == 0 && backlog_.is_worth_using(); }

@@ -36,10 +36,9 @@ void Predictor::take_back(const record &branch)
 }
 
 // A watcher outlives its course. It then only puts a branch of the next one in doubt.
-void Predictor::start_watching(Course &course, const record *records)
+void Predictor::start_watching(Course &course, const Path &path, const record *records)
 {
-    const Path &path = *course.path;
-    course = {&path, history_, UINT64_MAX, words_.watchers(), true};
+    course = {name_of(path), history_, UINT64_MAX, words_.watchers(), true};
     uint64_t history = history_;
     for (uint32_t number = 0, hop = 0; number < path.branches.size(); number++) {
         words_.add_watcher(course.in_doubt, number);
@@ -64,9 +63,8 @@ uint64_t Predictor::ask_tables(Course &course, uint32_t number, const record &br
     return wrong;
 }
 
-void Predictor::follow_course(Course &course, const record *records, Fingerprint &summary)
+void Predictor::follow_course(Course &course, const Path &path, const record *records, Fingerprint &summary)
 {
-    const Path &path = *course.path;
     uint32_t passed = 0;
     // Training one branch may put a later one in doubt.
     for (uint64_t ahead = UINT64_MAX;;) {
@@ -105,21 +103,21 @@ void Predictor::follow(const Path &path, const record *records, Fingerprint &sum
 {
     constexpr uint32_t most_watchers = 1 << 17;
     if (words_.watchers() > most_watchers)
-        forget_paths();
+        forget_courses();
     Course &course = course_for(path);
-    if (course.path == &path && course.history == history_) {
+    if (course.path == name_of(path) && course.history == history_) {
         if (!course.is_watched)
-            start_watching(course, records);
-        follow_course(course, records, summary);
+            start_watching(course, path, records);
+        follow_course(course, path, records, summary);
         return;
     }
-    course = {&path, history_, 0, 0, false};
+    course = {name_of(path), history_, 0, 0, false};
     for (uint32_t number = 0; number < path.branches.size(); number++)
         if (const uint64_t wrong = mispredicts(records[path.branches[number]]))
             summary.add(number, wrong);
 }
 
-void Predictor::forget_paths()
+void Predictor::forget_courses()
 {
     words_.drop_watchers();
     histories_.clear();

@@ -37,7 +37,6 @@ public:
     // The same for all the branches of a path. Adds those that were wrong to the summary.
     void follow(const Path &path, const record *records, Fingerprint &summary);
     void prefetch(const Path &path) const { __builtin_prefetch(&course_for(path)); }
-    void forget_paths(); // before any of them is destroyed
 
     // Forgets the latest branch.
     void take_back(const record &branch);
@@ -46,7 +45,7 @@ private:
     // A path, met with one history. Most of its branches were right and taught nothing the last time, and
     // will be so again until a word that they read changes.
     struct Course {
-        const Path *path;
+        uint64_t path; // its name_of(), which still holds when the path is made anew
         uint64_t history;
         uint64_t in_doubt; // a bit for each of the other branches
         uint32_t watchers; // the first of them, with one for each branch
@@ -97,14 +96,17 @@ private:
         return wrong ? SIGNAL_BIT(SIGNAL_MISPREDICT) : 0;
     }
 
+    static uint64_t name_of(const Path &path) { return static_cast<uint64_t>(path.code >> 64); }
+
     Course &course_for(const Path &path) const
     {
-        const uint64_t key = history_ * 0x94d049bb133111eb + static_cast<uint64_t>(path.code >> 64);
+        const uint64_t key = history_ * 0x94d049bb133111eb + name_of(path);
         return courses_.get()[(key ^ key >> 29) * 0x9e3779b97f4a7c15 >> (64 - course_bits)];
     }
 
-    void start_watching(Course &course, const record *records);
-    void follow_course(Course &course, const record *records, Fingerprint &summary);
+    void start_watching(Course &course, const Path &path, const record *records);
+    void follow_course(Course &course, const Path &path, const record *records, Fingerprint &summary);
+    void forget_courses();
     void add_hops(const Path &path);
     uint64_t ask_tables(Course &course, uint32_t number, const record &branch);
 

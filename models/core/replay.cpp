@@ -123,16 +123,28 @@ bool Pipeline::try_replay(Path &path, Segment *&likely, const record *records, B
     return false;
 }
 
+// All that points to a path or a segment lets go of it first.
+void Pipeline::forget_segments()
+{
+    catch_up();
+    backlog_.write_all();
+    memory_.end_fetch_epoch();
+    segments_.clear();
+}
+
 // There are at least MAX_LOOKAHEAD records. False if the budget or a retiming has stopped it.
 bool Pipeline::schedule_segment(const record *records, Budget &budget)
 {
-    if (segments_.is_full()) {
-        catch_up();
-        backlog_.write_all();
-        memory_.end_fetch_epoch();
-        segments_.clear();
-        predictor_.forget_paths();
-    }
+    if (segments_.is_full())
+        forget_segments();
+    access_log_.open(state_.seq);
+    const bool goes_on = replay_or_simulate(records, budget);
+    access_log_.close();
+    return goes_on;
+}
+
+bool Pipeline::replay_or_simulate(const record *records, Budget &budget)
+{
     const Segment *previous = last_replayed_;
     const Boundary boundary = boundary_.value_or(Boundary{});
     Guess guess = previous != nullptr ? previous->sequel : Guess{};
@@ -142,14 +154,12 @@ bool Pipeline::schedule_segment(const record *records, Budget &budget)
     }
     Path *path = segments_.find_path(records, code_version_, guess.path);
     std::optional<SegmentName> unknown;
-    access_log_.open(state_.seq);
     const bool hits = path != nullptr && memory_.preview_fetches(path->fetches, state_.fetched);
     if (hits && owes_snapshot_)
         take_snapshot();
     const bool replayed = hits && boundary_ && try_replay(*path, guess.segment, records, budget, unknown);
     segments_.learn(guess, boundary, previous);
     if (replayed) {
-        access_log_.close();
         segments_.count_hit();
         return true;
     }
@@ -157,9 +167,7 @@ bool Pipeline::schedule_segment(const record *records, Budget &budget)
     catch_up();
     const State start = state_;
     const uint64_t decided = load_order_.decided(), stall = next_stall_;
-    const bool goes_on = simulate(records, path != nullptr ? path->length : uint32_t{MAX_LOOKAHEAD}, budget);
-    access_log_.close();
-    if (!goes_on)
+    if (!simulate(records, path != nullptr ? path->length : uint32_t{MAX_LOOKAHEAD}, budget))
         return false;
     owes_snapshot_ = path != nullptr;
     if (unknown)

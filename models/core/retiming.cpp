@@ -32,8 +32,7 @@ uint64_t Pipeline::access_again(uint64_t seq, slot &slot)
     slot.open_misses = static_cast<uint8_t>(outcome.open_misses);
     uint64_t done = slot.issue + 1;
     if ((traits & IS_LOAD) != 0) {
-        done = slot.issue + config_.l1d.latency + outcome.load_delay +
-               load_extra(record.decoded, timings_.of(record.decoded));
+        done = answer_cycle(slot.issue, outcome) + load_extra(record.decoded, timings_.of(record.decoded));
         slot.data_delay = saturated(done - slot.issue);
         slot.signals |= outcome.load_hit_signal();
     }

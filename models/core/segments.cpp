@@ -35,8 +35,7 @@ Segment &Segments::add(SegmentName name, const std::vector<PackedSlot> &slots)
     }
     segment.completions = arena_.copy(completions);
     segment.taken_branches = arena_.copy(taken_branches);
-    segment.slots = arena_.copy(slots);
-    arena_.make<PackedSlot>(); // for unpack_slots()
+    segment.slots = arena_.copy(slots, 1); // unpack_slots() reads on
     return segment;
 }
 

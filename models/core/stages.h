@@ -236,7 +236,7 @@ private:
             return access_atomically(outcome);
         uint64_t done = issue_ + 1;
         if (has(IS_LOAD)) {
-            done = issue_ + pipeline_.config_.l1d.latency + outcome.load_delay;
+            done = pipeline_.answer_cycle(issue_, outcome);
             if (source != nullptr) {
                 const uint64_t forwarded = stores.forward(*source, record_);
                 signals_ |= forwarded > done ? SIGNAL_BIT(DETAIL_FORWARDED) : 0;
@@ -261,7 +261,7 @@ private:
         uint64_t done = issue_ + 1;
         if (has(IS_LOAD)) {
             const StoreQueue::Store *source = pipeline_.stores_.find(record_, issue_);
-            done = later(issue_ + pipeline_.config_.l1d.latency + outcome.load_delay,
+            done = later(pipeline_.answer_cycle(issue_, outcome),
                          source != nullptr ? pipeline_.stores_.forward(*source, record_) : 0);
             slot_.data_delay = saturated(done - issue_);
             signals_ |= SIGNAL_BIT(SIGNAL_LOAD) | outcome.load_hit_signal();
