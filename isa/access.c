@@ -22,8 +22,23 @@ static void note_by_rule(struct executor *executor, uint64_t address, uint32_t s
     record->data_size = end - start;
 }
 
+void set_alignment_check(struct executor *executor, bool on)
+{
+    if (on && !executor->checks_alignment)
+        memory_uncache_pages(&executor->memory);
+    executor->checks_alignment = on;
+}
+
+// No processor traps an access that passes. Which of the others trap depends on its maker.
+static void check_alignment(struct executor *executor, uint64_t address, uint32_t size)
+{
+    if (executor->checks_alignment && size > 1 && address % (UINT64_C(2) << (31 - __builtin_clz(size - 1))))
+        refuse_instruction(executor, "an unaligned access", "its trap is not simulated; leave AC clear");
+}
+
 static void note_access(struct executor *executor, uint64_t address, uint32_t size, enum line_kind kind)
 {
+    check_alignment(executor, address, size);
     log_line(executor, address, kind);
     note_by_rule(executor, address, size,
                  current_record(executor) == executor->special ? executor->access_rule : ACCESS_SPAN);
@@ -32,7 +47,8 @@ static void note_access(struct executor *executor, uint64_t address, uint32_t si
 static uint8_t *reach_part(struct executor *executor, uint64_t address, uint32_t size, bool store)
 {
     struct memory *memory = &executor->memory;
-    const struct cached_page *page = &(store ? memory->writable : memory->readable)[page_cache_slot(address)];
+    struct cached_page *cache = store ? memory->writable : memory->readable;
+    const struct cached_page *page = &cache[page_cache_slot(address)];
     if (page_cache_hit(page, address, size))
         return page->host + address % MEMORY_GRAIN;
     uint8_t *host;
@@ -43,6 +59,8 @@ static uint8_t *reach_part(struct executor *executor, uint64_t address, uint32_t
         executor->batch->fault.store = store;
         raise_memory_fault(executor, reach, address);
     }
+    if (executor->checks_alignment)
+        uncache_page(cache, address);
     if (untouched) // a size of 0 stands for this
         *executor->next_store++ = (struct logged_store){.address = address};
     return host;
@@ -112,6 +130,7 @@ static void note_for_thunk(struct executor *executor, uint64_t address, uint32_t
                            enum line_kind kind)
 {
     executor->position = marker % MAX_BASIC_BLOCK;
+    check_alignment(executor, address, size);
     log_line(executor, address, kind);
     if (marker >= MAX_BASIC_BLOCK)
         note_by_rule(executor, address, size, marker / MAX_BASIC_BLOCK - 1);

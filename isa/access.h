@@ -16,6 +16,9 @@ void guest_write_slowly(struct executor *executor, uint64_t address, const void 
 const void *load_for_thunk(struct executor *executor, uint64_t address, uint32_t size, uint32_t marker);
 void store_for_thunk(struct executor *executor, uint64_t address, uint32_t size, uint32_t marker);
 
+// While it is on, an access is refused unless it is aligned to its size, rounded up to a power of two.
+void set_alignment_check(struct executor *executor, bool on);
+
 // False if the record already has an access.
 static inline bool note_first_access(struct executor *executor, uint64_t address, uint32_t size,
                                      enum line_kind kind)

@@ -142,6 +142,8 @@ struct architecture {
     // Optional, as are the rest. Brings the registers up to date inside a hook.
     void (*settle)(struct executor *executor, uint32_t pending_flags);
     void (*context_loaded)(struct executor *executor);
+    // Takes up the modes that the registers ask for, before a run. Gives a refusal, or NULL.
+    const char *(*set_modes)(struct executor *executor);
     // Takes back the registers that instructions have left in the host's. It is called before
     // translating and when a run ends.
     void (*recall)(struct executor *executor);
@@ -180,6 +182,7 @@ struct executor {
     bool abandoned;      // the newest record's instruction did not finish
     bool code_changed;
     bool replaying;
+    bool checks_alignment; // no page is cached then, so that every access takes the slow way
     struct record *first;
     struct record *end;
     struct record *special; // the newest that had a hook of its own, or NULL

@@ -27,6 +27,10 @@ static void enter_unicorn(struct executor *executor, struct record *records, uin
     executor->special = NULL;
     executor->hook_work = hook_work(executor);
     running_executor = executor;
+    if (executor->architecture->set_modes && (batch->refusal = executor->architecture->set_modes(executor))) {
+        batch->stop = STOP_REFUSED;
+        return;
+    }
     do {
         executor->horizon = records;
         executor->code_changed = false;

@@ -233,7 +233,7 @@ static void forget_pages(struct memory *memory, uint64_t address, uint64_t size)
     memory_uncache_lines(memory);
 }
 
-void memory_file_truncated(struct memory *memory)
+void memory_uncache_pages(struct memory *memory)
 {
     forget_pages(memory, 0, UINT64_MAX);
 }

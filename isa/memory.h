@@ -57,5 +57,6 @@ int32_t memory_write(struct memory *memory, uint64_t address, const void *bytes,
 // Writes whatever the protection, as a loader does.
 int32_t memory_load(struct memory *memory, uint64_t address, const void *bytes, size_t size);
 
-// Call after a file has been shortened, so that its lost pages raise SIGBUS in the guest and not in the host.
-void memory_file_truncated(struct memory *memory);
+// Call it after a file has been shortened, so that its lost pages raise SIGBUS in the guest and not in the
+// host.
+void memory_uncache_pages(struct memory *memory);

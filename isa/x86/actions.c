@@ -112,9 +112,11 @@ static void speed_up_string(struct executor *executor, const struct x86_instruct
 
 static void check_popped_flags(struct executor *executor, const struct x86_instruction *instruction)
 {
-    if (guest_load(executor, x86_cpu(executor)->regs[RSP], instruction->operand_size) & (TF_MASK | AC_MASK))
-        refuse_instruction(executor, "popf",
-                           "single-stepping and alignment checks are not simulated; leave TF and AC clear");
+    uint64_t flags = guest_load(executor, x86_cpu(executor)->regs[RSP], instruction->operand_size);
+    if (flags & TF_MASK)
+        refuse_instruction(executor, "popf", X86_NO_SINGLE_STEPS);
+    if (instruction->operand_size == sizeof(flags))
+        set_alignment_check(executor, flags & AC_MASK);
 }
 
 // enter faults if the end of its frame cannot be written, which Unicorn 2.1 does not try.

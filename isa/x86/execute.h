@@ -5,6 +5,8 @@
 #include "isa/x86/cpu.h"
 #include "isa/x86/decoder.h"
 
+#define X86_NO_SINGLE_STEPS "single-stepping is not simulated; leave TF clear"
+
 static inline uint64_t x86_address_with(const struct x86_instruction *instruction, uint64_t index)
 {
     const struct x86_address *parts = &instruction->address;

@@ -5,7 +5,7 @@
 
 enum {
     FLAGS_ALWAYS_SET = 0x202,
-    USER_FLAGS = ARITHMETIC_FLAGS | DF_MASK | NT_MASK | ID_MASK,
+    USER_FLAGS = ARITHMETIC_FLAGS | TF_MASK | DF_MASK | NT_MASK | AC_MASK | ID_MASK,
     USER_PRIVILEGE_LEVEL = 3,
 };
 
@@ -16,6 +16,13 @@ static void settle(struct executor *executor, uint32_t pending_flags)
     if (pending_flags)
         cpu->cc_op = pending_flags;
     cpu->eflags = x86_flags(cpu);
+}
+
+static const char *set_modes(struct executor *executor)
+{
+    uint64_t flags = x86_cpu(executor)->eflags;
+    set_alignment_check(executor, flags & AC_MASK);
+    return flags & TF_MASK ? "the trap flag (" X86_NO_SINGLE_STEPS ")" : NULL;
 }
 
 static void exception(struct executor *executor, uint32_t number, const struct record *record)
@@ -119,6 +126,7 @@ const struct architecture x86_architecture = {
     .get = get,
     .set = set,
     .settle = settle,
+    .set_modes = set_modes,
     .recall = x86_recall_fpu,
     .check_address = check_address,
     .fault_taken_back = fault_taken_back,

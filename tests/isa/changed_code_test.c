@@ -126,7 +126,7 @@ TEST_EACH(code_cut_from_its_file_raises_sigbus_until_it_is_written_again, COUNT_
     ssize_t size = pread(file, bytes, sizeof(bytes), 0);
     ck_assert_uint_eq(result_from(executor, CODE), 1);
     ck_assert_int_eq(ftruncate(file, 0), 0);
-    memory_file_truncated(executor_memory(executor));
+    memory_uncache_pages(executor_memory(executor));
     struct batch batch;
     executor_set(executor, REGISTER_PC, CODE);
     executor_skip(executor, 100, &batch);

@@ -82,6 +82,56 @@ TEST(an_instruction_that_the_host_or_the_chip_lacks_is_refused_by_name)
                     "lacks BMI2");
 }
 
+#define SET_AC "pushfq; or dword ptr [rsp],0x40000; popfq; "
+
+// The refused instruction is the last. Each access has been made before, when it could be a quick one.
+static const struct {
+    const char *source;
+    uint32_t count;
+} unaligned_accesses[] = {
+    {"mov eax,[rbx+2]; " SET_AC "mov eax,[rbx+4]; mov ax,[rbx+2]; mov eax,[rbx+2]", 6},
+    {"mov [rbx+4],rax; " SET_AC "mov [rbx+8],rax; mov [rbx+1],al; mov [rbx+4],rax", 6},
+    {"movups xmm0,[rbx+8]; " SET_AC "movups xmm0,[rbx+16]; movups xmm0,[rbx+8]", 5},
+    {"fld tbyte ptr [rbx+2]; " SET_AC "fld tbyte ptr [rbx+16]; fld tbyte ptr [rbx+2]", 5},
+    {SET_AC "pushfw; popfw; mov ax,[rbx+1]", 5},
+    {"pushfq; " SET_AC "popfq; mov eax,[rbx+2]; " SET_AC "mov eax,[rbx+2]", 9},
+};
+
+TEST_EACH(an_unaligned_access_is_refused_while_it_may_trap, COUNT_OF(unaligned_accesses))
+{
+    for (uint32_t skips = 0; skips < 2; skips++) {
+        struct batch batch;
+        struct executor *executor = open_assembly(ISA_X86_64, unaligned_accesses[_i].source);
+        executor_set(executor, 3, DATA);
+        executor_set(executor, 4, DATA + DATA_SIZE);
+        if (skips)
+            executor_skip(executor, 100, &batch);
+        else
+            executor_run(executor, 100, PRIVILEGE_USER, &batch);
+        ck_assert_int_eq(batch.stop, STOP_REFUSED);
+        assert_contains(batch.refusal, "unaligned access");
+        ck_assert_uint_eq(batch.count, unaligned_accesses[_i].count);
+        executor_close(executor);
+    }
+}
+
+TEST(the_flags_that_a_signal_handler_leaves_take_effect)
+{
+    write_file(
+        "a.c",
+        "#include <signal.h>\n"
+        "static void set(int number, siginfo_t *info, void *context)\n"
+        "{ ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] |= FLAG; }\n"
+        "int main(void) {\n"
+        "    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = set, .sa_flags = SA_SIGINFO}, 0);\n"
+        "    __asm__(\"int3; mov 1(%rsp), %eax\");\n"
+        "}\n");
+    shell_ok("gcc -D_GNU_SOURCE -DFLAG=0x100 a.c -o step && gcc -D_GNU_SOURCE -DFLAG=0x40000 a.c -o align");
+    assert_contains(shell("pmusim run -- ./step").err, "single-stepping is not simulated");
+    assert_contains(shell("pmusim run -- ./align").err, "(main+");
+    assert_contains(shell("pmusim run -- ./align").err, "an unaligned access");
+}
+
 TEST(new_instructions_and_old_conditions_have_their_usual_names)
 {
     static const char *const texts[][2] = {

@@ -23,9 +23,9 @@ enum {
     FLOAT_ALIGNMENT = 64,
     FLOAT_BYTES = X86_XSAVE_SIZE + sizeof(uint32_t), // with the second magic number
     FXSAVE_BYTES = offsetof(struct xsave_area, present),
-    UC_FLAGS = 7, // UC_FP_XSTATE, UC_SIGCONTEXT_SS and UC_STRICT_RESTORE_SS
-    DIRECTION_FLAG = 1 << 10,
-    USER_FLAGS = 0xcd5, // CF, PF, AF, ZF, SF, DF, OF
+    UC_FLAGS = 7,          // UC_FP_XSTATE, UC_SIGCONTEXT_SS and UC_STRICT_RESTORE_SS
+    CLEARED_FLAGS = 0x500, // TF and DF, for a handler
+    USER_FLAGS = 0x40dd5,  // CF, PF, AF, ZF, SF, TF, DF, OF, AC
 };
 
 #define USER_SEGMENTS UINT64_C(0x002b000000000033) // ss and cs
@@ -121,7 +121,7 @@ int32_t x86_push_frame(struct task *task, struct signal_delivery *delivery)
         return -EFAULT;
     executor_set_xsave(executor, NULL);
     executor_set(executor, REGISTER_RFLAGS,
-                 executor_get(executor, REGISTER_RFLAGS) & ~(uint64_t)DIRECTION_FLAG);
+                 executor_get(executor, REGISTER_RFLAGS) & ~(uint64_t)CLEARED_FLAGS);
     executor_set(executor, X86_RSP, context - sizeof(uint64_t));
     executor_set(executor, X86_RDI, (uint64_t)delivery->info->number);
     executor_set(executor, X86_RSI, context + UC_BYTES);

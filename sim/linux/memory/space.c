@@ -332,7 +332,7 @@ void space_announce(const struct task *task, uint64_t address, uint64_t size)
 
 static void recheck_files(const struct address_space *space)
 {
-    memory_file_truncated(space->memory);
+    memory_uncache_pages(space->memory);
     for (size_t i = 0; space->page_size > PAGE_BYTES && i < space->mapping_count; i++)
         if (space->mappings[i].shared && space->mappings[i].file->inode)
             map_memory(space, &space->mappings[i]); // moves the padding

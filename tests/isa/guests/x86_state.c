@@ -17,6 +17,7 @@
 enum {
     FXSAVE_SOFTWARE_BYTES = 464,
     UPPER_HALVES = 576,
+    ALIGNMENT_CHECK = 1 << 18,
 };
 
 static sigjmp_buf escape;
@@ -96,6 +97,40 @@ static void system_call_clobbers(void)
     printf("syscall: %ld %lx\n", back - next, flags);
 }
 
+static volatile uint64_t flags_in_handler;
+
+// GCC 12 miscompiles its own __readeflags().
+__attribute__((noinline)) static uint64_t flip_flags(uint64_t flipped)
+{
+    uint64_t flags;
+    __asm__ volatile("pushfq; xor %1, (%%rsp); popfq; pushfq; pop %0" : "=r"(flags) : "r"(flipped) : "cc");
+    return flags;
+}
+
+static void on_trap_flip_alignment_check(int, siginfo_t *, void *context)
+{
+    flags_in_handler = flip_flags(0);
+    ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] ^= ALIGNMENT_CHECK;
+}
+
+// A Java virtual machine tells a 486 from a 386 by this flag.
+static void alignment_check_can_be_set(void)
+{
+    uint64_t flags[4];
+    sigaction(SIGTRAP,
+              &(struct sigaction){.sa_sigaction = on_trap_flip_alignment_check, .sa_flags = SA_SIGINFO},
+              NULL);
+    __asm__ volatile("int3");
+    flags[0] = flip_flags(0);
+    __asm__ volatile("int3");
+    flags[1] = flip_flags(0);
+    flags[2] = flip_flags(ALIGNMENT_CHECK);
+    flip_flags(ALIGNMENT_CHECK);
+    flags[3] = flags_in_handler;
+    for (int index = 0; index < 4; index++)
+        printf("alignment check %lx\n", flags[index] & ALIGNMENT_CHECK);
+}
+
 __attribute__((target("rdrnd,rdseed,rdpid,fsgsbase,xsave"))) static void describe_machine(void)
 {
     unsigned long long first, second;
@@ -125,5 +160,6 @@ int main(int count, __attribute__((unused)) char **arguments)
     division_traps();
     threads_keep_their_own();
     system_call_clobbers();
+    alignment_check_can_be_set();
     return 0;
 }
