@@ -13,7 +13,8 @@ enum {
 // What executor->own_state holds.
 struct chip {
     enum power_level level;
-    power_newer_handler *on_newer; // NULL once it has been called
+    enum power_level level_run; // the highest that has been let through
+    power_newer_handler *on_newer;
     void *context;
     struct power_decode_cache decode_cache;
 };
@@ -29,7 +30,7 @@ void power_set_level(struct executor *executor, enum power_level level, power_ne
                      void *context)
 {
     struct chip *chip = chip_of(executor);
-    chip->level = level;
+    chip->level = chip->level_run = level;
     chip->on_newer = on_newer;
     chip->context = context;
 }
@@ -63,7 +64,7 @@ static void decode(struct executor *executor, const uint8_t *bytes, size_t size,
         common->execute = power_perform_storage;
         common->touches = WRITES_REGISTERS;
     }
-    if (common->action == RUN && instruction->level > chip->level && chip->on_newer)
+    if (common->action == RUN && instruction->level > chip->level_run)
         common->action = REPORT_NEWER;
 }
 
@@ -128,19 +129,22 @@ static void refuse(struct executor *executor, const struct power_instruction *in
     refuse_instruction(executor, instruction->opcode->name, advice);
 }
 
-static void report_if_newer(struct chip *chip, const struct power_instruction *instruction)
+static void report_if_newer(struct executor *executor, const struct power_instruction *instruction)
 {
-    if (instruction->level == LEVEL_POWER9 && chip->level < LEVEL_POWER9 && chip->on_newer) {
-        chip->on_newer(chip->context);
-        chip->on_newer = NULL;
-    }
+    struct chip *chip = chip_of(executor);
+    if (instruction->level <= chip->level_run)
+        return;
+    if (chip->on_newer(chip->context, instruction->level))
+        raise_signal(executor, SIGILL, ILL_ILLOPC, instruction->common.record.address);
+    if (instruction->level == LEVEL_POWER9)
+        chip->level_run = LEVEL_POWER9;
 }
 
 static void perform(struct executor *executor, const struct instruction *instruction, struct record *record)
 {
     uint32_t word = instruction->record.word;
     const uint64_t *gpr = power_cpu(executor)->gpr;
-    report_if_newer(chip_of(executor), (const struct power_instruction *)instruction);
+    report_if_newer(executor, (const struct power_instruction *)instruction);
     switch (instruction->action) {
     case REPORT_NEWER:
         break;

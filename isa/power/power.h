@@ -10,10 +10,11 @@ enum power_level {
     LEVEL_POWER10, // ISA 3.1, which is an executor's level at first
 };
 
-typedef void power_newer_handler(void *context);
+// Is told the level of an instruction that the chip lacks, and says whether that is to raise SIGILL.
+typedef bool power_newer_handler(void *context, enum power_level level);
 
-// Call it before the first run. Above the level, an instruction of ISA 3.1 is refused. One of ISA 3.0 runs,
-// and the first calls `on_newer`.
+// Call it before the first run. Unless it raises SIGILL, an instruction of ISA 3.1 above the level is
+// refused. One of ISA 3.0 runs, and so do all later ones, unasked.
 void power_set_level(struct executor *executor, enum power_level level, power_newer_handler *on_newer,
                      void *context);
 

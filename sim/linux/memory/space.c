@@ -3,8 +3,10 @@
 #include "sim/linux/abi/abi.h"
 #include "sim/linux/abi/power_features.h"
 #include "sim/linux/files/files.h"
+#include "sim/linux/tasks/signals.h"
 #include "sim/linux/tasks/tasks.h"
 
+#include <signal.h>
 #include <sys/mman.h>
 
 static uint64_t end_of(const struct mapping *mapping)
@@ -12,13 +14,22 @@ static uint64_t end_of(const struct mapping *mapping)
     return mapping->address + mapping->size;
 }
 
-static void warn_of_newer_instruction(void *context)
+// A Java virtual machine finds out what the chip has by trying instructions, and catching SIGILL.
+static bool meet_newer_instruction(void *context, enum power_level level)
 {
     struct linux_system *system = context;
-    warn_once(system,
-              "the program uses POWER9 instructions, which %s lacks. They run, but no real %s could be "
-              "measured so; use --cpu power9 or power10",
-              system->platform, system->platform);
+    bool is_caught = signal_would_be_caught(system->cpu->current, SIGILL);
+    if (is_caught)
+        warn_once(system,
+                  "the program got SIGILL for an instruction that %s lacks; unless it was only trying that, "
+                  "use --cpu %s",
+                  system->platform, level == LEVEL_POWER9 ? "power9" : "power10");
+    else if (level == LEVEL_POWER9)
+        warn_once(system,
+                  "the program uses POWER9 instructions, which %s lacks. They run, but no real %s could be "
+                  "measured so; use --cpu power9 or power10",
+                  system->platform, system->platform);
+    return is_caught;
 }
 
 struct address_space *space_create(struct linux_system *system, uint64_t page_size)
@@ -27,8 +38,7 @@ struct address_space *space_create(struct linux_system *system, uint64_t page_si
     if (executor_open(system->abi->isa, &system->x86, &executor) < 0)
         return NULL;
     if (system->abi->is_power)
-        power_set_level(executor, power_features_of(system->platform)->level, warn_of_newer_instruction,
-                        system);
+        power_set_level(executor, power_features_of(system->platform)->level, meet_newer_instruction, system);
     struct address_space *space = allocate(1, sizeof *space);
     space->system = system;
     space->references = 1;

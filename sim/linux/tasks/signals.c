@@ -85,11 +85,15 @@ int32_t signal_send(struct linux_system *system, struct process *process, struct
     return 0;
 }
 
+bool signal_would_be_caught(const struct task *task, int32_t number)
+{
+    return !(task->blocked & SIGNAL_BIT(number)) && task->process->actions[number].handler > HANDLER_IGNORE;
+}
+
 void signal_force(struct task *task, int32_t number, int32_t code, uint64_t address)
 {
-    struct signal_action *action = &task->process->actions[number];
-    if (task->blocked & SIGNAL_BIT(number) || action->handler == HANDLER_IGNORE)
-        action->handler = HANDLER_DEFAULT;
+    if (!signal_would_be_caught(task, number))
+        task->process->actions[number].handler = HANDLER_DEFAULT;
     task->blocked &= ~SIGNAL_BIT(number);
     signal_send(task->system, task->process, task,
                 &(struct signal_info){.number = number, .code = code, .value = address});

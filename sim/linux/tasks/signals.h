@@ -17,6 +17,7 @@ int32_t signal_send(struct linux_system *system, struct process *process, struct
 
 // Sends a signal that can be neither blocked nor ignored.
 void signal_force(struct task *task, int32_t number, int32_t code, uint64_t address);
+bool signal_would_be_caught(const struct task *task, int32_t number); // by a handler, if it were forced
 bool signal_raise_bus_error(struct task *task);
 
 // Whether sending this now would come to nothing.

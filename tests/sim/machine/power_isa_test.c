@@ -42,6 +42,24 @@ TEST(a_newer_instruction_names_the_cpu_that_has_it)
     ck_assert_int_eq(shell("pmusim run --cpu power10 -- ./ten").status, 5);
 }
 
+TEST_EACH(a_program_that_tries_newer_instructions_learns_which_the_chip_has, 3)
+{
+    compile("-static -Wa,-mpower10 -include signal.h",
+            "static volatile int missing;"
+            "void skip(int signal, siginfo_t *info, void *context) {"
+            "  ((ucontext_t *)context)->uc_mcontext.gp_regs[32] += 4; missing = 1; }\n"
+            "#define TRY(text) missing = 0; asm volatile(\".machine power10;\" text ::: \"r7\"); "
+            "printf(\"%d\", !missing)\n"
+            "int main(void) {"
+            "  sigaction(SIGILL, &(struct sigaction){.sa_sigaction = skip, .sa_flags = SA_SIGINFO}, 0);"
+            "  TRY(\"popcntw 7,7\"); TRY(\"brw 7,7\"); TRY(\"darn 7,1\"); TRY(\"setb 7,0\"); TRY(\"modud "
+            "7,1,1\"); }");
+    struct shell_result result = shell("pmusim record -c 503 --cpu power%d -- ./program", 8 + _i);
+    ck_assert_str_eq(result.out, shell_ok("qemu-ppc64le -cpu power%d program", 8 + _i));
+    ck_assert_str_eq(result.out, ((const char *[]){"10000", "10111", "11111"})[_i]);
+    ck_assert_int_eq(strstr(result.err, "got SIGILL") != NULL, _i < 2);
+}
+
 TEST(a_prefixed_instruction_is_one_instruction_to_counters_samples_and_branch_stacks)
 {
     // The second word of the paddi would read as a load, and that of the pld as a floating-point one.
