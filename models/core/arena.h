@@ -44,7 +44,13 @@ public:
     ~Arena() { munmap(bytes_, size_); }
 
     size_t room() const { return size_ - used_; }
-    void clear() { used_ = 0; }
+
+    // What it held becomes zeroes, so that a pointer that was overlooked does not give a wrong result unseen.
+    void clear()
+    {
+        madvise(bytes_, size_, MADV_DONTNEED);
+        used_ = 0;
+    }
 
     template <typename Item, typename... Arguments>
     Item &make(Arguments &&...arguments)

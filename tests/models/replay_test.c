@@ -236,27 +236,24 @@ static void sum_up_completed(void *sum, const struct span *span)
     }
 }
 
-// Each loop is new code, and runs a few times around an inner loop that they all share. Returns a hash of the
-// slots.
-static uint64_t run_new_loops(const struct config *config, uint64_t quantum, uint64_t *replayed)
+// A loop, and then code that is never the same twice. The first is replayed, and the second fills
+// the room. Both stay in the instruction cache, but for a rare call of new code. Returns a hash of the slots.
+static uint64_t run_changing_code(const struct config *config, uint64_t quantum, uint64_t *replayed)
 {
-    uint64_t sum = 0, loop = CODE;
+    uint64_t sum = 0;
     struct chip_observer observer = {.context = &sum, .span = sum_up_completed};
     struct chip *chip = chip_create(&config->chip, &(struct chip_options){1, quantum, observer});
     chip_set_privilege(chip, PRIVILEGE_USER);
     for (uint32_t round = 0; round < 120; round++) {
-        for (emitted = 0; emitted < LENGTH; loop += 1024) {
-            for (uint32_t lap = 0; lap < 8; lap++) {
-                pc = loop;
-                emit_chain(130);
-                emit(CLASS_BARRIER, 0);
-                emit_jump(0, CODE - 1024);
-                for (uint32_t pass = 1; pass <= 3; pass++) {
-                    emit_chain(130);
-                    emit(CLASS_BARRIER, 0);
-                    emit_jump(IS_VARIABLE, pass < 3 ? CODE - 1024 : loop);
-                }
-            }
+        start_program(round);
+        emit_jump(IS_VARIABLE, CODE + 4096 + round * 64);
+        emit_jump(IS_VARIABLE, CODE);
+        while (emitted < LENGTH) {
+            bool changes = emitted / 132 % 12 == 0;
+            for (uint32_t place = 0; place < 130; place++)
+                emit(changes && below(2) ? CLASS_NOP : CLASS_FIXED, IS_VARIABLE);
+            emit(CLASS_BARRIER, 0);
+            emit_jump(0, CODE);
         }
         chip_run(chip, program, LENGTH, true);
     }
@@ -268,9 +265,10 @@ static uint64_t run_new_loops(const struct config *config, uint64_t quantum, uin
 TEST(a_core_that_has_no_more_room_for_segments_starts_afresh)
 {
     struct config config;
-    ck_assert_int_eq(config_load(&config, "zen4", NULL, 0), 0);
-    uint64_t replayed = 0, right = run_new_loops(&config, SHORT_QUANTUM, &replayed);
-    ck_assert_uint_eq(run_new_loops(&config, MAX_CYCLES, &replayed), right);
+    ck_assert_int_eq(
+        config_load(&config, "zen4", (const char *[]){"core.window=32", "core.fetch_buffer=16"}, 2), 0);
+    uint64_t replayed = 0, right = run_changing_code(&config, SHORT_QUANTUM, &replayed);
+    ck_assert_uint_eq(run_changing_code(&config, MAX_CYCLES, &replayed), right);
     ck_assert_uint_gt(replayed, UINT64_C(60) * LENGTH);
     config_free(&config);
 }
