@@ -99,8 +99,9 @@ void power_perform_storage(struct executor *executor, const struct instruction *
     uint32_t hint = field_rt(instruction->record.word);
     switch (action) {
     case ZERO_BLOCK:
-        for (uint32_t offset = 0; offset < BLOCK_SIZE; offset += sizeof(uint64_t))
-            guest_store(executor, block + offset, 0, sizeof(uint64_t));
+        // A skip logs only the line in which an access starts.
+        for (uint32_t offset = 0; offset < BLOCK_SIZE; offset += LOGGED_LINE_SIZE)
+            guest_write(executor, block + offset, (const uint8_t[LOGGED_LINE_SIZE]){0}, LOGGED_LINE_SIZE);
         break;
     case TOUCH_BLOCK:
         if (hint <= MAX_PLAIN_TOUCH || hint == TOUCH_TRANSIENT || hint == TOUCH_NOT_NEEDED) {
