@@ -57,6 +57,6 @@ int32_t memory_write(struct memory *memory, uint64_t address, const void *bytes,
 // Writes whatever the protection, as a loader does.
 int32_t memory_load(struct memory *memory, uint64_t address, const void *bytes, size_t size);
 
-// Call it after a file has been shortened, so that its lost pages raise SIGBUS in the guest and not in the
-// host.
+// Has the next access to each page checked afresh. After a file has been shortened, its lost pages then raise
+// SIGBUS in the guest and not in the host.
 void memory_uncache_pages(struct memory *memory);
